@@ -1,0 +1,56 @@
+package provider
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+// Limits is what a provider is known to refuse, so that the plan fails and not the apply.
+type Limits struct {
+	// Types lists the record types that it takes.
+	Types []record.Type
+	// MinTTL and MaxTTL bound the TTL. A MaxTTL of 0 means no bound.
+	MinTTL, MaxTTL uint32
+	// MaxValues bounds the values in a set; 0 means no bound.
+	MaxValues int
+	// Rule, if set, checks whatever else the provider refuses. Its error reads on from the provider's
+	// name: "takes ALIAS only at the apex".
+	Rule func(zone record.Name, set *record.Set) error
+	// Batch bounds one Write.
+	Batch Batch
+}
+
+// Batch bounds the edits of one atomic Write. The zero Batch allows one edit a call, which is right
+// for a host without transactions.
+type Batch struct {
+	// Budget is the most that the edits may cost together.
+	Budget int
+	// Cost prices an edit; if nil, each costs 1.
+	Cost func(Edit) int
+}
+
+// Check returns why the provider would refuse the set, in words that read on from its name, or nil.
+func (l *Limits) Check(zone record.Name, set *record.Set) error {
+	maxTTL := l.MaxTTL
+	if maxTTL == 0 {
+		maxTTL = record.MaxTTL
+	}
+	switch {
+	case !slices.Contains(l.Types, set.Type):
+		return fmt.Errorf("has no %s records", set.Type)
+	case set.TTL < l.MinTTL || set.TTL > maxTTL:
+		return fmt.Errorf("takes a TTL from %d to %d, not %d", l.MinTTL, maxTTL, set.TTL)
+	case l.MaxValues > 0 && len(set.Values) > l.MaxValues:
+		return fmt.Errorf("takes at most %d values in a set, not %d", l.MaxValues, len(set.Values))
+	case l.Rule != nil:
+		return l.Rule(zone, set)
+	}
+	return nil
+}
+
+// TypesExcept lists every record type but the given ones.
+func TypesExcept(missing ...record.Type) []record.Type {
+	return slices.DeleteFunc(record.Types(), func(t record.Type) bool { return slices.Contains(missing, t) })
+}

@@ -1,0 +1,68 @@
+// Package provider is the contract between Zonegate and a DNS host. Each sub-package implements it
+// for one host, and providertest holds the suite that they all pass.
+package provider
+
+import (
+	"context"
+	"errors"
+
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+// Reader is all that planning may do with a provider. Its methods are safe for concurrent use.
+type Reader interface {
+	// Limits says what the provider is known to refuse. It does no I/O.
+	Limits() Limits
+
+	// Read lists the whole zone, one set for each name and type, in any order, without the sets that
+	// Key.Reserved names. What a team file could not declare is listed as Opaque. A missing zone or a
+	// listing that ends early is an error, never a short list.
+	Read(ctx context.Context, zone record.Name) ([]record.Set, error)
+}
+
+// Provider is a Reader that can also write.
+type Provider interface {
+	Reader
+
+	// Write makes the edits in order and touches no other set. The caller keeps within Limits.Batch
+	// and names each set once. A call with several edits is all or nothing.
+	//
+	// After ErrRefused or ErrStale nothing was changed. After any other error the edits may or may
+	// not have been made. Success proves nothing either: the caller reads the zone back.
+	Write(ctx context.Context, zone record.Name, edits []Edit) error
+}
+
+// Versioner is a Reader that can tell cheaply whether a zone has changed.
+type Versioner interface {
+	// Version returns a token that differs after every change to the zone, or "" if it cannot tell.
+	Version(ctx context.Context, zone record.Name) (string, error)
+}
+
+// Edit replaces one record set. Before is the set as Read listed it, or nil to create one. After is
+// nil to delete it. Where the host allows, the edit is made only if Before is still what is live.
+type Edit struct {
+	Before, After *record.Set
+}
+
+// Key returns the name and type of the edited set.
+func (e Edit) Key() record.Key {
+	if e.After != nil {
+		return e.After.Key()
+	}
+	return e.Before.Key()
+}
+
+// Credential returns a secret. It is called on each use, so that rotation needs no restart.
+type Credential func(context.Context) (string, error)
+
+// Every error from a provider wraps one of these, and holds no credential.
+var (
+	// ErrAuth means that the credential is missing, wrong or not allowed to do this.
+	ErrAuth = errors.New("credential refused")
+	// ErrRefused means that the host will not take one of the edits, however often it is sent.
+	ErrRefused = errors.New("change refused")
+	// ErrStale means that a set is no longer what Edit.Before says.
+	ErrStale = errors.New("changed by someone else since it was read")
+	// ErrUnavailable means no usable answer, a missing zone included. It is worth trying again later.
+	ErrUnavailable = errors.New("unavailable")
+)

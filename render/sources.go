@@ -1,0 +1,56 @@
+package render
+
+import (
+	"net/netip"
+	"time"
+
+	"github.com/zonegate/zonegate/zones"
+)
+
+// Sources is what is known of the world outside Git. The zero value knows nothing.
+type Sources struct {
+	Cluster Cluster
+	WAN     WAN
+}
+
+// WAN is the site's public addresses. An invalid address is unknown.
+type WAN struct {
+	V4, V6 netip.Addr
+}
+
+// Cluster is a snapshot of the cluster's objects. A kind that is not in it is unknown, not empty.
+// A snapshot and all that it points to is never modified.
+type Cluster map[zones.Kind]Listing
+
+// Listing is every object of one kind, unless Err says why they are not known.
+type Listing struct {
+	Err error
+	// Namespaces holds the objects by namespace, sorted by name. While no object in a namespace
+	// changes, later snapshots hold the very same slice, so that a change is cheap to find.
+	Namespaces map[string][]*Object
+}
+
+// Object is a cluster object, cut down to what DNS needs.
+type Object struct {
+	Ref     zones.ObjectRef
+	UID     string
+	Created time.Time
+	Labels  map[string]string
+	// Annotations may have long values blanked, other than those that discovery reads.
+	Annotations map[string]string
+	// Class is the Ingress's or the load balancer's class.
+	Class string
+	// Hosts are the names that its spec declares, as written there.
+	Hosts []string
+	// IPs and Hostnames are where it can be reached. With neither, it has no address yet.
+	IPs       []netip.Addr
+	Hostnames []string
+	// Fault says why the object could not be read whole. What depends on it is kept as it is.
+	Fault string
+}
+
+// AnnotationPrefixes lists the prefixes under which discovery reads "hostname", "ttl" and "target",
+// in order of precedence.
+func AnnotationPrefixes() []string {
+	return []string{"zonegate.io/", "external-dns.kubernetes.io/", "external-dns.alpha.kubernetes.io/"}
+}

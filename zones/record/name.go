@@ -1,0 +1,125 @@
+// Package record holds the values that every other package shares: names, record sets, canonical
+// values and problems. Two values of these types mean the same in DNS exactly when they are equal.
+package record
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/net/idna"
+)
+
+// Name is a full domain name in lower case and punycode, without the last dot.
+type Name string
+
+const (
+	maxNameLength  = 253
+	maxLabelLength = 63
+)
+
+// Underscores and wildcards are not host names, so the characters are checked after mapping.
+var idnaProfile = idna.New(idna.MapForLookup(), idna.StrictDomainName(false), idna.BidiRule(), idna.CheckHyphens(false))
+
+// ParseName reads a full name, with or without the last dot.
+func ParseName(text string) (Name, error) {
+	folded, err := fold(text)
+	if err != nil {
+		return "", err
+	}
+	return checkName(strings.TrimSuffix(folded, "."))
+}
+
+// ParseNameIn reads a record's name as a team file spells it: relative to zone, "@" for the apex,
+// or in full when it ends in the zone's name.
+func ParseNameIn(text string, zone Name) (Name, error) {
+	if text == "@" {
+		return zone, nil
+	}
+	folded, err := fold(text)
+	if err != nil {
+		return "", err
+	}
+	bare, dotted := strings.CutSuffix(folded, ".")
+	switch {
+	case bare == "":
+		return "", errors.New(`the name is empty; write "@" for the zone's apex`)
+	case Name(bare).Within(zone):
+		return checkName(bare)
+	case dotted:
+		return "", fmt.Errorf("%q is outside the zone %s; without the last dot it would be relative to the zone", text, zone)
+	}
+	return checkName(bare + "." + string(zone))
+}
+
+// Within reports whether n is parent or a name below it.
+func (n Name) Within(parent Name) bool { return n == parent || n.Below(parent) }
+
+// Below reports whether n is strictly below parent.
+func (n Name) Below(parent Name) bool {
+	cut := len(n) - len(parent)
+	return cut > 0 && n[cut-1] == '.' && n[cut:] == parent
+}
+
+// Parent drops the first label. The parent of a single label is "".
+func (n Name) Parent() Name {
+	_, parent, _ := strings.Cut(string(n), ".")
+	return Name(parent)
+}
+
+// Relative spells n relative to a zone that it is within; the apex is "@".
+func (n Name) Relative(zone Name) string {
+	if n == zone {
+		return "@"
+	}
+	return strings.TrimSuffix(string(n), "."+string(zone))
+}
+
+// FQDN spells n with the last dot.
+func (n Name) FQDN() string { return string(n) + "." }
+
+// IsWildcard reports whether the first label is "*".
+func (n Name) IsWildcard() bool { return strings.HasPrefix(string(n), "*.") }
+
+func fold(text string) (string, error) {
+	for i := range len(text) {
+		if text[i] < utf8.RuneSelf {
+			continue
+		}
+		ascii, err := idnaProfile.ToASCII(text)
+		if err != nil || !utf8.ValidString(text) {
+			return "", fmt.Errorf("%q is not a valid international name", text)
+		}
+		return ascii, nil
+	}
+	return strings.ToLower(text), nil
+}
+
+func checkName(name string) (Name, error) {
+	if name == "" {
+		return "", errors.New("the name is empty")
+	}
+	if len(name) > maxNameLength {
+		return "", fmt.Errorf("the name %.40q… has %d characters; DNS allows %d", name, len(name), maxNameLength)
+	}
+	for label := range strings.SplitSeq(strings.TrimPrefix(name, "*."), ".") {
+		if label == "" {
+			return "", fmt.Errorf("%q has an empty label; remove the extra dot", name)
+		}
+		if len(label) > maxLabelLength {
+			return "", fmt.Errorf("the label %q has %d characters; DNS allows %d", label, len(label), maxLabelLength)
+		}
+		for _, c := range label {
+			switch {
+			case c >= 'a' && c <= 'z', c >= '0' && c <= '9', c == '-', c == '_':
+			case c == '/' && strings.HasSuffix(name, ".arpa"): // classless delegation, RFC 2317
+			case c == '*':
+				return "", fmt.Errorf(`%q: "*" must be the whole first label`, name)
+			default:
+				return "", fmt.Errorf(`%q holds %q; a name takes letters, digits, "-" and "_"`, name, c)
+			}
+		}
+	}
+	return Name(name), nil
+}

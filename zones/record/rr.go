@@ -1,0 +1,196 @@
+package record
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/miekg/dns"
+)
+
+// RRs builds the set's records for the wire. It fails for ALIAS, which has no wire form.
+func (s *Set) RRs() ([]dns.RR, error) {
+	rrs := make([]dns.RR, len(s.Values))
+	header := dns.RR_Header{Name: s.Name.FQDN(), Rrtype: dns.StringToType[string(s.Type)], Class: dns.ClassINET, Ttl: s.TTL}
+	for i, value := range s.Values {
+		rr, err := newRR(s.Type, value)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", s.Key(), err)
+		}
+		*rr.Header() = header
+		rrs[i] = rr
+	}
+	return rrs, nil
+}
+
+func newRR(typ Type, value string) (dns.RR, error) {
+	switch typ {
+	case A:
+		addr, err := netip.ParseAddr(value)
+		return &dns.A{A: addr.AsSlice()}, err
+	case AAAA:
+		addr, err := netip.ParseAddr(value)
+		return &dns.AAAA{AAAA: addr.AsSlice()}, err
+	case CNAME:
+		return &dns.CNAME{Target: value}, nil
+	case TXT:
+		return &dns.TXT{Txt: textChunks(value)}, nil
+	case SPF:
+		return &dns.SPF{Txt: textChunks(value)}, nil
+	default:
+		return parseRR(typ, value)
+	}
+}
+
+// SetsFromRRs groups a zone's records into sets, sorted by key, without the reserved ones. Where the
+// records of one set differ in TTL, the lowest counts. As with LiveSet, odd sets become Opaque.
+func SetsFromRRs(rrs []dns.RR, zone Name) []Set {
+	type row struct {
+		Key
+		rr dns.RR
+	}
+	rows := make([]row, 0, len(rrs))
+	for _, rr := range rrs {
+		key := Key{liveName(rr.Header().Name), Type(dns.Type(rr.Header().Rrtype).String())}
+		if !key.Reserved(zone) {
+			rows = append(rows, row{key, rr})
+		}
+	}
+	slices.SortFunc(rows, func(a, b row) int { return a.Compare(b.Key) })
+
+	sets := make([]Set, 0, len(rows))
+	values := make([]string, len(rows))
+	for start, end := 0, 0; start < len(rows); start = end {
+		key, ttl, sound := rows[start].Key, rows[start].rr.Header().Ttl, true
+		for ; end < len(rows) && rows[end].Key == key; end++ {
+			rr := rows[end].rr
+			value, err := valueOf(key.Type, rr)
+			if err != nil {
+				value, sound = dataText(rr), false
+			}
+			values[end], ttl = value, min(ttl, rr.Header().Ttl)
+		}
+		set := NewSet(key.Name, key.Type, ttl, values[start:end:end]...)
+		set.Opaque = !sound || !set.declarable()
+		sets = append(sets, set)
+	}
+	return sets
+}
+
+func valueOf(typ Type, rr dns.RR) (string, error) {
+	switch rr := rr.(type) {
+	case *dns.A:
+		if addr, ok := netip.AddrFromSlice(rr.A); ok {
+			return addr.Unmap().String(), nil
+		}
+	case *dns.AAAA:
+		if addr, ok := netip.AddrFromSlice(rr.AAAA); ok {
+			return addr.String(), nil
+		}
+	case *dns.CNAME:
+		return parseData(typ, rr.Target, origin{})
+	case *dns.TXT:
+		return joinChunks(rr.Txt)
+	case *dns.SPF:
+		return joinChunks(rr.Txt)
+	}
+	return parseValue(typ, dataText(rr), origin{})
+}
+
+func joinChunks(chunks []string) (string, error) {
+	var joined string
+	for _, chunk := range chunks {
+		text, err := unescape(chunk)
+		if err != nil {
+			return "", err
+		}
+		joined += text
+	}
+	return joined, nil
+}
+
+// dataText is the record's zone-file text after the name, TTL, class and type.
+func dataText(rr dns.RR) string {
+	fields := strings.SplitN(rr.String(), "\t", 5)
+	return fields[len(fields)-1]
+}
+
+func parseRR(typ Type, text string) (dns.RR, error) {
+	parser := dns.NewZoneParser(strings.NewReader(". 0 IN "+string(typ)+" "+text+"\n"), ".", "")
+	rr, ok := parser.Next()
+	if !ok {
+		// The parser's message ends in a position within our made-up line.
+		message, _, _ := strings.Cut(cmp.Or(parser.Err(), errors.New("it is incomplete")).Error(), " at line: ")
+		return nil, errors.New(strings.TrimPrefix(message, "dns: "))
+	}
+	if parser.Comment() != "" {
+		return nil, errors.New(`";" starts a comment unless it is inside double quotes`)
+	}
+	return rr, nil
+}
+
+// canonicalData sends a value through its wire form, so that every spelling comes out as one.
+func canonicalData(typ Type, text string) (string, error) {
+	rr, err := parseRR(typ, text)
+	if err != nil {
+		return "", err
+	}
+	wire := make([]byte, min(dns.Len(rr)+len(text), dns.MaxMsgSize))
+	size, err := dns.PackRR(rr, wire, 0, nil, false)
+	if err == nil {
+		rr, _, err = dns.UnpackRR(wire[:size], 0)
+	}
+	if err != nil {
+		return "", errors.New(strings.TrimPrefix(err.Error(), "dns: "))
+	}
+	if err := checkData(rr); err != nil {
+		return "", err
+	}
+	canonical := dataText(rr)
+	if again, err := parseRR(typ, canonical); err != nil || dataText(again) != canonical {
+		return "", errors.New("it has no exact zone-file spelling")
+	}
+	return canonical, nil
+}
+
+// checkData refuses what miekg/dns parses but name servers do not load, and folds CAA's tag.
+func checkData(rr dns.RR) error {
+	switch rr := rr.(type) {
+	case *dns.CAA:
+		rr.Tag = strings.ToLower(rr.Tag)
+		if rr.Tag == "" || strings.Trim(rr.Tag, "abcdefghijklmnopqrstuvwxyz0123456789") != "" {
+			return errors.New("the tag takes letters and digits")
+		}
+	case *dns.DS:
+		return checkDigest(rr.Digest, map[uint8]int{1: 40, 2: 64, 4: 96}[rr.DigestType])
+	case *dns.SSHFP:
+		return checkDigest(rr.FingerPrint, map[uint8]int{1: 40, 2: 64}[rr.Type])
+	case *dns.TLSA:
+		return checkDigest(rr.Certificate, map[uint8]int{1: 64, 2: 128}[rr.MatchingType])
+	case *dns.HTTPS:
+		return checkService(&rr.SVCB)
+	case *dns.SVCB:
+		return checkService(rr)
+	}
+	return nil
+}
+
+func checkDigest(hex string, want int) error {
+	if hex == "" {
+		return errors.New("the digest is missing")
+	}
+	if want != 0 && len(hex) != want {
+		return fmt.Errorf("the digest has %d hex digits where its algorithm gives %d", len(hex), want)
+	}
+	return nil
+}
+
+func checkService(rr *dns.SVCB) error {
+	if rr.Priority == 0 && len(rr.Value) > 0 {
+		return errors.New("priority 0 makes it an alias, which takes no parameters")
+	}
+	return nil
+}

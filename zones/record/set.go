@@ -1,0 +1,158 @@
+package record
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// Type is a record type's mnemonic, in upper case.
+type Type string
+
+// The types that teams may declare.
+const (
+	A     Type = "A"
+	AAAA  Type = "AAAA"
+	ALIAS Type = "ALIAS"
+	CAA   Type = "CAA"
+	CNAME Type = "CNAME"
+	DNAME Type = "DNAME"
+	DS    Type = "DS"
+	HTTPS Type = "HTTPS"
+	LOC   Type = "LOC"
+	MX    Type = "MX"
+	NAPTR Type = "NAPTR"
+	NS    Type = "NS"
+	PTR   Type = "PTR"
+	SPF   Type = "SPF"
+	SRV   Type = "SRV"
+	SSHFP Type = "SSHFP"
+	SVCB  Type = "SVCB"
+	TLSA  Type = "TLSA"
+	TXT   Type = "TXT"
+)
+
+var knownTypes = []Type{A, AAAA, ALIAS, CAA, CNAME, DNAME, DS, HTTPS, LOC, MX, NAPTR, NS, PTR, SPF, SRV, SSHFP, SVCB, TLSA, TXT}
+
+// Types lists the types that teams may declare, sorted.
+func Types() []Type { return slices.Clone(knownTypes) }
+
+// Known reports whether teams may declare t.
+func (t Type) Known() bool { return slices.Contains(knownTypes, t) }
+
+// IsText reports whether t's canonical values are literal text, not zone-file text.
+func (t Type) IsText() bool { return t == TXT || t == SPF }
+
+// IsAddress reports whether t says where a host is, directly or through another name.
+func (t Type) IsAddress() bool { return t == A || t == AAAA || t == CNAME || t == ALIAS }
+
+// IsSingle reports whether a set of type t holds exactly one value.
+func (t Type) IsSingle() bool { return t == CNAME || t == DNAME || t == ALIAS }
+
+// Clashes reports whether sets of two different types cannot share a name.
+func (t Type) Clashes(other Type) bool {
+	if t == other {
+		return false
+	}
+	return t == CNAME || other == CNAME || t == ALIAS && other.IsAddress() || other == ALIAS && t.IsAddress()
+}
+
+// Key identifies a record set within a zone.
+type Key struct {
+	Name Name
+	Type Type
+}
+
+func (k Key) String() string { return string(k.Name) + " " + string(k.Type) }
+
+// Compare orders keys by name, then type.
+func (k Key) Compare(other Key) int {
+	if k.Name != other.Name {
+		return cmp.Compare(k.Name, other.Name)
+	}
+	return cmp.Compare(k.Type, other.Type)
+}
+
+// Reserved reports whether the set is the provider's own: the SOA, the apex NS or DNSSEC signing data.
+func (k Key) Reserved(zone Name) bool {
+	switch k.Type {
+	case "SOA", "RRSIG", "NSEC", "NSEC3", "NSEC3PARAM", "DNSKEY", "CDS", "CDNSKEY", "ZONEMD", "TYPE65534", "TYPE65281":
+		return true
+	default:
+		return k.Type == NS && k.Name == zone
+	}
+}
+
+// Set is all the records of one name and type. Once built, a Set is shared and never modified.
+type Set struct {
+	Name Name
+	Type Type
+	TTL  uint32
+	// Values are canonical (see ParseValue), sorted and distinct.
+	Values []string
+	// Opaque marks a live set that Zonegate cannot represent. It occupies its name and type, and is never written.
+	Opaque bool
+	// Stored is set by providers that need their own spelling back to address a live set.
+	Stored *Stored
+}
+
+// Stored is a provider's own spelling of a live set. Only that provider reads it.
+type Stored struct {
+	Name   string
+	Values []string
+	IDs    []string
+}
+
+// NewSet builds a set from canonical values. It sorts the slice in place and keeps it.
+func NewSet(name Name, typ Type, ttl uint32, values ...string) Set {
+	slices.Sort(values)
+	return Set{Name: name, Type: typ, TTL: ttl, Values: slices.Compact(values)}
+}
+
+// Key returns the set's name and type.
+func (s *Set) Key() Key { return Key{s.Name, s.Type} }
+
+// Same reports whether two sets have the same TTL and values. Nil stands for an absent set.
+func (s *Set) Same(other *Set) bool {
+	if s == nil || other == nil {
+		return s == other
+	}
+	return s.TTL == other.TTL && s.Opaque == other.Opaque && slices.Equal(s.Values, other.Values)
+}
+
+// ZoneText spells each value as a zone file would.
+func (s *Set) ZoneText() []string {
+	texts := slices.Clone(s.Values)
+	if s.Type.IsText() {
+		for i, text := range texts {
+			texts[i] = QuoteText(text)
+		}
+	}
+	return texts
+}
+
+// LiveSet builds a set from what a provider lists: a full name in any case, and values in zone-file
+// text whose targets are relative to zone unless they end in a dot. It never fails: a name, type or
+// value that a team file could not declare makes the set Opaque.
+func LiveSet(name string, typ Type, ttl uint32, texts []string, zone Name) Set {
+	values := make([]string, 0, len(texts))
+	sound := true
+	for _, text := range texts {
+		value, err := ParseZoneValue(typ, text, zone)
+		if err != nil {
+			value, sound = text, false
+		}
+		values = append(values, value)
+	}
+	set := NewSet(liveName(name), typ, ttl, values...)
+	set.Opaque = !sound || !set.declarable()
+	return set
+}
+
+func liveName(name string) Name { return Name(strings.ToLower(strings.TrimSuffix(name, "."))) }
+
+func (s *Set) declarable() bool {
+	_, err := checkName(string(s.Name))
+	hasContent := len(s.Values) > 0 && s.Values[len(s.Values)-1] != ""
+	return err == nil && hasContent && s.Type.Known()
+}
