@@ -1,0 +1,70 @@
+package cluster
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// field is a place in a decoded object. An absent or null field reads as the zero value. So does one of
+// the wrong type, and the first of those is described in fault.
+type field struct {
+	value any
+	path  string
+	fault *string
+}
+
+func (f field) reject(want string) {
+	if *f.fault == "" {
+		*f.fault = strings.TrimPrefix(f.path, ".") + " is not " + want
+	}
+}
+
+func as[T any](f field, want string) T {
+	value, ok := f.value.(T)
+	if !ok && f.value != nil {
+		f.reject(want)
+	}
+	return value
+}
+
+func (f field) mapping() map[string]any { return as[map[string]any](f, "a mapping with string keys") }
+
+func (f field) text() string { return as[string](f, "a string") }
+
+func (f field) get(key string) field {
+	return field{value: f.mapping()[key], path: f.path + "." + key, fault: f.fault}
+}
+
+func (f field) list() []field {
+	var items []field
+	for i, value := range as[[]any](f, "a list") {
+		items = append(items, field{value: value, path: f.path + "[" + strconv.Itoa(i) + "]", fault: f.fault})
+	}
+	return items
+}
+
+func (f field) textMap() map[string]string {
+	mapping := f.mapping()
+	if len(mapping) == 0 {
+		return nil
+	}
+	texts := make(map[string]string, len(mapping))
+	for _, key := range slices.Sorted(maps.Keys(mapping)) { // in order, so that the fault is always the same
+		texts[key] = f.get(key).text()
+	}
+	return texts
+}
+
+func (f field) time() time.Time {
+	if t, ok := f.value.(time.Time); ok || f.value == nil { // YAML decodes an unquoted time by itself
+		return t
+	}
+	t, err := time.Parse(time.RFC3339, f.text())
+	if err != nil {
+		f.reject("a time")
+	}
+	return t
+}
