@@ -22,3 +22,10 @@ type ObjectRef struct {
 func (r ObjectRef) String() string {
 	return strings.ToLower(string(r.Kind)) + "/" + r.Namespace + "/" + r.Name
 }
+
+var (
+	// followedKinds are those that "from:" can name.
+	followedKinds = []Kind{Ingress, Service}
+	// discoveredKinds are those that "discover:" can name.
+	discoveredKinds = []Kind{Ingress, Service}
+)

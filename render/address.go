@@ -1,0 +1,98 @@
+package render
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+
+	"github.com/zonegate/zonegate/zones"
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+var errNoAddress = errors.New("has no address yet")
+
+// listing returns the objects of a kind, or why they are not known.
+func (c Cluster) listing(kind zones.Kind) (map[string][]*Object, error) {
+	listing, ok := c[kind]
+	switch {
+	case !ok:
+		return nil, fmt.Errorf("no cluster is connected, so %s objects are not known", kind)
+	case listing.Err != nil:
+		return nil, fmt.Errorf("%s objects are not known: %w", kind, listing.Err)
+	}
+	return listing.Namespaces, nil
+}
+
+func (c Cluster) find(ref zones.ObjectRef) (*Object, error) {
+	namespaces, err := c.listing(ref.Kind)
+	if err != nil {
+		return nil, err
+	}
+	objects := namespaces[ref.Namespace]
+	i, found := slices.BinarySearchFunc(objects, ref.Name, func(o *Object, name string) int { return cmp.Compare(o.Ref.Name, name) })
+	if !found {
+		return nil, fmt.Errorf("%s is not in the cluster", ref)
+	}
+	return objects[i], nil
+}
+
+// address returns where the object can be reached. IP addresses beat a host name unless preferHost.
+func (o *Object) address(preferHost bool) (*zones.Address, error) {
+	switch {
+	case o.Fault != "":
+		return nil, fmt.Errorf("%s cannot be read: %s", o.Ref, o.Fault)
+	case len(o.Hostnames) > 0 && (preferHost || len(o.IPs) == 0):
+		address, err := zones.ParseAddress(slices.Min(o.Hostnames))
+		if err != nil || address.WAN {
+			return nil, fmt.Errorf("the address of %s is not a full host name", o.Ref)
+		}
+		return address, nil
+	case len(o.IPs) > 0:
+		return &zones.Address{IPs: o.IPs}, nil
+	}
+	return nil, fmt.Errorf("%s %w", o.Ref, errNoAddress)
+}
+
+// setsFor returns the sets, at least one, that lead a name to an address. A key with no type takes
+// the types that the address calls for; the WAN IP then means its IPv4 address.
+func (r *renderer) setsFor(key record.Key, ttl uint32, address *zones.Address) ([]record.Set, error) {
+	ips := address.IPs
+	if address.WAN {
+		ip, family := r.sources.WAN.V4, "IPv4"
+		if key.Type == record.AAAA {
+			ip, family = r.sources.WAN.V6, "IPv6"
+		}
+		if !ip.IsValid() {
+			return nil, fmt.Errorf("the WAN %s address is not known", family)
+		}
+		ips = []netip.Addr{ip}
+	}
+	if address.Host != "" && key.Type != record.A && key.Type != record.AAAA {
+		if address.Host == key.Name {
+			return nil, errors.New("its address is its own name")
+		}
+		typ := cmp.Or(key.Type, record.CNAME)
+		if key.Name == r.Zone.Name {
+			typ = record.ALIAS
+		}
+		return []record.Set{record.NewSet(key.Name, typ, ttl, address.Host.FQDN())}, nil
+	}
+	var sets []record.Set
+	for _, typ := range []record.Type{record.A, record.AAAA} {
+		var values []string
+		for _, ip := range ips {
+			if ip.Is4() == (typ == record.A) {
+				values = append(values, ip.String())
+			}
+		}
+		if len(values) > 0 && (key.Type == "" || key.Type == typ) {
+			sets = append(sets, record.NewSet(key.Name, typ, ttl, values...))
+		}
+	}
+	if len(sets) == 0 {
+		return nil, fmt.Errorf("its source has no address of type %s", key.Type)
+	}
+	return sets, nil
+}

@@ -1,0 +1,149 @@
+// Package render turns a zone's files, a cluster snapshot and the WAN IP into the record sets that
+// should be live at one provider. It is pure. What it cannot know it reports as unknown, never as absent.
+package render
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/zonegate/zonegate/zones"
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+// Record is a record set that should be live.
+type Record struct {
+	*record.Set
+	// Team holds the set's name.
+	Team string
+	// At is the record or the discovery rule that asks for it.
+	At record.Position
+	// From names the live source of its values, such as wan or service/team-a/api; "" if they are static.
+	From string
+	// Object is the cluster object that it comes from, if any.
+	Object *Object
+	Adopt  bool
+}
+
+// Desired is one zone as it should be at one provider.
+type Desired struct {
+	Zone     *zones.Zone
+	Provider string
+	// Records are sorted by name and type, one for each.
+	Records []Record
+	// Problems are those of rendering; the Zone has its own.
+	Problems []record.Problem
+	// Waiting lists the objects that have no address yet.
+	Waiting []zones.ObjectRef
+
+	// unknown holds the sets whose source is not known. An empty type stands for every address type.
+	unknown map[record.Key]bool
+	// blind holds the teams that have a rule whose objects are not known.
+	blind map[string]bool
+	// discovering holds the teams that have a rule.
+	discovering map[string]bool
+}
+
+// Zone renders a zone for one of its providers. Disabled teams get no records.
+func Zone(zone *zones.Zone, provider string, sources Sources) *Desired {
+	r := &renderer{sources: sources, Desired: &Desired{
+		Zone: zone, Provider: provider, Records: make([]Record, 0, len(zone.Records)),
+		unknown: map[record.Key]bool{}, blind: map[string]bool{}, discovering: map[string]bool{},
+	}}
+	sorted := true
+	for _, rec := range zone.Records {
+		switch {
+		case !r.publishes(rec.Team, rec.Providers):
+		case rec.From == nil:
+			r.Records = append(r.Records, Record{Set: &rec.Set, Team: rec.Team, At: rec.At, Adopt: rec.Adopt})
+		default:
+			r.follow(rec)
+			sorted = false
+		}
+	}
+	declared := len(r.Records)
+	if r.discover(); !sorted || len(r.Records) > declared {
+		slices.SortFunc(r.Records, func(a, b Record) int { return a.Key().Compare(b.Key()) })
+	}
+	return r.Desired
+}
+
+// Keeps reports whether a team's live set must stay although Records lacks it, because what would
+// have asked for it is unsound or unknown.
+func (d *Desired) Keeps(team string, key record.Key) bool {
+	return d.Zone.Partial(team) || d.Zone.Faulty[key.Name] || d.unknown[key] ||
+		key.Type.IsAddress() && (d.blind[team] || d.unknown[record.Key{Name: key.Name}])
+}
+
+// Discoverable reports whether one of the team's rules could have published such a set.
+func (d *Desired) Discoverable(team string, key record.Key) bool {
+	return d.discovering[team] && key.Type.IsAddress()
+}
+
+type renderer struct {
+	*Desired
+	sources Sources
+}
+
+func (r *renderer) publishes(team string, horizon zones.Horizon) bool {
+	return horizon.Has(r.Provider) && r.Zone.Members[team].Strategy != zones.Disabled
+}
+
+// report adds a problem about the record that origin describes.
+func (r *renderer) report(origin Record, name record.Name, problem record.Problem) {
+	problem.Team, problem.Zone, problem.Name = origin.Team, r.Zone.Name, name
+	if origin.Object != nil {
+		problem.Object = origin.Object.Ref.String()
+	}
+	r.Problems = append(r.Problems, problem)
+}
+
+// hold keeps a set as it is, because its source is not known.
+func (r *renderer) hold(origin Record, key record.Key, cause error) {
+	r.unknown[key] = true
+	if errors.Is(cause, errNoAddress) && origin.Object != nil {
+		r.Waiting = append(r.Waiting, origin.Object.Ref)
+	}
+	r.report(origin, key.Name, record.Warnf(record.CodeSourceUnknown, origin.At, "%s is left as it is: %v", key.Name, cause))
+}
+
+func (r *renderer) follow(rec *zones.Record) {
+	origin := Record{Team: rec.Team, At: rec.At, From: rec.From.String(), Adopt: rec.Adopt}
+	address, err := &zones.Address{WAN: true}, error(nil)
+	if !rec.From.WAN {
+		if origin.Object, err = r.sources.Cluster.find(rec.From.Object); err == nil {
+			address, err = origin.Object.address(rec.Type == record.CNAME || rec.Type == record.ALIAS)
+		}
+	}
+	var sets []record.Set
+	if err == nil {
+		sets, err = r.setsFor(rec.Key(), rec.TTL, address)
+	}
+	if err != nil {
+		r.hold(origin, rec.Key(), err)
+		return
+	}
+	if other := r.clash(sets, rec); other != nil {
+		r.unknown[rec.Key()] = true
+		r.report(origin, rec.Name, record.Errorf(record.CodeConflict, rec.At,
+			"%s has only a host name, which takes a %s, and that cannot stand beside %s (%s)", origin.From, sets[0].Type, other.Key(), other.At))
+		return
+	}
+	r.add(origin, sets)
+}
+
+// clash returns a declared record, other than self, that the sets cannot stand beside.
+func (r *renderer) clash(sets []record.Set, self *zones.Record) *zones.Record {
+	for _, other := range r.Zone.RecordsAt(sets[0].Name) {
+		if other != self && other.Providers.Has(r.Provider) && other.Type != "" && other.Type.Clashes(sets[0].Type) {
+			return other
+		}
+	}
+	return nil
+}
+
+func (r *renderer) add(origin Record, sets []record.Set) {
+	for i := range sets {
+		origin.Set = &sets[i]
+		r.Records = append(r.Records, origin)
+	}
+}

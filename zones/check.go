@@ -1,0 +1,257 @@
+package zones
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/zonegate/zonegate/zones/record"
+	"github.com/zonegate/zonegate/zones/yamlfile"
+)
+
+// newZone checks the teams' blocks against the policy and against each other.
+func newZone(setting *Setting, blocks []*block) *Zone {
+	z := &Zone{Setting: setting, blocks: blocks, Faulty: map[record.Name]bool{}, Disputed: map[record.Name]bool{}}
+	for _, b := range blocks {
+		for _, name := range b.faulty {
+			z.keep(b.team, name)
+		}
+		z.Records = slices.Grow(z.Records, len(b.records))
+		for _, rec := range b.records {
+			if code, message := z.checkRecord(rec); message != "" {
+				z.reject(rec, code, message)
+			} else {
+				z.Records = append(z.Records, rec)
+			}
+		}
+		for _, rule := range b.rules {
+			z.addRule(rule)
+		}
+	}
+	slices.SortFunc(z.Records, func(a, b *Record) int {
+		if order := a.Key().Compare(b.Key()); order != 0 {
+			return order
+		}
+		return cmp.Or(cmp.Compare(a.At.File, b.At.File), cmp.Compare(a.At.Line, b.At.Line))
+	})
+	z.checkNames()
+	z.checkCuts()
+	return z
+}
+
+func (z *Zone) keep(team string, name record.Name) {
+	if z.Holder(name) == team {
+		z.Faulty[name] = true
+	} else {
+		z.Disputed[name] = true
+	}
+}
+
+func (z *Zone) report(rec *Record, problem record.Problem) {
+	problem.Team, problem.Zone, problem.Name = rec.Team, z.Name, rec.Name
+	z.Problems = append(z.Problems, problem)
+}
+
+func (z *Zone) reject(rec *Record, code record.Code, message string) {
+	z.keep(rec.Team, rec.Name)
+	z.report(rec, record.Errorf(code, rec.At, "%s", message))
+}
+
+func (z *Zone) checkRecord(rec *Record) (record.Code, string) {
+	if denial := z.Denial(rec.Team, rec.Name); denial != "" {
+		return record.CodeNotGranted, denial
+	}
+	if rec.From != nil && !rec.From.WAN {
+		if denial := z.namespaceDenial(rec.Team, rec.From.Object.Namespace); denial != "" {
+			return record.CodeNotGranted, denial
+		}
+	}
+	return record.CodeInvalid, z.checkHorizon(rec.Providers)
+}
+
+func (z *Zone) namespaceDenial(team, namespace string) string {
+	switch member := z.Members[team]; {
+	case len(member.Namespaces) == 0:
+		return fmt.Sprintf("%s may read no namespace; ask the admins to list its namespaces in the policy", team)
+	case namespace != "" && !member.Reads(namespace):
+		return fmt.Sprintf("%s may not read the namespace %s, only %s", team, namespace, strings.Join(member.Namespaces, ", "))
+	}
+	return ""
+}
+
+func (z *Zone) checkHorizon(horizon Horizon) string {
+	for _, provider := range horizon {
+		if !slices.Contains(z.Providers, provider) {
+			return fmt.Sprintf("the zone %s has no provider %q; %s", z.Name, provider, yamlfile.Suggest(provider, z.Providers))
+		}
+	}
+	return ""
+}
+
+// addRule keeps a sound rule. What an unsound one would publish is unknown, so its team gets no deletions.
+func (z *Zone) addRule(rule *Rule) {
+	_, member := z.Members[rule.Team]
+	code, message := record.CodeNotGranted, z.namespaceDenial(rule.Team, rule.Namespace)
+	switch {
+	case !member:
+		message = fmt.Sprintf("%s holds no name in %s, so it can discover none there", rule.Team, z.Name)
+	case message == "":
+		code, message = record.CodeInvalid, z.checkHorizon(rule.Providers)
+	}
+	if message == "" {
+		z.Rules = append(z.Rules, rule)
+		return
+	}
+	problem := record.Errorf(code, rule.At, "%s", message)
+	problem.Team, problem.Zone = rule.Team, z.Name
+	z.Problems = append(z.Problems, problem)
+	z.blind = append(z.blind, rule.Team)
+}
+
+// checkNames drops the records that cannot share their name. Neither of two is preferred.
+func (z *Zone) checkNames() {
+	// A name holds at most one set for each type and provider, so a longer run has a fault in its window.
+	window := (len(allTypes) + 1) * len(z.Providers)
+	dropped := map[*Record]bool{}
+	for i, rec := range z.Records {
+		for j := i - 1; j >= max(0, i-window) && z.Records[j].Name == rec.Name; j-- {
+			first, second := z.Records[j], rec
+			if first.At.File == second.At.File && first.At.Line > second.At.Line {
+				first, second = second, first
+			}
+			code, message := collision(first, second)
+			if message == "" {
+				continue
+			}
+			if !dropped[first] || !dropped[second] {
+				z.reject(second, code, message)
+			}
+			dropped[first], dropped[second] = true, true
+		}
+	}
+	z.drop(dropped)
+}
+
+func (z *Zone) drop(dropped map[*Record]bool) {
+	if len(dropped) > 0 {
+		z.Records = slices.DeleteFunc(z.Records, func(rec *Record) bool { return dropped[rec] })
+	}
+}
+
+// collision says why two records cannot both stand at one name. A record with no type follows an
+// object, and may turn out to be of any address type.
+func collision(first, second *Record) (record.Code, string) {
+	a, b := first.Type, second.Type
+	switch {
+	case !first.Providers.overlaps(second.Providers):
+		return "", ""
+	case a == b && a != "":
+		return record.CodeDuplicate, fmt.Sprintf("%s is declared twice, at %s and %s; put all its values in one record", first.Key(), first.At, second.At)
+	case a == "" && (b == "" || b.IsAddress()) || b == "" && a.IsAddress():
+		return record.CodeDuplicate, fmt.Sprintf("%s is given an address twice, at %s and %s; keep one, or give each its own type", first.Name, first.At, second.At)
+	case a != "" && b != "" && a.Clashes(b):
+		return record.CodeConflict, fmt.Sprintf("%s cannot have both %s (%s) and %s (%s) records; remove one", first.Name, a, first.At, b, second.At)
+	}
+	return "", ""
+}
+
+// checkCuts looks at the records that reach past their own name: delegations, DNAMEs and wildcards.
+func (z *Zone) checkCuts() {
+	grants := slices.Sorted(maps.Keys(z.grants))
+	cuts := map[record.Name]*Record{}
+	nameServers := map[record.Name]bool{}
+	dropped := map[*Record]bool{}
+	for _, rec := range z.Records {
+		if rec.Type != record.NS && rec.Type != record.DNAME {
+			continue
+		}
+		cuts[rec.Name] = rec
+		for _, value := range rec.Values {
+			if target, ok := record.Target(rec.Type, value); ok && rec.Type == record.NS {
+				nameServers[target] = true
+			}
+		}
+		if grant := z.grantCutOff(rec, grants); grant != "" {
+			dropped[rec] = true
+			z.reject(rec, record.CodeNotGranted, fmt.Sprintf("%s would take over %s, which is granted to %s", rec.Key(), grant, z.grants[grant]))
+		}
+	}
+	for _, rec := range z.Records {
+		if nameServers[rec.Name] && (rec.Type == record.A || rec.Type == record.AAAA) {
+			continue // glue
+		}
+		delegates := rec.Type == record.NS || rec.Type == record.DS
+		if child, ok := z.Child(rec.Name); ok && (rec.Name != child || !delegates) {
+			dropped[rec] = true
+			z.reject(rec, record.CodeInvalid, fmt.Sprintf("%s belongs to the zone %s, not %s; move the record under that zone", rec.Name, child, z.Name))
+		} else if cut := cutAbove(cuts, rec, delegates); cut != nil {
+			z.report(rec, record.Warnf(record.CodeShadowed, rec.At, "%s will not be served: %s (%s) sends its queries elsewhere", rec.Key(), cut.Key(), cut.At))
+		}
+	}
+	z.drop(dropped)
+	z.checkWildcards(grants)
+}
+
+// grantCutOff returns another team's grant below a delegation or DNAME. A delegation to one of the
+// policy's own zones cuts off nothing, as the grants go on to hold there.
+func (z *Zone) grantCutOff(rec *Record, grants []record.Name) record.Name {
+	if rec.Type == record.NS && slices.Contains(z.children, rec.Name) {
+		return ""
+	}
+	for _, grant := range grants {
+		if grant.Below(rec.Name) && z.grants[grant] != rec.Team {
+			return grant
+		}
+	}
+	return ""
+}
+
+func cutAbove(cuts map[record.Name]*Record, rec *Record, delegates bool) *Record {
+	if len(cuts) == 0 {
+		return nil
+	}
+	cut := cuts[rec.Name]
+	if cut == nil || cut.Type != record.NS || delegates {
+		_, cut = longestMatch(cuts, rec.Name.Parent())
+	}
+	if cut == nil || !cut.Providers.overlaps(rec.Providers) {
+		return nil
+	}
+	return cut
+}
+
+// checkWildcards warns of a wildcard that answers for another team's grant, which it does for as long
+// as no record exists on the way down to that grant (RFC 4592).
+func (z *Zone) checkWildcards(grants []record.Name) {
+	var exists map[record.Name]bool
+	for _, rec := range z.Records {
+		if !rec.Name.IsWildcard() {
+			continue
+		}
+		for _, grant := range grants {
+			if z.grants[grant] == rec.Team || !grant.Below(rec.Name.Parent()) {
+				continue
+			}
+			if exists == nil {
+				exists = z.existingNames()
+			}
+			if closest, _ := longestMatch(exists, grant); closest == rec.Name.Parent() {
+				z.report(rec, record.Warnf(record.CodeShadowed, rec.At,
+					"%s also answers for %s until %s, which holds that name, has a record there", rec.Name, grant, z.grants[grant]))
+				break
+			}
+		}
+	}
+}
+
+func (z *Zone) existingNames() map[record.Name]bool {
+	exists := map[record.Name]bool{}
+	for _, rec := range z.Records {
+		for name := rec.Name; name != "" && !exists[name]; name = name.Parent() {
+			exists[name] = true
+		}
+	}
+	return exists
+}

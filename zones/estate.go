@@ -1,0 +1,224 @@
+// Package zones reads the desired state: the policy and the team files. It checks all that can be
+// checked without asking a provider or a cluster, and leaves out of its result whatever is unsound.
+package zones
+
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/zonegate/zonegate/zones/record"
+	"github.com/zonegate/zonegate/zones/yamlfile"
+)
+
+// maxRecordSets bounds the record sets of one estate.
+const maxRecordSets = 1_000_000
+
+// Estate is one version of the zones directory, parsed and checked. It is never modified.
+type Estate struct {
+	// Policy is nil if it is missing or has an error. There are then no teams and no zones.
+	Policy *Policy
+	Teams  map[string]*Team
+	Zones  map[record.Name]*Zone
+
+	policyFile     File
+	policyProblems []record.Problem
+	files          map[string]*teamFile
+	problems       []record.Problem
+}
+
+// Team is what a team's files say about the team as a whole.
+type Team struct {
+	Strategy Strategy
+	Approve  []string
+	Files    []string
+	// Partial is true if its files could not be read whole. It then gets no deletions.
+	Partial bool
+}
+
+// Load parses the files of the directory dir. What has not changed since previous, which may be
+// nil, is neither parsed nor checked again: a Zone is the same pointer if all that bears on it is the same.
+func Load(dir string, files []File, previous *Estate) *Estate {
+	previous = cmp.Or(previous, &Estate{})
+	estate := &Estate{Teams: map[string]*Team{}, Zones: map[record.Name]*Zone{}, files: map[string]*teamFile{}}
+	var policies []File
+	var parsed []*teamFile
+	sets := 0
+	for _, file := range slices.SortedFunc(slices.Values(files), func(a, b File) int { return cmp.Compare(a.Path, b.Path) }) {
+		file, speaker := classify(path.Clean(dir), file)
+		switch speaker {
+		case "":
+			continue
+		case policyStem:
+			policies = append(policies, file)
+			continue
+		}
+		team := previous.files[file.Path]
+		if team == nil || !sameFile(team.File, file) {
+			team = parseTeamFile(file, speaker)
+		}
+		for _, b := range team.blocks {
+			sets += len(b.records)
+		}
+		if sets > maxRecordSets {
+			estate.problems = append(estate.problems, record.Errorf(record.CodeInvalid, record.Position{File: file.Path},
+				"with this file the directory is over the limit of 1,000,000 record sets; split it among several installations"))
+			return estate
+		}
+		estate.files[file.Path], parsed = team, append(parsed, team)
+		estate.problems = append(estate.problems, team.problems...)
+	}
+	if estate.loadPolicy(dir, policies, previous); estate.Policy != nil {
+		estate.assemble(parsed, previous)
+	}
+	return estate
+}
+
+func sameFile(a, b File) bool {
+	return a.Err == nil && b.Err == nil && a.Path == b.Path && bytes.Equal(a.Data, b.Data)
+}
+
+func (e *Estate) loadPolicy(dir string, candidates []File, previous *Estate) {
+	switch {
+	case len(candidates) == 0:
+		e.policyProblems = []record.Problem{record.Errorf(record.CodeInvalid, record.Position{File: path.Join(dir, policyStem+".yaml")},
+			`the policy is missing; "zonegate init" writes one to start from`)}
+	case len(candidates) > 1:
+		e.policyProblems = []record.Problem{record.Errorf(record.CodeDuplicate, record.Position{File: candidates[1].Path},
+			"there is also %s; keep one policy", candidates[0].Path)}
+	case sameFile(candidates[0], previous.policyFile):
+		e.policyFile, e.Policy, e.policyProblems = previous.policyFile, previous.Policy, previous.policyProblems
+	default:
+		e.policyFile = candidates[0]
+		e.Policy, e.policyProblems = parsePolicy(e.policyFile)
+	}
+}
+
+// Problems returns every problem in the files, sorted.
+func (e *Estate) Problems() []record.Problem {
+	problems := e.FileProblems()
+	for _, zone := range e.Zones {
+		problems = append(problems, zone.Problems...)
+	}
+	return record.SortProblems(problems)
+}
+
+// FileProblems returns the problems that are not among any Zone's.
+func (e *Estate) FileProblems() []record.Problem { return slices.Concat(e.policyProblems, e.problems) }
+
+// Approves reports whether the team's files or the policy list the plan id.
+func (e *Estate) Approves(team, id string) bool {
+	if t := e.Teams[team]; t != nil && slices.Contains(t.Approve, id) {
+		return true
+	}
+	return e.Policy != nil && slices.Contains(e.Policy.Approve, id)
+}
+
+func (e *Estate) report(team string, problem record.Problem) {
+	problem.Team = team
+	e.problems = append(e.problems, problem)
+}
+
+// assemble joins the team files to the policy.
+func (e *Estate) assemble(files []*teamFile, previous *Estate) {
+	for name := range e.Policy.Teams {
+		e.Teams[name] = &Team{}
+	}
+	blocks := map[record.Name][]*block{}
+	strays := false
+	for _, file := range files {
+		team := e.Teams[file.team]
+		if team == nil {
+			strays, team = true, &Team{}
+			e.report(file.team, record.Errorf(record.CodeNotGranted, record.Position{File: file.Path, Line: 1},
+				"the path names the team %q, which is not in the policy; add it there, or rename the file: %s",
+				file.team, yamlfile.Suggest(file.team, slices.Sorted(maps.Keys(e.Teams)))))
+		}
+		e.join(team, file)
+		for _, b := range file.blocks {
+			if _, known := e.Policy.Zones[b.zone]; known {
+				blocks[b.zone] = append(blocks[b.zone], b)
+				continue
+			}
+			team.Partial = true // the name may be a slip for a zone where the team has records
+			e.report(file.team, record.Errorf(record.CodeNotGranted, b.at, "the zone %s is not in the policy; %s",
+				b.zone, yamlfile.Suggest(string(b.zone), slices.Sorted(maps.Keys(e.Policy.Zones)))))
+		}
+	}
+	for _, team := range e.Teams {
+		team.Strategy = cmp.Or(team.Strategy, FullSync)
+		// A file under an unknown name may be a renamed one, whose records are still wanted.
+		team.Partial = team.Partial || strays && len(team.Files) == 0
+	}
+	for name, setting := range e.settings(blocks, strays) {
+		if zone := previous.Zones[name]; zone != nil && zone.builtFrom(setting, blocks[name]) {
+			e.Zones[name] = zone
+		} else {
+			e.Zones[name] = newZone(setting, blocks[name])
+		}
+	}
+}
+
+// join adds a file to its team. Where files disagree on the strategy, the more cautious one counts.
+func (e *Estate) join(team *Team, file *teamFile) {
+	if file.strategy != "" && team.Strategy != "" && file.strategy != team.Strategy && file.strategyAt.Line != 0 {
+		e.report(file.team, record.Errorf(record.CodeConflict, file.strategyAt, "the strategy is %s here but %s in another of the team's files (%s); say it once",
+			file.strategy, team.Strategy, strings.Join(team.Files, ", ")))
+	}
+	caution := []Strategy{FullSync, DryRun, Disabled}
+	if slices.Index(caution, file.strategy) > slices.Index(caution, team.Strategy) {
+		team.Strategy = file.strategy
+	}
+	team.Approve = append(team.Approve, file.approve...)
+	team.Files = append(team.Files, file.Path)
+	team.Partial = team.Partial || file.partial
+}
+
+// settings cuts the policy and the teams down to what bears on each zone.
+func (e *Estate) settings(blocks map[record.Name][]*block, strays bool) map[record.Name]*Setting {
+	discovering := map[string][]record.Name{}
+	settings := make(map[record.Name]*Setting, len(e.Policy.Zones))
+	names := slices.Sorted(maps.Keys(e.Policy.Zones))
+	for _, name := range names {
+		settings[name] = &Setting{
+			Name: name, ZonePolicy: e.Policy.Zones[name], grants: map[record.Name]string{},
+			Members: map[string]Member{NoTeam: {Strategy: FullSync, Partial: strays}},
+		}
+		for _, b := range blocks[name] {
+			if len(b.rules) > 0 {
+				discovering[b.team] = append(discovering[b.team], name)
+			}
+		}
+	}
+	grant := func(setting *Setting, name record.Name, team string) {
+		setting.grants[name] = team
+		setting.Members[team] = Member{
+			Strategy: e.Teams[team].Strategy, Partial: e.Teams[team].Partial,
+			Namespaces: e.Policy.Teams[team].Namespaces, Nodes: e.Policy.Teams[team].Nodes, Discovering: discovering[team],
+		}
+	}
+	for name, team := range e.Policy.grants {
+		if zone, ok := e.Policy.ZoneOf(name); ok {
+			grant(settings[zone], name, team)
+		}
+	}
+	for _, name := range names {
+		team, covering := e.Policy.Holder(name)
+		if team != "" {
+			grant(settings[name], covering, team)
+		}
+		// What a parent zone holds at or under a child's name still belongs to whoever holds that name.
+		for above, ok := e.Policy.ZoneOf(name.Parent()); ok; above, ok = e.Policy.ZoneOf(above.Parent()) {
+			settings[above].children = append(settings[above].children, name)
+			for granted, team := range settings[name].grants {
+				if granted.Within(name) {
+					grant(settings[above], granted, team)
+				}
+			}
+		}
+	}
+	return settings
+}

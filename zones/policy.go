@@ -1,0 +1,260 @@
+package zones
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/zonegate/zonegate/zones/record"
+	"github.com/zonegate/zonegate/zones/yamlfile"
+)
+
+// Ownership says which of a zone's record sets are Zonegate's.
+type Ownership string
+
+// In a Shared zone Zonegate owns the sets that it has marked; in an Exclusive one, every granted name.
+const (
+	Shared    Ownership = "shared"
+	Exclusive Ownership = "exclusive"
+)
+
+// MarkLabel is the label under each zone that holds ownership marks. No team may write below it.
+const MarkLabel = "_zonegate"
+
+// AllNamespaces, in a team's namespaces, lets it read every namespace.
+const AllNamespaces = "*"
+
+const (
+	defaultMaxDeletes = 10
+	// maxSharedZoneName leaves room in a 253-character name for a mark's two labels.
+	maxSharedZoneName = 216
+)
+
+// Policy is _policy.yaml: who may do what.
+type Policy struct {
+	Path    string
+	Zones   map[record.Name]ZonePolicy
+	Teams   map[string]TeamPolicy
+	Admins  []string
+	Approve []string
+
+	grants    map[record.Name]string
+	zoneLines map[record.Name]int
+}
+
+// ZonePolicy is the policy's entry for one zone.
+type ZonePolicy struct {
+	Providers    []string
+	Ownership    Ownership
+	Ignore       []record.Name
+	MaxDeletes   int
+	TakeOverFrom []string
+}
+
+// TeamPolicy is the policy's entry for one team.
+type TeamPolicy struct {
+	Names      []record.Name
+	Namespaces []string
+	Nodes      bool
+	Reviewers  []string
+}
+
+// ZoneOf returns the longest zone that the name is within.
+func (p *Policy) ZoneOf(name record.Name) (record.Name, bool) {
+	zone, _ := longestMatch(p.Zones, name)
+	return zone, zone != ""
+}
+
+// Holder returns the team with the longest grant that covers the name, and that grant.
+func (p *Policy) Holder(name record.Name) (team string, grant record.Name) {
+	grant, team = longestMatch(p.grants, name)
+	return team, grant
+}
+
+// CheckProviders reports the providers that zones name and the configuration lacks.
+func (p *Policy) CheckProviders(configured []string) []record.Problem {
+	var problems []record.Problem
+	for name, zone := range p.Zones {
+		for _, provider := range zone.Providers {
+			if !slices.Contains(configured, provider) {
+				problem := record.Errorf(record.CodeInvalid, record.Position{File: p.Path, Line: p.zoneLines[name]},
+					"the zone %s names the provider %q, which is not in the configuration; %s", name, provider, yamlfile.Suggest(provider, configured))
+				problem.Zone, problem.Provider = name, provider
+				problems = append(problems, problem)
+			}
+		}
+	}
+	return record.SortProblems(problems)
+}
+
+func longestMatch[T any](byName map[record.Name]T, name record.Name) (record.Name, T) {
+	for ; name != ""; name = name.Parent() {
+		if value, ok := byName[name]; ok {
+			return name, value
+		}
+	}
+	var none T
+	return "", none
+}
+
+var (
+	policyKeys     = []string{"zones", "teams", "admins", "approve"}
+	zonePolicyKeys = []string{"providers", "ownership", "ignore", "maxDeletes", "takeOverFrom"}
+	teamPolicyKeys = []string{"names", "namespaces", "nodes", "reviewers"}
+)
+
+// word is a kind of identifier, with what to say when a text is not one.
+type word struct {
+	pattern *regexp.Regexp
+	advice  string
+}
+
+var (
+	plainWord     = word{regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$`), `a name of up to 63 letters, digits, ".", "_" and "-"`}
+	namespaceWord = word{regexp.MustCompile(`^(\*|[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)$`), `a namespace, or "*" for all`}
+	reviewerWord  = word{regexp.MustCompile(`^(@[\w.-]+(/[\w.-]+)?|[\w.+-]+@[\w.-]+)$`), `"@user", "@org/team" or an e-mail address`}
+	ownerWord     = word{regexp.MustCompile(`^[!-~]{1,253}$`), "an owner id, such as prod or external-dns:default"}
+	planIDWord    = word{regexp.MustCompile(`^[0-9a-f]{12}$`), "a plan id: the 12 hex digits that the plan prints"}
+)
+
+func (w word) parse(text string) (string, error) {
+	if text = strings.TrimSpace(text); !w.pattern.MatchString(text) {
+		return "", fmt.Errorf("%.60q is not %s", text, w.advice)
+	}
+	return text, nil
+}
+
+func parsePlanID(text string) (string, error) { return planIDWord.parse(strings.ToLower(text)) }
+
+// parseSubtree reads a name that stands for itself and all below it.
+func parseSubtree(text string) (record.Name, error) {
+	name, err := record.ParseName(strings.TrimSpace(text))
+	if err == nil && name.IsWildcard() {
+		return "", fmt.Errorf("%q is a wildcard; write %s, which covers all below it", name, name.Parent())
+	}
+	return name, err
+}
+
+// parsePolicy returns nil if the file has any error: with one grant misread, a shorter one would win.
+func parsePolicy(file File) (*Policy, []record.Problem) {
+	if file.Err != nil {
+		return nil, []record.Problem{file.refusal()}
+	}
+	doc, root := yamlfile.Parse(file.Path, file.Data)
+	fields, ok := doc.Fields(root, "the policy", policyKeys...)
+	if !ok {
+		return nil, doc.Problems()
+	}
+	policy := &Policy{
+		Path:      file.Path,
+		Zones:     map[record.Name]ZonePolicy{},
+		Teams:     map[string]TeamPolicy{},
+		Admins:    yamlfile.Scalars(doc, fields.Get("admins"), "admins", reviewerWord.parse),
+		Approve:   yamlfile.Scalars(doc, fields.Get("approve"), "approve", parsePlanID),
+		grants:    map[record.Name]string{},
+		zoneLines: map[record.Name]int{},
+	}
+	policy.parseZones(doc, doc.Require(root, fields, "zones", "{example.com: {providers: [local]}}"))
+	warnings := policy.parseTeams(doc, doc.Require(root, fields, "teams", "{platform: {names: [example.com]}}"))
+	if doc.Errors() > 0 {
+		return nil, doc.Problems()
+	}
+	return policy, warnings
+}
+
+func (p *Policy) parseZones(doc *yamlfile.Doc, node *yaml.Node) {
+	entries, _ := doc.Entries(node, "zones")
+	for _, entry := range entries {
+		name, ok := yamlfile.Scalar(doc, entry.Key, "zone", parseSubtree)
+		if !ok {
+			continue
+		}
+		if first, seen := p.zoneLines[name]; seen {
+			doc.Duplicate(entry.Key, "the zone "+string(name), first)
+		}
+		p.zoneLines[name] = entry.Key.Line
+		p.Zones[name] = parseZonePolicy(doc, entry, name)
+	}
+}
+
+func parseZonePolicy(doc *yamlfile.Doc, entry yamlfile.Entry, name record.Name) ZonePolicy {
+	fields, ok := doc.Fields(entry.Value, "the zone "+string(name), zonePolicyKeys...)
+	if !ok {
+		return ZonePolicy{}
+	}
+	zone := ZonePolicy{
+		Providers:    parseProviders(doc, doc.Require(entry.Key, fields, "providers", "[local]")),
+		Ownership:    Shared,
+		MaxDeletes:   doc.Count(fields.Get("maxDeletes"), "maxDeletes", defaultMaxDeletes),
+		TakeOverFrom: yamlfile.Scalars(doc, fields.Get("takeOverFrom"), "takeOverFrom", ownerWord.parse),
+	}
+	zone.Ignore = yamlfile.Scalars(doc, fields.Get("ignore"), "ignore", func(text string) (record.Name, error) {
+		ignored, err := parseSubtree(text)
+		if err == nil && !ignored.Within(name) {
+			err = fmt.Errorf("%s is not in the zone %s; write the name in full", ignored, name)
+		}
+		return ignored, err
+	})
+	if ownership, ok := yamlfile.Choice(doc, fields.Get("ownership"), "ownership", Shared, Exclusive); ok {
+		zone.Ownership = ownership
+	}
+	if zone.Ownership == Shared && len(name) > maxSharedZoneName {
+		doc.Errorf(entry.Key, "the zone's name leaves no room for ownership marks; use ownership: exclusive")
+	}
+	return zone
+}
+
+// parseProviders reads a list of providers, sorted and distinct.
+func parseProviders(doc *yamlfile.Doc, node *yaml.Node) []string {
+	before := doc.Errors()
+	providers := yamlfile.Scalars(doc, node, "providers", plainWord.parse)
+	if node != nil && len(providers) == 0 && doc.Errors() == before {
+		doc.Errorf(node, "providers is empty; name at least one")
+	}
+	slices.Sort(providers)
+	return slices.Compact(providers)
+}
+
+func (p *Policy) parseTeams(doc *yamlfile.Doc, node *yaml.Node) (warnings []record.Problem) {
+	aboveZones := map[record.Name]bool{}
+	for zone := range maps.Keys(p.Zones) {
+		for name := zone; name != ""; name = name.Parent() {
+			aboveZones[name] = true
+		}
+	}
+	grantLines := map[record.Name]int{}
+	entries, _ := doc.Entries(node, "teams")
+	for _, entry := range entries {
+		name, _ := yamlfile.Scalar(doc, entry.Key, "team", plainWord.parse)
+		fields, ok := doc.Fields(entry.Value, "the team "+name, teamPolicyKeys...)
+		if !ok {
+			continue
+		}
+		team := TeamPolicy{
+			Namespaces: yamlfile.Scalars(doc, fields.Get("namespaces"), "namespaces", namespaceWord.parse),
+			Nodes:      doc.Bool(fields.Get("nodes"), "nodes", false),
+			Reviewers:  yamlfile.Scalars(doc, fields.Get("reviewers"), "reviewers", reviewerWord.parse),
+		}
+		for _, item := range doc.List(doc.Require(entry.Key, fields, "names", "[a.example.com]"), "names") {
+			grant, ok := yamlfile.Scalar(doc, item, "names", parseSubtree)
+			if !ok {
+				continue
+			}
+			if first, seen := grantLines[grant]; seen {
+				doc.Duplicate(item, "the grant of "+string(grant), first)
+			}
+			if _, inZone := p.ZoneOf(grant); !inZone && !aboveZones[grant] {
+				warnings = append(warnings, record.Warnf(record.CodeInvalid, doc.At(item),
+					"the grant of %s to %s is in none of the policy's zones; write the name in full", grant, name))
+			}
+			grantLines[grant], p.grants[grant] = item.Line, name
+			team.Names = append(team.Names, grant)
+		}
+		p.Teams[name] = team
+	}
+	return warnings
+}

@@ -1,0 +1,164 @@
+package zones
+
+import (
+	"regexp"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/zonegate/zonegate/zones/record"
+	"github.com/zonegate/zonegate/zones/yamlfile"
+)
+
+// Strategy says what is done with a team's plan.
+type Strategy string
+
+// FullSync applies the plan, DryRun holds it, and Disabled makes none.
+const (
+	FullSync Strategy = "FullSync"
+	DryRun   Strategy = "DryRun"
+	Disabled Strategy = "Disabled"
+)
+
+// DefaultTTL applies where neither a record nor its block gives one.
+const DefaultTTL = 300
+
+var (
+	teamFileKeys = []string{"strategy", "approve", "zones"}
+	blockKeys    = []string{"ttl", "records", "discover"}
+	// heldStrategy finds a DryRun or Disabled that an error kept from being read.
+	heldStrategy = regexp.MustCompile(`(?im)^[^#\n]*\b(dry.?run|disabled)["']?\s*(#.*)?$`)
+)
+
+// teamFile is one parsed file. It does not depend on the policy, so it is reused while its bytes are the same.
+type teamFile struct {
+	File
+	team       string
+	strategy   Strategy // "" if the file does not say
+	strategyAt record.Position
+	approve    []string
+	blocks     []*block
+	// partial is true if the file may declare something that was not read.
+	partial  bool
+	problems []record.Problem
+}
+
+// block is what one file says about one zone.
+type block struct {
+	team    string
+	zone    record.Name
+	at      record.Position
+	records []*Record
+	rules   []*Rule
+	// faulty holds the names of the records that have errors.
+	faulty []record.Name
+}
+
+// teamParser reads one team file.
+type teamParser struct {
+	*yamlfile.Doc
+	file *teamFile
+}
+
+func parseTeamFile(source File, team string) *teamFile {
+	file := &teamFile{File: source, team: team}
+	if source.Err != nil {
+		file.partial, file.problems = true, []record.Problem{source.refusal()}
+	} else {
+		doc, root := yamlfile.Parse(source.Path, source.Data)
+		teamParser{doc, file}.parseRoot(root)
+		file.partial, file.problems = file.partial || doc.Lossy(), doc.Problems()
+	}
+	if file.partial && file.strategy == "" && heldStrategy.Match(source.Data) {
+		file.strategy = DryRun
+	}
+	for i := range file.problems {
+		file.problems[i].Team = team
+	}
+	return file
+}
+
+// whole runs a step, and marks the file as partial if the step finds an error.
+func (p teamParser) whole(step func()) bool {
+	before := p.Errors()
+	step()
+	if p.Errors() > before {
+		p.file.partial = true
+	}
+	return p.Errors() == before
+}
+
+func (p teamParser) parseRoot(root *yaml.Node) {
+	var fields yamlfile.Fields
+	var entries []yamlfile.Entry
+	p.whole(func() {
+		var ok bool
+		if fields, ok = p.Fields(root, "the file", teamFileKeys...); ok {
+			entries, _ = p.Entries(p.Require(root, fields, "zones", "{}"), "zones")
+		}
+	})
+	if node := fields.Get("strategy"); node != nil {
+		strategy, ok := yamlfile.Choice(p.Doc, node, "strategy", FullSync, DryRun, Disabled)
+		if !ok {
+			strategy = DryRun // whatever was meant, it was not the default
+		}
+		p.file.strategy, p.file.strategyAt = strategy, p.At(node)
+	}
+	p.file.approve = yamlfile.Scalars(p.Doc, fields.Get("approve"), "approve", parsePlanID)
+
+	lines := map[record.Name]int{}
+	for _, entry := range entries {
+		zone, ok := yamlfile.Scalar(p.Doc, entry.Key, "zone", parseSubtree)
+		first, seen := lines[zone]
+		if ok && seen {
+			p.Duplicate(entry.Key, "the zone "+string(zone), first)
+		}
+		if !ok || seen {
+			p.file.partial = true
+			continue
+		}
+		lines[zone] = entry.Key.Line
+		p.file.blocks = append(p.file.blocks, p.parseBlock(zone, entry))
+	}
+}
+
+func (p teamParser) parseBlock(zone record.Name, entry yamlfile.Entry) *block {
+	b := &block{team: p.file.team, zone: zone, at: p.At(entry.Key)}
+	var fields yamlfile.Fields
+	var items, rules []*yaml.Node
+	ttl := inheritedTTL{seconds: DefaultTTL}
+	// An unknown key may be a misspelt ttl, so it too leaves the block's TTL in doubt.
+	ttl.known = p.whole(func() { fields, _ = p.Fields(entry.Value, "the zone "+string(zone), blockKeys...) })
+	if node := fields.Get("ttl"); node != nil {
+		ttl.seconds, ttl.known = yamlfile.Scalar(p.Doc, node, "ttl", record.ParseTTL)
+	}
+	p.whole(func() {
+		items, rules = p.List(fields.Get("records"), "records"), p.List(fields.Get("discover"), "discover")
+	})
+
+	b.records = make([]*Record, 0, len(items))
+	for _, item := range items {
+		switch rec, sound := p.parseRecord(item, zone, ttl); {
+		case sound:
+			b.records = append(b.records, rec)
+		case rec.Name != "":
+			b.faulty = append(b.faulty, rec.Name)
+		default:
+			p.file.partial = true
+		}
+	}
+	for _, item := range rules {
+		var rule *Rule
+		if p.whole(func() { rule = p.parseRule(item, zone, ttl.seconds) }) && ttl.known {
+			b.rules = append(b.rules, rule)
+		} else {
+			p.file.partial = true
+		}
+	}
+	return b
+}
+
+// inheritedTTL is a block's default TTL. Records that need it are held while it is not known.
+type inheritedTTL struct {
+	seconds uint32
+	known   bool
+}

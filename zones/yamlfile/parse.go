@@ -1,0 +1,155 @@
+// Package yamlfile reads YAML that people wrote, strictly: it keeps every scalar's text and line,
+// refuses unknown and repeated keys, and collects all problems instead of stopping at the first.
+package yamlfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+// MaxSize is the most bytes that a file may have.
+const MaxSize = 32 << 20
+
+const (
+	maxDepth = 32
+	// maxAliased bounds the text that aliases may add to a file, with nodeWeight counted for each node.
+	maxAliased  = 32 << 20
+	nodeWeight  = 16
+	maxProblems = 1000
+)
+
+// Doc is one file being read. Its methods report what is wrong with a node and return a zero value.
+// They take a nil node as an absent key, and report nothing for it.
+type Doc struct {
+	path     string
+	problems []record.Problem
+	errors   int
+	lossy    bool
+}
+
+// Parse reads the file's one document. If it cannot, the root is nil and the Doc holds the reason.
+func Parse(path string, data []byte) (*Doc, *yaml.Node) {
+	doc := &Doc{path: path}
+	root := doc.parse(data)
+	doc.lossy = root == nil
+	return doc, root
+}
+
+func (d *Doc) parse(data []byte) *yaml.Node {
+	if len(data) > MaxSize {
+		d.report(record.CodeInvalid, 0, fmt.Sprintf("the file is over the size limit of %d MiB; split it", MaxSize>>20))
+		return nil
+	}
+	var root *yaml.Node
+	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+		var document yaml.Node
+		err := decoder.Decode(&document)
+		switch {
+		case errors.Is(err, io.EOF) && root == nil:
+			d.report(record.CodeInvalid, 1, `the file is empty; to declare no records on purpose, write "zones: {}"`)
+			return nil
+		case errors.Is(err, io.EOF):
+			if !d.withinBounds(root) {
+				return nil
+			}
+			return root
+		case err != nil:
+			line, message := explainSyntax(err, data)
+			d.report(record.CodeSyntax, line, message)
+			return nil
+		case len(document.Content) == 0 || isBlank(document.Content[0]):
+		case root != nil:
+			d.report(record.CodeSyntax, document.Line, `a second YAML document starts here; remove the "---" and join the two`)
+			return nil
+		default:
+			root = document.Content[0]
+		}
+	}
+}
+
+// Problems returns what has been reported so far.
+func (d *Doc) Problems() []record.Problem { return d.problems }
+
+// Errors counts the errors so far, so that a caller can tell whether a part of the file added any.
+func (d *Doc) Errors() int { return d.errors }
+
+// Lossy reports whether some of the file may have gone unread: a syntax error, a repeated key, or
+// a list or mapping under an unknown key.
+func (d *Doc) Lossy() bool { return d.lossy }
+
+// At returns the node's position.
+func (d *Doc) At(node *yaml.Node) record.Position {
+	return record.Position{File: d.path, Line: node.Line}
+}
+
+// Errorf reports that the node is invalid.
+func (d *Doc) Errorf(node *yaml.Node, format string, args ...any) {
+	d.report(record.CodeInvalid, node.Line, fmt.Sprintf(format, args...))
+}
+
+// Duplicate reports that the node repeats what an earlier line said.
+func (d *Doc) Duplicate(node *yaml.Node, what string, firstLine int) {
+	d.report(record.CodeDuplicate, node.Line, fmt.Sprintf("%s is given twice, at line %d and line %d; keep one", what, firstLine, node.Line))
+}
+
+func (d *Doc) report(code record.Code, line int, message string) {
+	d.errors++
+	switch {
+	case d.errors == maxProblems+1:
+		message = fmt.Sprintf("more errors follow; only the first %d in a file are shown", maxProblems)
+	case d.errors > maxProblems:
+		return
+	}
+	d.problems = append(d.problems, record.Errorf(code, record.Position{File: d.path, Line: line}, "%s", message))
+}
+
+// extent is the size of a node with its aliases expanded.
+type extent struct{ weight, depth int }
+
+// withinBounds refuses deep nesting, alias cycles, alias bombs and tags, so that walkers need not.
+func (d *Doc) withinBounds(root *yaml.Node) bool {
+	anchored := map[*yaml.Node]extent{}
+	aliased := 0
+	var measure func(node *yaml.Node, depth int) extent
+	measure = func(node *yaml.Node, depth int) extent {
+		size := extent{weight: nodeWeight + len(node.Value), depth: 1}
+		if node.Kind == yaml.AliasNode {
+			var complete bool
+			if size, complete = anchored[node.Alias]; !complete {
+				d.Errorf(node, "the alias *%.40s is inside its own anchor", node.Value)
+			} else if aliased += size.weight; aliased > maxAliased {
+				d.Errorf(node, "aliases expand the file past the alias limit of %d MiB", maxAliased>>20)
+			}
+		}
+		if depth+size.depth > maxDepth+1 {
+			d.Errorf(node, "the file is nested deeper than the nesting limit of %d", maxDepth)
+		}
+		if node.Style&yaml.TaggedStyle != 0 && node.Tag != "!!str" {
+			d.Errorf(node, `%.40q is read as a YAML tag; quote a value that starts with "!"`, node.Tag)
+		}
+		for _, child := range node.Content {
+			if d.errors > 0 {
+				break
+			}
+			inner := measure(child, depth+1)
+			size = extent{size.weight + inner.weight, max(size.depth, inner.depth+1)}
+		}
+		if node.Anchor != "" {
+			anchored[node] = size
+		}
+		return size
+	}
+	measure(root, 0)
+	return d.errors == 0
+}
+
+func isBlank(node *yaml.Node) bool {
+	return node.Kind == yaml.ScalarNode && node.Style == 0 && strings.TrimSpace(node.Value) == ""
+}

@@ -1,0 +1,120 @@
+package zones
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+// NoTeam stands for the holder of names that are granted to nobody.
+const NoTeam = "(no team)"
+
+// Setting is all that the policy and the teams' strategies say about one zone.
+type Setting struct {
+	Name record.Name
+	ZonePolicy
+	// Members holds the teams that have a grant in the zone, and NoTeam.
+	Members map[string]Member
+
+	grants map[record.Name]string
+	// children are the policy's zones below this one.
+	children []record.Name
+}
+
+// Member is a team, as one zone needs to know it.
+type Member struct {
+	Strategy   Strategy
+	Partial    bool
+	Namespaces []string
+	Nodes      bool
+	// Discovering lists the zones in which the team has discovery rules.
+	Discovering []record.Name
+}
+
+// Reads reports whether the team may read objects in the namespace.
+func (m Member) Reads(namespace string) bool {
+	return slices.Contains(m.Namespaces, namespace) || slices.Contains(m.Namespaces, AllNamespaces)
+}
+
+// Holder returns the team whose grant covers a name of the zone, or NoTeam.
+func (s *Setting) Holder(name record.Name) string {
+	if grant, team := longestMatch(s.grants, name); grant != "" {
+		return team
+	}
+	return NoTeam
+}
+
+// Ignores reports whether the policy's ignore list covers the name.
+func (s *Setting) Ignores(name record.Name) bool { return slices.ContainsFunc(s.Ignore, name.Within) }
+
+// MarkDomain is the name below which the zone's ownership marks are kept.
+func (s *Setting) MarkDomain() record.Name { return MarkLabel + "." + s.Name }
+
+// Child returns the longest of the policy's zones below this one that the name is within.
+func (s *Setting) Child(name record.Name) (record.Name, bool) {
+	var longest record.Name
+	for _, child := range s.children {
+		if name.Within(child) && len(child) > len(longest) {
+			longest = child
+		}
+	}
+	return longest, longest != ""
+}
+
+// Denial says why the team may not write at a name of the zone, or "" if it may.
+func (s *Setting) Denial(team string, name record.Name) string {
+	grant, holder := longestMatch(s.grants, name)
+	switch {
+	case name.Within(s.MarkDomain()):
+		return fmt.Sprintf("%s is under %s, which is kept for ownership marks; choose another name", name, s.MarkDomain())
+	case s.Ignores(name):
+		return fmt.Sprintf("%s is on the policy's ignore list for %s, so it is never written; ask the admins to take it off", name, s.Name)
+	case grant == "":
+		return fmt.Sprintf("%s is granted to no team; ask the admins to grant it to %s in the policy", name, team)
+	case holder != team:
+		return fmt.Sprintf("%s is not granted to %s: %s holds it, by the grant of %s", name, team, holder, grant)
+	}
+	return ""
+}
+
+// Zone is all that the files say about one zone. It is never modified.
+type Zone struct {
+	*Setting
+	// Records are the sound records, sorted by name and type.
+	Records []*Record
+	// Rules are the sound discovery rules.
+	Rules []*Rule
+	// Faulty holds the names at which the holder declared a record that has an error. Nothing is
+	// deleted or discovered there.
+	Faulty map[record.Name]bool
+	// Disputed holds the names that a team declared without holding them, as after a file was renamed
+	// or a grant moved. Nothing is deleted there unless the holder declares the name.
+	Disputed map[record.Name]bool
+	Problems []record.Problem
+
+	blocks []*block
+	// blind lists the teams that have an unsound rule here.
+	blind []string
+}
+
+// Partial reports whether the team may want records here that the Zone does not show.
+func (z *Zone) Partial(team string) bool {
+	return z.Members[team].Partial || slices.Contains(z.blind, team)
+}
+
+func (z *Zone) builtFrom(setting *Setting, blocks []*block) bool {
+	return slices.EqualFunc(z.blocks, blocks, func(a, b *block) bool { return a == b || reflect.DeepEqual(a, b) }) &&
+		reflect.DeepEqual(z.Setting, setting)
+}
+
+// RecordsAt returns the sound records of one name.
+func (z *Zone) RecordsAt(name record.Name) []*Record {
+	start, _ := slices.BinarySearchFunc(z.Records, record.Key{Name: name}, func(r *Record, key record.Key) int { return r.Key().Compare(key) })
+	end := start
+	for end < len(z.Records) && z.Records[end].Name == name {
+		end++
+	}
+	return z.Records[start:end]
+}
