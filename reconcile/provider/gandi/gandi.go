@@ -1,0 +1,120 @@
+// Package gandi is the provider for Gandi LiveDNS. It has been tested only against package ganditest.
+//
+// LiveDNS has no transactions and no preconditions. Each Write changes one record set, and looks at it
+// just before, which narrows the race with another writer but cannot close it.
+package gandi
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/go-gandi/go-gandi/config"
+	"github.com/go-gandi/go-gandi/types"
+
+	"github.com/zonegate/zonegate/reconcile/provider"
+	"github.com/zonegate/zonegate/reconcile/provider/internal/httpapi"
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+const (
+	minTTL         = 300
+	maxTTL         = 2592000
+	defaultTTL     = 10800
+	maxValueLength = 16384
+	// Gandi allows 1,000 a minute from one address.
+	defaultRequestsPerMinute = 900
+)
+
+// Options configures a Provider.
+type Options struct {
+	// Token is a personal access token that may manage the domains' technical configuration.
+	Token provider.Credential
+	// URL is the API's scheme and host. The default is https://api.gandi.net.
+	URL string
+	// RequestsPerMinute bounds this Provider's requests; the default is 900. The waits between retries
+	// scale with it, so a large value makes tests against a stand-in quick.
+	RequestsPerMinute int
+}
+
+// Provider reads and writes zones at Gandi LiveDNS.
+type Provider struct {
+	url string
+	api *httpapi.Client
+}
+
+var _ provider.Provider = (*Provider)(nil)
+
+// New checks the options. It does no I/O.
+func New(options Options) (*Provider, error) {
+	base := strings.TrimRight(cmp.Or(options.URL, config.APIURL), "/")
+	if parsed, err := url.Parse(base); err != nil || parsed.Host == "" || parsed.Path != "" {
+		return nil, fmt.Errorf("the URL takes a scheme and a host only, like %s", config.SandboxAPIURL)
+	}
+	perMinute := cmp.Or(options.RequestsPerMinute, defaultRequestsPerMinute)
+	api, err := httpapi.New(httpapi.Options{
+		URL:               base + "/v5/livedns",
+		Credential:        options.Token,
+		Explain:           explain,
+		RequestsPerMinute: perMinute,
+		Backoff:           8 * time.Minute / time.Duration(perMinute), // the time that eight requests may take
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Provider{url: base, api: api}, nil
+}
+
+// Limits implements provider.Reader.
+func (*Provider) Limits() provider.Limits {
+	return provider.Limits{Types: record.Types(), MinTTL: minTTL, MaxTTL: maxTTL, Rule: checkSet}
+}
+
+func checkSet(zone record.Name, set *record.Set) error {
+	if set.Type == record.ALIAS && set.Name != zone {
+		return errors.New("takes ALIAS only at the apex; use a CNAME below it")
+	}
+	for _, text := range set.ZoneText() {
+		if len(text) > maxValueLength {
+			return fmt.Errorf("takes a value of at most %d characters, quotes and escapes included, not %d", maxValueLength, len(text))
+		}
+	}
+	return nil
+}
+
+// explain reads both of Gandi's error shapes.
+func explain(body []byte) string {
+	var answer types.StandardResponse
+	if json.Unmarshal(body, &answer) != nil {
+		return ""
+	}
+	var causes []string
+	for _, cause := range answer.Errors {
+		causes = append(causes, cause.Name+": "+cause.Description)
+	}
+	return cmp.Or(answer.Message, strings.Join(causes, ", "))
+}
+
+// segment escapes one part of a path. "*" stays as it is, which Gandi is known to take.
+func segment[S ~string](text S) string {
+	return strings.ReplaceAll(url.PathEscape(string(text)), "%2A", "*")
+}
+
+// validName reports whether name is canonical, so that it can never be an empty or ".." path segment.
+func validName(name record.Name) bool {
+	parsed, err := record.ParseName(string(name))
+	return err == nil && parsed == name
+}
+
+// explainMissingZone adds the likely cause to a 404 that can only be about the zone.
+func explainMissingZone(err error) error {
+	if httpapi.Status(err) == http.StatusNotFound {
+		return fmt.Errorf("%w; check that the domain uses LiveDNS and belongs to the token's organisation", err)
+	}
+	return err
+}
