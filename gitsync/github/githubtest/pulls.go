@@ -1,0 +1,239 @@
+package githubtest
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/zonegate/zonegate/gitsync"
+	"github.com/zonegate/zonegate/gitsync/gittest"
+)
+
+const repoID, forkID = 1001, 2002
+
+// PullOptions describes a pull request to open.
+type PullOptions struct {
+	Title string
+	// Files are the contents by path. Empty content deletes a file.
+	Files map[string]string
+	// Base defaults to the server's branch.
+	Base string
+	// Fork puts the head in another repository, and ForkDeleted in one that is gone.
+	Fork, ForkDeleted bool
+}
+
+type pull struct {
+	PullOptions
+	number      int
+	commits     []gitsync.Hash // the last is the head
+	closed      bool
+	mergedAt    *time.Time
+	mergeCommit gitsync.Hash
+	queued      gitsync.Ref
+}
+
+func (p *pull) head() gitsync.Hash { return p.commits[len(p.commits)-1] }
+func (p *pull) ref() string        { return fmt.Sprintf("refs/pull/%d/head", p.number) }
+func (p *pull) message() string    { return fmt.Sprintf("%s (#%d)", p.Title, p.number) }
+func (p *pull) state() string {
+	if p.closed {
+		return "closed"
+	}
+	return "open"
+}
+
+// OpenPull opens a pull request with one commit on the branch's tip, and returns its number.
+func (s *Server) OpenPull(title string, files map[string]string) (int, error) {
+	return s.Open(PullOptions{Title: title, Files: files})
+}
+
+// OpenForkPull is OpenPull from a fork.
+func (s *Server) OpenForkPull(title string, files map[string]string) (int, error) {
+	return s.Open(PullOptions{Title: title, Files: files, Fork: true})
+}
+
+// Open is OpenPull with every choice.
+func (s *Server) Open(o PullOptions) (int, error) {
+	p := &pull{PullOptions: o}
+	err := s.act("pull_request", "opened", func() error {
+		p.number, p.Base = len(s.pulls)+1, cmp.Or(o.Base, s.opts.Branch)
+		head, err := s.repo.Commit(p.ref(), p.Base, o.Title, o.Files)
+		if err == nil {
+			p.commits, s.pulls = []gitsync.Hash{head}, append(s.pulls, p)
+		}
+		return err
+	})
+	return p.number, err
+}
+
+// Push adds a commit to an open pull request, and returns the new head.
+func (s *Server) Push(number int, files map[string]string) (head gitsync.Hash, err error) {
+	err = s.change(number, "pull_request", "synchronize", func(p *pull) (err error) {
+		if head, err = s.repo.Commit(p.ref(), "", "Update "+p.Title, files); err != nil {
+			return err
+		}
+		p.commits = append(p.commits, head)
+		return s.dequeue(p)
+	})
+	return head, err
+}
+
+// PushDirect commits to the branch without a pull request.
+func (s *Server) PushDirect(message string, files map[string]string) (tip gitsync.Hash, err error) {
+	err = s.act("push", "", func() (err error) {
+		tip, err = s.repo.Commit(s.opts.Branch, "", message, files)
+		return err
+	})
+	return tip, err
+}
+
+// Merge merges an open pull request, and returns the new tip of its base.
+func (s *Server) Merge(number int, style gittest.Style) (tip gitsync.Hash, err error) {
+	err = s.change(number, "pull_request", "closed", func(p *pull) (err error) {
+		if tip, err = s.repo.Merge(p.Base, p.ref(), style, p.message()); err != nil {
+			return err
+		}
+		now := time.Now().UTC().Truncate(time.Second)
+		p.closed, p.mergedAt, p.mergeCommit = true, &now, tip
+		return s.dequeue(p)
+	})
+	return tip, err
+}
+
+// ClosePull closes a pull request without merging it. Its ref stays.
+func (s *Server) ClosePull(number int) error {
+	return s.change(number, "pull_request", "closed", func(p *pull) error {
+		p.closed = true
+		return s.dequeue(p)
+	})
+}
+
+// Enqueue puts a pull request in the merge queue, in a group of its own on its base's tip, and
+// returns the queue's commit. Push, Merge and ClosePull take it out.
+func (s *Server) Enqueue(number int) (commit gitsync.Hash, err error) {
+	err = s.change(number, "merge_group", "checks_requested", func(p *pull) error {
+		if err := s.dequeue(p); err != nil {
+			return err
+		}
+		base, err := s.repo.Resolve(p.Base)
+		if err != nil {
+			return err
+		}
+		name := fmt.Sprintf("refs/heads/gh-readonly-queue/%s/pr-%d-%s", p.Base, p.number, base)
+		if err := s.repo.SetRef(name, base); err != nil {
+			return err
+		}
+		if commit, err = s.repo.Merge(name, p.ref(), gittest.MergeCommit, p.message()); err != nil {
+			return cmp.Or(s.repo.DeleteRef(name), err)
+		}
+		p.queued = gitsync.Ref{Name: name, Commit: commit}
+		return nil
+	})
+	return commit, err
+}
+
+// Head returns a pull request's head commit, or "" if there is no such pull request.
+func (s *Server) Head(number int) gitsync.Hash {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if p := s.pull(number); p != nil {
+		return p.head()
+	}
+	return ""
+}
+
+func (s *Server) dequeue(p *pull) error {
+	name := p.queued.Name
+	if p.queued = (gitsync.Ref{}); name == "" {
+		return nil
+	}
+	return s.repo.DeleteRef(name)
+}
+
+func (s *Server) pull(number int) *pull {
+	if number < 1 || number > len(s.pulls) {
+		return nil
+	}
+	return s.pulls[number-1]
+}
+
+func (s *Server) change(number int, event, action string, do func(*pull) error) error {
+	return s.act(event, action, func() error {
+		p := s.pull(number)
+		if p == nil || p.closed {
+			return fmt.Errorf("there is no open pull request #%d", number)
+		}
+		return do(p)
+	})
+}
+
+func (s *Server) getRepo(call) (int, any) { return http.StatusOK, s.repoJSON() }
+
+func (s *Server) repoJSON() object { return object{"id": repoID, "full_name": s.opts.Repository} }
+
+func (s *Server) pullJSON(p *pull) object {
+	head := object{"sha": p.head(), "ref": fmt.Sprintf("change-%d", p.number), "repo": s.repoJSON()}
+	if p.ForkDeleted {
+		head["ref"], head["repo"] = p.Base, nil
+	} else if p.Fork {
+		head["ref"], head["repo"] = p.Base, object{"id": forkID, "full_name": "fork/dns"}
+	}
+	return object{
+		"number": p.number, "title": p.Title, "state": p.state(), "merged_at": p.mergedAt,
+		"html_url": fmt.Sprintf("%s/%s/pull/%d", strings.TrimSuffix(s.URL, "/api/v3"), s.opts.Repository, p.number),
+		"head":     head, "base": object{"ref": p.Base, "repo": s.repoJSON()},
+		// GitHub fills this in before a merge too, so it is no proof of one.
+		"merge_commit_sha": cmp.Or(p.mergeCommit, p.head()),
+	}
+}
+
+func (s *Server) listPulls(c call) (int, any) {
+	query := c.URL.Query()
+	state := cmp.Or(query.Get("state"), "open")
+	var items []object
+	for _, p := range s.pulls {
+		if (state == "all" || state == p.state()) && p.Base == cmp.Or(query.Get("base"), p.Base) {
+			items = append(items, s.pullJSON(p))
+		}
+	}
+	if query.Get("direction") != "asc" {
+		slices.Reverse(items)
+	}
+	return http.StatusOK, s.page(c, items)
+}
+
+// commit returns the commit that the path names, or "".
+func (s *Server) commit(c call) gitsync.Hash {
+	hash, _ := s.repo.Resolve(c.PathValue("sha"))
+	return hash
+}
+
+func noCommit() (int, any) { return refuse(http.StatusUnprocessableEntity, "No commit found for SHA") }
+
+func (s *Server) listCommitPulls(c call) (int, any) {
+	commit := s.commit(c)
+	if commit == "" {
+		return noCommit()
+	}
+	var items []object
+	for _, p := range s.pulls {
+		if p.mergeCommit == commit || slices.Contains(p.commits, commit) {
+			items = append(items, s.pullJSON(p))
+		}
+	}
+	return http.StatusOK, s.page(c, items)
+}
+
+// listQueueRefs knows only the merge queue's refs. Like GitHub, it ignores the paging parameters.
+func (s *Server) listQueueRefs(c call) (int, any) {
+	items := []object{}
+	for _, p := range s.pulls {
+		if strings.HasPrefix(p.queued.Name, "refs/"+c.PathValue("ref")) {
+			items = append(items, object{"ref": p.queued.Name, "object": object{"type": "commit", "sha": p.queued.Commit}})
+		}
+	}
+	return http.StatusOK, items
+}
