@@ -1,0 +1,146 @@
+package rfc2136
+
+import (
+	"context"
+	"encoding/hex"
+	"slices"
+	"strings"
+
+	"github.com/miekg/dns"
+
+	"github.com/zonegate/zonegate/reconcile/provider"
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+// maxTransfer ends a transfer that would otherwise never end. It is in bytes.
+const maxTransfer = 1 << 30
+
+// Read implements provider.Reader.
+func (p *Provider) Read(ctx context.Context, zone record.Name) ([]record.Set, error) {
+	rrs, err := p.transfer(ctx, zone)
+	if err != nil {
+		return nil, err
+	}
+	for _, rr := range rrs {
+		// miekg/dns unpacks this field as raw bytes, but prints and packs it as escaped text.
+		if caa, ok := rr.(*dns.CAA); ok {
+			caa.Value = strings.ReplaceAll(caa.Value, `\`, `\\`)
+		}
+	}
+	sets := record.SetsFromRRs(rrs, zone)
+	keepWireForms(sets, rrs)
+	return sets, nil
+}
+
+// transfer returns the records between the opening SOA and the closing one.
+func (p *Provider) transfer(ctx context.Context, zone record.Name) ([]dns.RR, error) {
+	c, err := p.send(ctx, new(dns.Msg).SetAxfr(zone.FQDN()))
+	if err != nil {
+		return nil, err
+	}
+	defer c.close()
+	var opening *dns.SOA
+	var rrs []dns.RR
+	for c.received < maxTransfer {
+		reply, err := c.receive(ctx)
+		switch {
+		case err != nil:
+			return nil, err
+		case reply.Rcode != dns.RcodeSuccess && opening == nil:
+			return nil, p.denied(ctx, zone, "transfer", reply)
+		case reply.Rcode != dns.RcodeSuccess || len(reply.Answer) == 0:
+			return nil, p.errorf(provider.ErrUnavailable, "broke off the transfer of %s (%s)", zone, rcode(reply))
+		}
+		for i, rr := range reply.Answer {
+			soa, isSOA := apexSOA(rr, zone)
+			switch {
+			case isSOA && opening == nil:
+				opening = soa
+			case isSOA && soa.Serial == opening.Serial && i == len(reply.Answer)-1:
+				return rrs, nil
+			case isSOA || opening == nil:
+				return nil, p.errorf(provider.ErrUnavailable, "sent a transfer of %s that does not start and end with one SOA", zone)
+			default:
+				rrs = append(rrs, rr)
+			}
+		}
+	}
+	return nil, p.errorf(provider.ErrUnavailable, "sent over 1 GiB for the zone %s", zone)
+}
+
+// keepWireForms fills in Stored, with each record's data in hex, for the sets whose canonical values
+// would not give the same bytes: a prerequisite must match those. The sets are sorted by key.
+func keepWireForms(sets []record.Set, rrs []dns.RR) {
+	suspects := map[record.Key][]dns.RR{}
+	for _, rr := range rrs {
+		if !plainlyCanonical(rr) {
+			suspects[keyOf(rr)] = nil
+		}
+	}
+	if len(suspects) == 0 {
+		return
+	}
+	for _, rr := range rrs {
+		key := keyOf(rr)
+		if group, ok := suspects[key]; ok {
+			suspects[key] = append(group, rr)
+		}
+	}
+	scratch := make([]byte, 2*dns.MaxMsgSize)
+	for i := range sets {
+		set := &sets[i]
+		group, ok := suspects[set.Key()]
+		if !ok || set.Opaque {
+			continue
+		}
+		canonical, err := set.RRs()
+		live, want := wireForms(group, scratch), wireForms(canonical, scratch)
+		if err != nil || live == nil {
+			set.Opaque = true
+		} else if !slices.Equal(live, want) {
+			set.Stored = &record.Stored{Values: live}
+		}
+	}
+}
+
+func plainlyCanonical(rr dns.RR) bool {
+	var target string
+	switch rr := rr.(type) {
+	case *dns.A, *dns.AAAA:
+	case *dns.TXT:
+		return len(rr.Txt) == 1
+	case *dns.CNAME:
+		target = rr.Target
+	case *dns.MX:
+		target = rr.Mx
+	case *dns.NS:
+		target = rr.Ns
+	case *dns.PTR:
+		target = rr.Ptr
+	case *dns.SRV:
+		target = rr.Target
+	default:
+		return false
+	}
+	return target == strings.ToLower(target)
+}
+
+func keyOf(rr dns.RR) record.Key {
+	header := rr.Header()
+	name := strings.ToLower(strings.TrimSuffix(header.Name, "."))
+	return record.Key{Name: record.Name(name), Type: record.Type(dns.TypeToString[header.Rrtype])}
+}
+
+// wireForms returns the records' data in hex, sorted, or nil if one cannot be packed.
+func wireForms(rrs []dns.RR, scratch []byte) []string {
+	forms := make([]string, len(rrs))
+	for i, rr := range rrs {
+		end, err := dns.PackRR(rr, scratch, 0, nil, false)
+		if err != nil {
+			return nil
+		}
+		forms[i] = hex.EncodeToString(scratch[end-int(rr.Header().Rdlength) : end])
+	}
+	slices.Sort(forms)
+	return forms
+}

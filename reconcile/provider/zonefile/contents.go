@@ -1,0 +1,171 @@
+package zonefile
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/miekg/dns"
+
+	"github.com/zonegate/zonegate/reconcile/provider"
+	"github.com/zonegate/zonegate/reconcile/provider/internal/writeset"
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+const (
+	banner = "; Written by Zonegate. Records added by hand are kept; comments and layout are not.\n"
+	// noTTL marks records that are read before the file has given any TTL.
+	noTTL = math.MaxUint32
+)
+
+// contents is a zone file's records.
+type contents struct {
+	zone record.Name
+	soa  *dns.SOA
+	rrs  []dns.RR // all but the SOA
+}
+
+// newContents starts a zone. Its serial is the time, so that it also rises when a file is made anew.
+func newContents(zone record.Name, now time.Time) *contents {
+	header := func(typ uint16) dns.RR_Header {
+		return dns.RR_Header{Name: zone.FQDN(), Rrtype: typ, Class: dns.ClassINET, Ttl: 3600}
+	}
+	return &contents{
+		zone: zone,
+		soa: &dns.SOA{
+			Hdr: header(dns.TypeSOA), Ns: "ns.invalid.", Mbox: "hostmaster.invalid.",
+			Serial: uint32(now.Unix()), Refresh: 3600, Retry: 600, Expire: 1209600, Minttl: 300,
+		},
+		rrs: []dns.RR{&dns.NS{Hdr: header(dns.TypeNS), Ns: "ns.invalid."}},
+	}
+}
+
+func parse(zone record.Name, path string, text []byte) (*contents, error) {
+	// At the very end of its input the parser would take a record that has no data.
+	parser := dns.NewZoneParser(io.MultiReader(bytes.NewReader(text), strings.NewReader("\n\n")), zone.FQDN(), path)
+	parser.SetDefaultTTL(noTTL)
+	c := &contents{zone: zone}
+	for rr, ok := parser.Next(); ok; rr, ok = parser.Next() {
+		soa, isSOA := rr.(*dns.SOA)
+		switch name := nameOf(rr); {
+		case !name.Within(zone) || rr.Header().Class != dns.ClassINET:
+			return nil, fmt.Errorf("%s: the record at %q is outside the zone %s or not of class IN", path, name, zone)
+		case isSOA && (name != zone || c.soa != nil && !dns.IsDuplicate(c.soa, soa)):
+			return nil, fmt.Errorf("%s: the SOA at %q is one too many; a zone has one, at its apex", path, name)
+		case isSOA:
+			c.soa = soa
+		default:
+			c.rrs = append(c.rrs, rr)
+		}
+	}
+	if err := parser.Err(); err != nil {
+		return nil, err
+	}
+	if c.soa == nil {
+		return nil, fmt.Errorf("%s has no SOA record; restore the file, or remove it to start the zone anew", path)
+	}
+	for _, rr := range append(c.rrs, c.soa) {
+		if rr.Header().Ttl == noTTL {
+			rr.Header().Ttl = c.soa.Minttl // as BIND reads it
+		}
+	}
+	return c, nil
+}
+
+// edit makes checked edits and raises the serial.
+func (c *contents) edit(edits []provider.Edit) error {
+	names, keys := make(map[record.Name]bool, len(edits)), make(map[record.Key]bool, len(edits))
+	for _, edit := range edits {
+		names[edit.Key().Name], keys[edit.Key()] = true, true
+	}
+	var nearby, kept []dns.RR
+	for _, rr := range c.rrs {
+		name := nameOf(rr)
+		if names[name] {
+			nearby = append(nearby, rr)
+		}
+		if !keys[record.Key{Name: name, Type: typeOf(rr)}] {
+			kept = append(kept, rr)
+		}
+	}
+	live := map[record.Key]record.Set{}
+	for _, set := range record.SetsFromRRs(nearby, c.zone) {
+		live[set.Key()] = set
+	}
+	if err := writeset.Apply(live, edits); err != nil {
+		return err
+	}
+	for _, edit := range edits {
+		if edit.After == nil {
+			continue
+		}
+		rrs, err := edit.After.RRs()
+		if err != nil {
+			return fmt.Errorf("%w: %w", provider.ErrRefused, err)
+		}
+		kept = append(kept, rrs...)
+	}
+	c.rrs = kept
+	c.soa.Serial = max(c.soa.Serial+1, 1) // serials wrap around, and some servers dislike 0
+	return nil
+}
+
+// format spells the zone with one record a line: the SOA, the apex, then the rest by name.
+func (c *contents) format() ([]byte, error) {
+	sortName := func(rr dns.RR) record.Name {
+		if name := nameOf(rr); name != c.zone {
+			return name
+		}
+		return ""
+	}
+	type row struct {
+		name record.Name
+		rr   dns.RR
+	}
+	rows := make([]row, len(c.rrs))
+	for i, rr := range c.rrs {
+		rows[i] = row{sortName(rr), rr}
+	}
+	slices.SortStableFunc(rows, func(a, b row) int {
+		return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.rr.Header().Rrtype, b.rr.Header().Rrtype))
+	})
+	text := []byte(banner + c.soa.String() + "\n")
+	for _, row := range rows {
+		line, err := formatRR(row.rr)
+		if err != nil {
+			return nil, fmt.Errorf("%s %s cannot be written back: %w", nameOf(row.rr), typeOf(row.rr), err)
+		}
+		if strings.HasPrefix(line, "$") { // a name, not a directive
+			text = append(text, '\\')
+		}
+		text = append(append(text, line...), '\n')
+	}
+	return text, nil
+}
+
+// formatRR falls back on the generic form of RFC 3597 for a record whose usual text would not be
+// read back as the same record.
+func formatRR(rr dns.RR) (string, error) {
+	line := rr.String()
+	switch rr.(type) {
+	case *dns.A, *dns.AAAA, *dns.CNAME, *dns.TXT, *dns.MX, *dns.NS, *dns.PTR, *dns.SRV, *dns.RFC3597:
+		return line, nil
+	}
+	if again, err := dns.NewRR(line); err == nil && again != nil && again.String() == line {
+		return line, nil
+	}
+	var generic dns.RFC3597
+	err := generic.ToRFC3597(rr)
+	return generic.String(), err
+}
+
+func nameOf(rr dns.RR) record.Name {
+	return record.Name(strings.ToLower(strings.TrimSuffix(rr.Header().Name, ".")))
+}
+
+func typeOf(rr dns.RR) record.Type { return record.Type(dns.Type(rr.Header().Rrtype).String()) }
