@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -55,7 +54,7 @@ func event(kind, object string) string { return fmt.Sprintf(`{"type":%q,"object"
 func answer(code int, body string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		w.WriteHeader(code)
-		io.WriteString(w, body)
+		fmt.Fprint(w, body)
 	}
 }
 
@@ -80,7 +79,7 @@ func TestBadAnswersAreUnknownNotEmpty(t *testing.T) {
 		if r.URL.Query().Has("continue") {
 			answer(500, status(500, "etcd is down"))(w, r)
 		} else {
-			io.WriteString(w, page("more", service("one", "192.0.2.1")))
+			fmt.Fprint(w, page("more", service("one", "192.0.2.1")))
 		}
 	}
 	for name, c := range map[string]struct {
@@ -110,16 +109,16 @@ func TestARelistIsNeverPartial(t *testing.T) {
 	list := func(w http.ResponseWriter, r *http.Request) {
 		switch lists.Add(1) {
 		case 1:
-			io.WriteString(w, page("", service("one", "192.0.2.1"), service("two", "192.0.2.2")))
+			fmt.Fprint(w, page("", service("one", "192.0.2.1"), service("two", "192.0.2.2")))
 		case 2:
-			io.WriteString(w, page("more", service("one", "192.0.2.1")))
+			fmt.Fprint(w, page("more", service("one", "192.0.2.1")))
 		case 3:
 			close(midway)
 			select {
 			case <-resume:
 			case <-r.Context().Done():
 			}
-			io.WriteString(w, page("", service("three", "no address"), service("two", "192.0.2.2")))
+			fmt.Fprint(w, page("", service("three", "no address"), service("two", "192.0.2.2")))
 		}
 	}
 	w := startWatcher(t, standIn(t, list, stream(events)), zones.Service)
