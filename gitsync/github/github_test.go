@@ -7,7 +7,6 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -161,7 +160,7 @@ func TestMergeIntoAForkDoesNotCount(t *testing.T) {
 	for id, counts := range map[int]bool{1: true, 2: false} { // 1 is ours under a new name
 		f := must(New(options(serve(t, func(w http.ResponseWriter, r *http.Request) {
 			if r.URL.Path == "/repos/acme/dns" {
-				io.WriteString(w, `{"id":1}`)
+				fmt.Fprint(w, `{"id":1}`)
 				return
 			}
 			fmt.Fprintf(w, `[{"number":1,"merged_at":"2024-01-01T00:00:00Z","merge_commit_sha":%q,"head":{"sha":%[1]q},
@@ -173,7 +172,7 @@ func TestMergeIntoAForkDoesNotCount(t *testing.T) {
 
 func TestBadAnswersAreErrors(t *testing.T) {
 	for _, body := range []string{"", "null", "{}", "[null]", "[{}]", "[{", "<html>"} {
-		f := must(New(options(serve(t, func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, body) }))))
+		f := must(New(options(serve(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, body) }))))
 		_, err := f.OpenPulls(t.Context())
 		fails(t, err, "listing pull requests")
 		fails(t, f.SetComment(t.Context(), 1, "plan"), "commenting on #1")
@@ -190,7 +189,7 @@ func TestCredentialStaysWithTheAPI(t *testing.T) {
 			w.WriteHeader(http.StatusBadRequest)
 			fmt.Fprintf(w, `{"message":%q}`, r.Header.Get("Authorization"))
 		case strings.HasSuffix(r.URL.Path, "/status"):
-			io.WriteString(w, `{"statuses":[]}`)
+			fmt.Fprint(w, `{"statuses":[]}`)
 		case r.Method == http.MethodPost:
 			http.Redirect(w, r, "/moved/status", http.StatusMovedPermanently)
 		case strings.HasSuffix(r.URL.Path, "/pulls"):
@@ -199,7 +198,7 @@ func TestCredentialStaysWithTheAPI(t *testing.T) {
 			w.Header().Set("Link", "<"+other+`/refs?page=2>; rel="next"`)
 			fallthrough
 		default:
-			io.WriteString(w, "[]")
+			fmt.Fprint(w, "[]")
 		}
 	}))))
 	_, err := f.OpenPulls(t.Context())
