@@ -138,11 +138,7 @@ func canonicalData(typ Type, text string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	wire := make([]byte, min(dns.Len(rr)+len(text), dns.MaxMsgSize))
-	size, err := dns.PackRR(rr, wire, 0, nil, false)
-	if err == nil {
-		rr, _, err = dns.UnpackRR(wire[:size], 0)
-	}
+	rr, err = throughWire(rr, min(dns.Len(rr)+len(text), dns.MaxMsgSize))
 	if err != nil {
 		return "", errors.New(strings.TrimPrefix(err.Error(), "dns: "))
 	}
@@ -154,6 +150,20 @@ func canonicalData(typ Type, text string) (string, error) {
 		return "", errors.New("it has no exact zone-file spelling")
 	}
 	return canonical, nil
+}
+
+func throughWire(rr dns.RR, room int) (dns.RR, error) {
+	wire := make([]byte, room)
+	size, err := dns.PackRR(rr, wire, 0, nil, false)
+	if err != nil {
+		return nil, err
+	}
+	rr, _, err = dns.UnpackRR(wire[:size], 0)
+	// miekg/dns unpacks this field as raw bytes, but prints and packs it as escaped text.
+	if caa, ok := rr.(*dns.CAA); ok {
+		caa.Value = strings.ReplaceAll(caa.Value, `\`, `\\`)
+	}
+	return rr, err
 }
 
 // checkData refuses what miekg/dns parses but name servers do not load, and folds CAA's tag.
@@ -191,6 +201,27 @@ func checkDigest(hex string, want int) error {
 func checkService(rr *dns.SVCB) error {
 	if rr.Priority == 0 && len(rr.Value) > 0 {
 		return errors.New("priority 0 makes it an alias, which takes no parameters")
+	}
+	present := map[dns.SVCBKey]bool{}
+	var mandatory []dns.SVCBKey
+	for _, parameter := range rr.Value {
+		present[parameter.Key()] = true
+		switch parameter := parameter.(type) {
+		case *dns.SVCBMandatory:
+			mandatory = parameter.Code
+		case *dns.SVCBAlpn:
+			if len(parameter.Alpn) == 0 {
+				return errors.New("alpn names no protocol")
+			}
+		}
+	}
+	if present[dns.SVCB_NO_DEFAULT_ALPN] && !present[dns.SVCB_ALPN] {
+		return errors.New("no-default-alpn needs alpn")
+	}
+	for i, key := range mandatory {
+		if !present[key] || key == dns.SVCB_MANDATORY || slices.Contains(mandatory[:i], key) {
+			return errors.New("mandatory must list other parameters of this value, each once")
+		}
 	}
 	return nil
 }

@@ -55,6 +55,8 @@ func parse(zone record.Name, path string, text []byte) (*contents, error) {
 		switch name := nameOf(rr); {
 		case !name.Within(zone) || rr.Header().Class != dns.ClassINET:
 			return nil, fmt.Errorf("%s: the record at %q is outside the zone %s or not of class IN", path, name, zone)
+		case lacksText(rr):
+			return nil, fmt.Errorf("%s: the %s record at %q has no data", path, typeOf(rr), name)
 		case isSOA && (name != zone || c.soa != nil && !dns.IsDuplicate(c.soa, soa)):
 			return nil, fmt.Errorf("%s: the SOA at %q is one too many; a zone has one, at its apex", path, name)
 		case isSOA:
@@ -75,6 +77,17 @@ func parse(zone record.Name, path string, text []byte) (*contents, error) {
 		}
 	}
 	return c, nil
+}
+
+// lacksText finds a line that ends after its type, which the parser lets through for text records.
+func lacksText(rr dns.RR) bool {
+	switch rr := rr.(type) {
+	case *dns.TXT:
+		return len(rr.Txt) == 0
+	case *dns.SPF:
+		return len(rr.Txt) == 0
+	}
+	return false
 }
 
 // edit makes checked edits and raises the serial.
