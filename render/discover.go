@@ -33,7 +33,7 @@ func (r *renderer) discover() {
 		if err != nil {
 			r.blind[rule.Team] = true
 			r.report(Record{Team: rule.Team}, "", record.Warnf(record.CodeSourceUnknown, rule.At,
-				"the address records of %s in %s are not deleted for now: %v", rule.Team, r.Zone.Name, err))
+				"what this rule has published in %s is left as it is: %v", r.Zone.Name, err))
 			continue
 		}
 		for _, namespace := range r.namespacesOf(rule, namespaces) {
@@ -159,23 +159,18 @@ func (o *Object) overrides(rule *zones.Rule) (ttl uint32, target *zones.Address,
 // settle publishes the oldest claim on a name, unless a file has the name, and tells those who lose.
 func (r *renderer) settle(oldest claim, younger []claim) {
 	name := oldest.name
-	if r.Zone.Faulty[name] {
+	if r.Zone.Faulty[name] || r.addressInFile(name) {
 		return
-	}
-	for _, declared := range r.Zone.RecordsAt(name) {
-		if declared.Providers.Has(r.Provider) && (declared.Type == "" || declared.Type.IsAddress()) {
-			return // a record in a file beats a discovered one
-		}
 	}
 	switch {
 	case oldest.malformed:
-		r.unknown[record.Key{Name: name}] = true
+		r.leave(record.Key{Name: name})
 		r.report(oldest.origin, name, record.Warnf(record.CodeInvalid, oldest.origin.At, "%s is left as it is: %v", name, oldest.err))
 	case oldest.err != nil:
 		r.hold(oldest.origin, record.Key{Name: name}, oldest.err)
 	case r.clash(oldest.sets, nil) != nil:
 		other := r.clash(oldest.sets, nil)
-		r.unknown[record.Key{Name: name}] = true
+		r.leave(record.Key{Name: name})
 		r.report(oldest.origin, name, record.Warnf(record.CodeConflict, oldest.origin.At,
 			"%s is not published: it needs a %s, which cannot stand beside %s (%s)", oldest.origin.Object.Ref, oldest.sets[0].Type, other.Key(), other.At))
 	default:

@@ -35,8 +35,8 @@ type Desired struct {
 	// Waiting lists the objects that have no address yet.
 	Waiting []zones.ObjectRef
 
-	// unknown holds the sets whose source is not known. An empty type stands for every address type.
-	unknown map[record.Key]bool
+	// unknown holds the types at each name whose source is not known; "" stands for any address type.
+	unknown map[record.Name][]record.Type
 	// blind holds the teams that have a rule whose objects are not known.
 	blind map[string]bool
 	// discovering holds the teams that have a rule.
@@ -47,7 +47,7 @@ type Desired struct {
 func Zone(zone *zones.Zone, provider string, sources Sources) *Desired {
 	r := &renderer{sources: sources, Desired: &Desired{
 		Zone: zone, Provider: provider, Records: make([]Record, 0, len(zone.Records)),
-		unknown: map[record.Key]bool{}, blind: map[string]bool{}, discovering: map[string]bool{},
+		unknown: map[record.Name][]record.Type{}, blind: map[string]bool{}, discovering: map[string]bool{},
 	}}
 	sorted := true
 	for _, rec := range zone.Records {
@@ -70,8 +70,26 @@ func Zone(zone *zones.Zone, provider string, sources Sources) *Desired {
 // Keeps reports whether a team's live set must stay although Records lacks it, because what would
 // have asked for it is unsound or unknown.
 func (d *Desired) Keeps(team string, key record.Key) bool {
-	return d.Zone.Partial(team) || d.Zone.Faulty[key.Name] || d.unknown[key] ||
-		key.Type.IsAddress() && (d.blind[team] || d.unknown[record.Key{Name: key.Name}])
+	// The set that an unknown one would replace stays too, or the name would be left with no address.
+	standsFor := func(unknown record.Type) bool {
+		return unknown == "" || unknown == key.Type || unknown.Clashes(key.Type)
+	}
+	return d.Zone.Faulty[key.Name] || d.Unsure(team, key) || key.Type.IsAddress() && slices.ContainsFunc(d.unknown[key.Name], standsFor)
+}
+
+// Unsure reports whether the team might want such a set in a file or an object that could not be read.
+func (d *Desired) Unsure(team string, key record.Key) bool {
+	if d.Zone.Partial(team) {
+		return true
+	}
+	return d.blind[team] && key.Type.IsAddress() && !d.addressInFile(key.Name)
+}
+
+// addressInFile reports whether a file gives the name an address, which beats any that is discovered.
+func (d *Desired) addressInFile(name record.Name) bool {
+	return slices.ContainsFunc(d.Zone.RecordsAt(name), func(rec *zones.Record) bool {
+		return rec.Providers.Has(d.Provider) && (rec.Type == "" || rec.Type.IsAddress())
+	})
 }
 
 // Discoverable reports whether one of the team's rules could have published such a set.
@@ -97,9 +115,11 @@ func (r *renderer) report(origin Record, name record.Name, problem record.Proble
 	r.Problems = append(r.Problems, problem)
 }
 
+func (r *renderer) leave(key record.Key) { r.unknown[key.Name] = append(r.unknown[key.Name], key.Type) }
+
 // hold keeps a set as it is, because its source is not known.
 func (r *renderer) hold(origin Record, key record.Key, cause error) {
-	r.unknown[key] = true
+	r.leave(key)
 	if errors.Is(cause, errNoAddress) && origin.Object != nil {
 		r.Waiting = append(r.Waiting, origin.Object.Ref)
 	}
@@ -123,7 +143,7 @@ func (r *renderer) follow(rec *zones.Record) {
 		return
 	}
 	if other := r.clash(sets, rec); other != nil {
-		r.unknown[rec.Key()] = true
+		r.leave(rec.Key())
 		r.report(origin, rec.Name, record.Errorf(record.CodeConflict, rec.At,
 			"%s has only a host name, which takes a %s, and that cannot stand beside %s (%s)", origin.From, sets[0].Type, other.Key(), other.At))
 		return

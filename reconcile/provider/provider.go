@@ -40,6 +40,7 @@ type Versioner interface {
 
 // Edit replaces one record set. Before is the set as Read listed it, or nil to create one. After is
 // nil to delete it. Where the host allows, the edit is made only if Before is still what is live.
+// To undo an edit, the caller swaps the two: Before then has no Stored, and After's is to be ignored.
 type Edit struct {
 	Before, After *record.Set
 }

@@ -1,0 +1,120 @@
+package reconcile
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+
+	"github.com/zonegate/zonegate/reconcile/provider"
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+// Target is one zone at one provider: the unit that is read, planned and applied.
+type Target struct {
+	Zone     record.Name
+	Provider string
+}
+
+func (t Target) String() string { return string(t.Zone) + " at " + t.Provider }
+
+// Compare orders targets by zone, then provider.
+func (t Target) Compare(other Target) int {
+	return cmp.Or(cmp.Compare(t.Zone, other.Zone), cmp.Compare(t.Provider, other.Provider))
+}
+
+// Action is what a change does to a record set.
+type Action string
+
+// Adopt takes ownership of a set that is already as desired, and changes no answer.
+const (
+	Create Action = "create"
+	Update Action = "update"
+	Delete Action = "delete"
+	Adopt  Action = "adopt"
+)
+
+// Hold is why a change waits for approval; "" if it does not.
+type Hold string
+
+// The reasons to hold a change.
+const (
+	HeldDryRun Hold = "dry-run"
+	HeldGuard  Hold = "delete-guard"
+)
+
+// Outcome is what became of a change; "" until it has been tried.
+type Outcome string
+
+// The outcomes.
+const (
+	Applied Outcome = "applied"
+	Failed  Outcome = "failed"
+)
+
+// Change is one difference between a desired and a live record set.
+type Change struct {
+	Target
+	record.Key
+	Team   string
+	Action Action
+	// Before is nil for Create, and After for Delete.
+	Before, After *record.Set
+	// At is the record or rule that asks for it, and From its live source. A deletion has neither.
+	At   record.Position
+	From string
+	Hold Hold
+	// Approved is true if it would be held but for an approved plan id.
+	Approved bool
+	// Drift is true if it restores a set that was right before, and that someone else has changed.
+	Drift   bool
+	Outcome Outcome
+
+	// mark is the edit of the ownership mark that goes with it, if any.
+	mark provider.Edit
+}
+
+// Fingerprint identifies what the change does. It leaves out the position, which moves when an
+// approval is pasted into the file.
+func (c *Change) Fingerprint() string {
+	text := fmt.Appendf(nil, "%q %q %q %q %q %q", c.Team, c.Zone, c.Provider, c.Action, c.Name, c.Type)
+	for _, set := range []*record.Set{c.Before, c.After} {
+		if set != nil {
+			text = fmt.Appendf(text, " %d %q", set.TTL, set.Values)
+		}
+	}
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:16])
+}
+
+// PlanIDs returns, for each team that has held changes, a hash of exactly those changes.
+func PlanIDs(changes []Change) map[string]string {
+	held := map[string][]string{}
+	for i := range changes {
+		if change := &changes[i]; change.Hold != "" {
+			held[change.Team] = append(held[change.Team], change.Fingerprint())
+		}
+	}
+	ids := make(map[string]string, len(held))
+	for team, fingerprints := range held {
+		slices.Sort(fingerprints)
+		sum := sha256.Sum256(fmt.Append(nil, fingerprints))
+		ids[team] = hex.EncodeToString(sum[:6])
+	}
+	return ids
+}
+
+// byName yields the runs of changes that share a name. The changes are sorted by key.
+func byName(changes []Change) func(yield func([]Change) bool) {
+	return func(yield func([]Change) bool) {
+		for start, end := 0, 0; start < len(changes); start = end {
+			for end < len(changes) && changes[end].Name == changes[start].Name {
+				end++
+			}
+			if !yield(changes[start:end]) {
+				return
+			}
+		}
+	}
+}

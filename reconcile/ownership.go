@@ -1,0 +1,113 @@
+package reconcile
+
+import (
+	"slices"
+
+	"github.com/zonegate/zonegate/reconcile/provider"
+	"github.com/zonegate/zonegate/zones"
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+// unreadableOwner stands for the owner of a mark that this version cannot read. No id has a space.
+const unreadableOwner = "an owner whose mark is unreadable"
+
+// registry answers who owns the sets of one live zone.
+type registry struct {
+	owner  string
+	zone   *zones.Setting
+	domain record.Name
+	ttl    uint32
+	// marks holds the live sets under the mark domain, by name.
+	marks map[record.Name]*record.Set
+}
+
+// claim is what the marks say about one name and type.
+type claim struct {
+	// owner is "" if there is no mark.
+	owner string
+	mark  *record.Set
+}
+
+// newRegistry splits a live zone into its marks and the sets that Zonegate may consider, sorted.
+func newRegistry(owner string, zone *zones.Setting, live []record.Set, limits *provider.Limits) (*registry, []*record.Set) {
+	r := &registry{owner: owner, zone: zone, domain: zone.MarkDomain(), ttl: max(markTTL, limits.MinTTL), marks: map[record.Name]*record.Set{}}
+	if limits.MaxTTL > 0 {
+		r.ttl = min(r.ttl, limits.MaxTTL)
+	}
+	sets := make([]*record.Set, 0, len(live))
+	for i := range live {
+		switch set := &live[i]; {
+		case set.Name.Within(r.domain):
+			if set.Type == record.TXT || set.Type == record.CNAME {
+				r.marks[set.Name] = set
+			}
+		case set.Name.Within(zone.Name) && !set.Key().Reserved(zone.Name) && !zone.Ignores(set.Name):
+			sets = append(sets, set)
+		}
+	}
+	slices.SortFunc(sets, func(a, b *record.Set) int { return a.Key().Compare(b.Key()) })
+	return r, sets
+}
+
+func (r *registry) claimOn(key record.Key) claim {
+	if len(r.marks) == 0 {
+		return claim{}
+	}
+	mark := r.marks[markName(key, r.domain)]
+	if mark == nil {
+		return claim{}
+	}
+	if owner, marked, ok := parseMark(mark); ok && marked == key {
+		return claim{owner, mark}
+	}
+	return claim{unreadableOwner, mark}
+}
+
+// owns reports whether a live set is this installation's to change or delete.
+func (r *registry) owns(set *record.Set, c claim) bool {
+	if set.Opaque || c.owner != "" {
+		return !set.Opaque && c.owner == r.owner
+	}
+	return r.zone.Ownership == zones.Exclusive && r.zone.Holder(set.Name) != zones.NoTeam
+}
+
+// foreign reports whether the claim is another owner's that the policy does not let us take.
+func (r *registry) foreign(c claim) bool {
+	return c.owner != "" && c.owner != r.owner && !slices.Contains(r.zone.TakeOverFrom, c.owner)
+}
+
+// acquire returns the edit, if any, that makes a set ours.
+func (r *registry) acquire(key record.Key, c claim) provider.Edit {
+	switch {
+	case c.owner == r.owner:
+		return provider.Edit{}
+	case r.zone.Ownership == zones.Exclusive:
+		return provider.Edit{Before: c.mark}
+	}
+	mark := record.NewSet(markName(key, r.domain), record.TXT, r.ttl, markText(r.owner, key))
+	return provider.Edit{Before: c.mark, After: &mark}
+}
+
+// strays returns our marks that have no use: their set is gone, or the zone is exclusive. It leaves
+// those that a change relies on, and those of teams for which nothing may be written.
+func (r *registry) strays(live []*record.Set, changes []Change) []*record.Set {
+	var strays []*record.Set
+	for name, mark := range r.marks {
+		owner, key, ok := parseMark(mark)
+		if !ok || owner != r.owner {
+			continue
+		}
+		_, exists := slices.BinarySearchFunc(live, key, func(set *record.Set, key record.Key) int { return set.Key().Compare(key) })
+		if exists && r.zone.Ownership == zones.Shared {
+			continue
+		}
+		_, changing := slices.BinarySearchFunc(changes, key, func(change Change, key record.Key) int { return change.Key.Compare(key) })
+		holder := r.zone.Holder(key.Name)
+		if !changing && name == markName(key, r.domain) && !r.zone.Ignores(key.Name) &&
+			r.zone.Members[holder].Strategy == zones.FullSync && (!exists || holder != zones.NoTeam) {
+			strays = append(strays, mark)
+		}
+	}
+	slices.SortFunc(strays, func(a, b *record.Set) int { return a.Key().Compare(b.Key()) })
+	return strays
+}

@@ -1,0 +1,126 @@
+package reconcile
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/zonegate/zonegate/reconcile/provider"
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+// step is the smallest part of a plan that is safe to apply alone: one change with its mark, or a
+// change of type at one name. Cut short after any edit, it leaves no set of ours without its mark.
+type step struct {
+	changes []*Change
+	edits   []provider.Edit
+	phase   phase
+	// tried and err say how writing it went.
+	tried bool
+	err   error
+}
+
+// phase orders steps so that nothing points at a name before it exists, and nothing goes before
+// what replaces it has come.
+type phase int
+
+const (
+	phaseHosts    phase = iota
+	phasePointers       // BIND refuses these while their target is missing
+	phaseSigners        // a DS needs its delegation
+	phaseDeletions
+	phaseSweep
+)
+
+func phaseOf(change *Change) phase {
+	switch {
+	case change.Action == Delete:
+		return phaseDeletions
+	case change.Type == record.DS:
+		return phaseSigners
+	case change.Type == record.MX || change.Type == record.NS || change.Type == record.SRV:
+		return phasePointers
+	}
+	return phaseHosts
+}
+
+// Writes reports whether applying the plan would write anything.
+func (p *Plan) Writes() bool { return len(p.strays) > 0 || slices.ContainsFunc(p.Changes, Change.Due) }
+
+// Due reports whether the change is neither held nor already tried.
+func (c Change) Due() bool { return c.Hold == "" && c.Outcome == "" }
+
+// steps cuts the due changes into steps, in the order to apply them.
+func (p *Plan) steps() []*step {
+	var steps []*step
+	for changes := range byName(p.Changes) {
+		has := func(action Action) bool {
+			return slices.ContainsFunc(changes, func(c Change) bool { return c.Due() && c.Action == action })
+		}
+		retyped := len(changes) > 1 && has(Create) && has(Delete)
+		var swap []*Change
+		for i := range changes {
+			switch change := &changes[i]; {
+			case !change.Due():
+			case retyped && (change.Action == Create || change.Action == Delete):
+				swap = append(swap, change)
+			default:
+				steps = append(steps, newStep(change))
+			}
+		}
+		if retyped {
+			steps = append(steps, newStep(swap...))
+		}
+	}
+	for _, mark := range p.strays {
+		steps = append(steps, &step{edits: []provider.Edit{{Before: mark}}, phase: phaseSweep})
+	}
+	slices.SortStableFunc(steps, func(a, b *step) int { return cmp.Compare(a.phase, b.phase) })
+	return steps
+}
+
+// newStep orders the edits: new marks, deletions that make room, new sets, other deletions, old marks.
+func newStep(changes ...*Change) *step {
+	slices.SortStableFunc(changes, func(a, b *Change) int { return cmp.Compare(phaseOf(a), phaseOf(b)) })
+	s := &step{changes: changes, phase: phaseOf(changes[0]), edits: make([]provider.Edit, 0, 2*len(changes))}
+	makesRoom := func(change *Change) bool {
+		return change.Action == Delete && slices.ContainsFunc(changes, func(c *Change) bool { return c.Action == Create && c.Type.Clashes(change.Type) })
+	}
+	for _, change := range changes {
+		if change.Action != Delete {
+			s.phase = phaseOf(change)
+		}
+		if change.mark.After != nil {
+			s.edits = append(s.edits, change.mark)
+		}
+	}
+	for _, first := range []bool{true, false} {
+		for _, change := range changes {
+			if change.Action != Adopt && makesRoom(change) == first {
+				s.edits = append(s.edits, provider.Edit{Before: change.Before, After: change.After})
+			}
+		}
+	}
+	for _, change := range changes {
+		if change.mark.After == nil && change.mark.Before != nil {
+			s.edits = append(s.edits, change.mark)
+		}
+	}
+	return s
+}
+
+func (s *step) settle(outcome Outcome) {
+	for _, change := range s.changes {
+		change.Outcome = outcome
+	}
+}
+
+func (s *step) cost(batch provider.Batch) int {
+	if batch.Cost == nil {
+		return len(s.edits)
+	}
+	total := 0
+	for _, edit := range s.edits {
+		total += batch.Cost(edit)
+	}
+	return total
+}

@@ -1,0 +1,167 @@
+package reconcile
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/zonegate/zonegate/zones"
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+// Health is the state of a team's records.
+type Health string
+
+// Ready is in sync, Pending is held or waiting for something, and Degraded has an error.
+const (
+	Ready    Health = "Ready"
+	Pending  Health = "Pending"
+	Degraded Health = "Degraded"
+)
+
+// TeamStatus is one team's part of a Summary.
+type TeamStatus struct {
+	Name     string
+	Health   Health
+	Strategy zones.Strategy
+	// Records counts its desired sets at each provider, and Held its held changes.
+	Records, Held int
+	// PlanID approves its held changes; "" if it has none.
+	PlanID string
+	// ApproveIn is the file into which PlanID is best pasted.
+	ApproveIn string
+	// Reasons say why it is not Ready, the gravest first. Only the first few are kept.
+	Reasons []string
+}
+
+const maxReasons = 5
+
+// Summary joins the plans of many targets.
+type Summary struct {
+	// Changes are sorted by team, target, name and type.
+	Changes []Change
+	// Problems are sorted, errors first.
+	Problems []record.Problem
+	// Teams are sorted by name. zones.NoTeam is among them only if it has changes.
+	Teams []TeamStatus
+}
+
+// Summarize joins plans with the estate's own problems and any others. An error that names no team
+// degrades the teams of its zone or, if it names no zone either, every team.
+func Summarize(estate *zones.Estate, plans []*Plan, others ...record.Problem) Summary {
+	var s Summary
+	teams := map[string]*TeamStatus{}
+	team := func(name string) *TeamStatus {
+		if teams[name] == nil {
+			teams[name] = &TeamStatus{Name: name, Health: Ready, Strategy: zones.FullSync}
+		}
+		return teams[name]
+	}
+	for name, t := range estate.Teams {
+		team(name).Strategy = t.Strategy
+	}
+	s.Problems = append(estate.Problems(), others...)
+	for _, plan := range plans {
+		s.Changes = append(s.Changes, plan.Changes...)
+		s.Problems = append(s.Problems, plan.Problems...)
+		for name, count := range plan.Records {
+			team(name).Records += count
+		}
+	}
+	slices.SortStableFunc(s.Changes, func(a, b Change) int { return cmp.Or(cmp.Compare(a.Team, b.Team), a.Target.Compare(b.Target)) })
+
+	ids := PlanIDs(s.Changes)
+	unapplied := map[string]int{}
+	for i := range s.Changes {
+		if change := &s.Changes[i]; change.Hold != "" {
+			team(change.Team).Held++
+		} else if team(change.Team); change.Outcome != Applied {
+			unapplied[change.Team]++
+		}
+	}
+	s.Problems = record.SortProblems(append(s.Problems, holdProblems(estate, s.Changes, ids)...))
+	for _, problem := range s.Problems {
+		for _, name := range affectedTeams(estate, problem) {
+			if problem.Severity == record.Error {
+				team(name).lower(Degraded, problem.Message)
+			} else if problem.Code == record.CodeSourceUnknown || problem.Code == record.CodeApprovalSpent {
+				team(name).lower(Pending, problem.Message)
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(teams)) {
+		t := teams[name]
+		if t.PlanID = ids[name]; t.Held > 0 {
+			t.ApproveIn = approvalFile(estate, name)
+			t.lower(Pending, fmt.Sprintf("held changes: %d; to apply them, add approve: [%s]", t.Held, t.PlanID))
+		}
+		if unapplied[name] > 0 {
+			t.lower(Pending, fmt.Sprintf("changes not yet applied: %d", unapplied[name]))
+		}
+		s.Teams = append(s.Teams, *t)
+	}
+	return s
+}
+
+func (t *TeamStatus) lower(health Health, reason string) {
+	if t.Health != Degraded {
+		t.Health = health
+	}
+	if len(t.Reasons) < maxReasons && !slices.Contains(t.Reasons, reason) {
+		t.Reasons = append(t.Reasons, reason)
+	}
+}
+
+func affectedTeams(estate *zones.Estate, problem record.Problem) []string {
+	switch {
+	case problem.Team != "":
+		return []string{problem.Team}
+	case problem.Severity != record.Error:
+		return nil
+	}
+	candidates := maps.Keys(estate.Teams)
+	if zone := estate.Zones[problem.Zone]; zone != nil {
+		candidates = maps.Keys(zone.Members)
+	}
+	return slices.DeleteFunc(slices.Collect(candidates), func(name string) bool {
+		return estate.Teams[name] == nil || estate.Teams[name].Strategy == zones.Disabled
+	})
+}
+
+// holdProblems explains each use of the deletion guard, with the line that lifts it.
+func holdProblems(estate *zones.Estate, changes []Change, ids map[string]string) []record.Problem {
+	type place struct {
+		team string
+		Target
+	}
+	guarded := map[place]int{}
+	for i := range changes {
+		if changes[i].Hold == HeldGuard {
+			guarded[place{changes[i].Team, changes[i].Target}]++
+		}
+	}
+	var problems []record.Problem
+	for at, count := range guarded {
+		reason := "over half of its record sets there"
+		if zone := estate.Zones[at.Zone]; zone != nil && count > zone.MaxDeletes {
+			reason = fmt.Sprintf("more than maxDeletes (%d)", zone.MaxDeletes)
+		}
+		problem := record.Warnf(record.CodeDeleteGuard, record.Position{}, "the deletions of %s in %s are held: %d is %s; to apply them, add approve: [%s] to %s",
+			at.team, at.Target, count, reason, ids[at.team], approvalFile(estate, at.team))
+		problem.Team, problem.Zone, problem.Provider = at.team, at.Zone, at.Provider
+		problems = append(problems, problem)
+	}
+	return problems
+}
+
+// approvalFile returns the file into which a team's plan id is best pasted.
+func approvalFile(estate *zones.Estate, team string) string {
+	if t := estate.Teams[team]; t != nil && len(t.Files) > 0 {
+		return t.Files[0]
+	}
+	if estate.Policy == nil {
+		return "the policy"
+	}
+	return estate.Policy.Path
+}

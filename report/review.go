@@ -1,0 +1,53 @@
+package report
+
+import (
+	"github.com/zonegate/zonegate/gitsync"
+	"github.com/zonegate/zonegate/reconcile"
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+// Review is what there is to say about a pull request before it is merged.
+type Review struct {
+	// Owner names the installation.
+	Owner string
+	// Head is the pull request's commit, which was planned as merged onto the branch.
+	Head gitsync.Hash
+	// Conflicts lists the files that Git cannot merge. If there are any, nothing was planned.
+	Conflicts []string
+	// Offline is true for a fork: Changes then compare files with files, have no provider unless the
+	// zone has several, and a set that follows a source has From but no values.
+	Offline bool
+	// Policy says in plain words what the pull request changes in the policy or in a team's strategy.
+	Policy []string
+
+	// Problems and Changes are what the pull request brings, sorted as in a reconcile.Summary.
+	Problems []record.Problem
+	Changes  []reconcile.Change
+	// Held lists the teams of which changes would be held after the merge, with their plan ids.
+	Held []reconcile.TeamStatus
+	// Unread says why some zones could not be read. Their changes are missing from the plan.
+	Unread []record.Problem
+
+	// Unreviewed lists the commits pushed straight to the branch, which this merge would put in force.
+	Unreviewed []gitsync.Commit
+	// Along are the changes that those commits bring.
+	Along []reconcile.Change
+
+	// Pending and Existing are the changes and problems that are there with or without this pull request.
+	Pending  []reconcile.Change
+	Existing []record.Problem
+}
+
+// Landing is what came of a merge.
+type Landing struct {
+	// Commit was put in force.
+	Commit gitsync.Hash
+	// With lists the numbers of other pull requests that were applied in the same pass.
+	With []int
+	// Changes are those that the merge brought: applied, failed or held.
+	Changes []reconcile.Change
+	// Problems are the errors that kept something from being applied.
+	Problems []record.Problem
+	// Held lists the teams of which changes are held, with their plan ids.
+	Held []reconcile.TeamStatus
+}
