@@ -1,0 +1,102 @@
+package gitsync
+
+import (
+	"cmp"
+	"container/heap"
+	"slices"
+
+	"github.com/go-git/go-git/v5/plumbing"
+
+	"github.com/zonegate/zonegate/gitsync/internal/store"
+)
+
+// reach says from where a commit was reached.
+type reach uint8
+
+const (
+	fromOurs reach = 1 << iota
+	fromTheirs
+	fromBase
+)
+
+// mergeBases returns the common ancestors that are not ancestors of another, oldest first. Commit times only
+// steer the search. go-git's MergeBase walks all the history, and drops errors.
+func (r *Repo) mergeBases(ours []*store.Commit, theirs *store.Commit) ([]*store.Commit, error) {
+	reached := map[plumbing.Hash]reach{}
+	open := map[plumbing.Hash]bool{} // queued, and not behind a base
+	var queue newestFirst
+	paint := func(c *store.Commit, from reach) {
+		if reached[c.Hash]&from == from {
+			return
+		}
+		reached[c.Hash] |= from
+		heap.Push(&queue, c)
+		if open[c.Hash] = true; reached[c.Hash]&fromBase != 0 {
+			delete(open, c.Hash)
+		}
+	}
+	for _, c := range ours {
+		paint(c, fromOurs)
+	}
+	paint(theirs, fromTheirs)
+
+	var bases []*store.Commit
+	for len(open) > 0 {
+		c := heap.Pop(&queue).(*store.Commit)
+		delete(open, c.Hash)
+		from := reached[c.Hash]
+		if from == fromOurs|fromTheirs {
+			if from |= fromBase; !slices.ContainsFunc(bases, func(b *store.Commit) bool { return b.Hash == c.Hash }) {
+				bases = append(bases, c)
+			}
+		}
+		for _, hash := range c.Parents {
+			parent, err := r.store.Commit(hash)
+			if err != nil {
+				return nil, err
+			}
+			paint(parent, from)
+		}
+	}
+	bases = slices.DeleteFunc(bases, func(c *store.Commit) bool { return reached[c.Hash]&fromBase != 0 })
+	if len(bases) < 2 {
+		return bases, nil
+	}
+	// With clocks out of step, the search can end before it learns that one base is behind another.
+	behind, err := r.ancestors(bases)
+	bases = slices.DeleteFunc(bases, func(c *store.Commit) bool { return behind[c.Hash] })
+	slices.SortStableFunc(bases, func(a, b *store.Commit) int { return cmp.Compare(a.Time, b.Time) })
+	return bases, err
+}
+
+// ancestors returns all that the commits' parents lead to.
+func (r *Repo) ancestors(commits []*store.Commit) (map[plumbing.Hash]bool, error) {
+	seen := map[plumbing.Hash]bool{}
+	for todo := slices.Clone(commits); len(todo) > 0; todo = todo[1:] {
+		for _, hash := range todo[0].Parents {
+			if seen[hash] {
+				continue
+			}
+			seen[hash] = true
+			parent, err := r.store.Commit(hash)
+			if err != nil {
+				return nil, err
+			}
+			todo = append(todo, parent)
+		}
+	}
+	return seen, nil
+}
+
+type newestFirst []*store.Commit
+
+func (q newestFirst) Len() int           { return len(q) }
+func (q newestFirst) Less(i, j int) bool { return q[i].Time > q[j].Time }
+func (q newestFirst) Swap(i, j int)      { q[i], q[j] = q[j], q[i] }
+func (q *newestFirst) Push(c any)        { *q = append(*q, c.(*store.Commit)) }
+
+func (q *newestFirst) Pop() any {
+	last := (*q)[len(*q)-1]
+	*q = (*q)[:len(*q)-1]
+	return last
+}
