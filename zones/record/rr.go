@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"regexp/syntax"
 	"slices"
 	"strings"
 
@@ -180,10 +181,40 @@ func checkData(rr dns.RR) error {
 		return checkDigest(rr.FingerPrint, map[uint8]int{1: 40, 2: 64}[rr.Type])
 	case *dns.TLSA:
 		return checkDigest(rr.Certificate, map[uint8]int{1: 64, 2: 128}[rr.MatchingType])
+	case *dns.NAPTR:
+		return checkSubstitution(rr.Regexp)
 	case *dns.HTTPS:
 		return checkService(&rr.SVCB)
 	case *dns.SVCB:
 		return checkService(rr)
+	}
+	return nil
+}
+
+// checkSubstitution checks a NAPTR's !expression!replacement!flags (RFC 3402, section 3.2).
+func checkSubstitution(escaped string) error {
+	text, err := unescape(escaped)
+	if err != nil || text == "" {
+		return err
+	}
+	parts, start, lastGroup := []string(nil), 1, 0
+	for i := 1; i < len(text); i++ {
+		if text[i] == text[0] {
+			parts, start = append(parts, text[start:i]), i+1
+		} else if text[i] == '\\' && i+1 < len(text) {
+			if i++; len(parts) == 1 && text[i] == '0' {
+				return errors.New("the regexp's groups are numbered from 1")
+			} else if len(parts) == 1 && text[i] >= '1' && text[i] <= '9' {
+				lastGroup = max(lastGroup, int(text[i]-'0'))
+			}
+		}
+	}
+	if len(parts) != 2 || parts[0] == "" || strings.Trim(text[start:], "i") != "" ||
+		strings.ContainsAny(text[:1], `0123456789\i`) || strings.Contains(text, "\x00") {
+		return errors.New("the regexp must be empty or !expression!replacement!")
+	}
+	if expression, err := syntax.Parse(parts[0], syntax.POSIX|syntax.PerlX); err != nil || expression.MaxCap() < lastGroup {
+		return errors.New("the regexp is malformed, or lacks a group that the replacement uses")
 	}
 	return nil
 }

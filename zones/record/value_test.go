@@ -58,7 +58,7 @@ var badValues = map[Type][]string{
 	},
 	LOC:   {"91 0 0 N 0 0 0 E 0m", "52"},
 	MX:    {"mail.example.net", "65536 mail", "10 mail more", "-1 mail"},
-	NAPTR: {"1 1"},
+	NAPTR: {"1 1", `1 1 "U" "x" "plain" .`, `1 1 "U" "x" "!(!a!" .`, `1 1 "U" "x" "!a!\\1!" .`, `1 1 "U" "x" "!a!b!g" .`},
 	SRV:   {"1 2 host"},
 	SSHFP: {"4 2 abcd"},
 	TLSA:  {"3 1 1"},
