@@ -2,6 +2,7 @@ package gandi_test
 
 import (
 	"context"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -28,7 +29,7 @@ func TestConformance(t *testing.T) {
 				SkipBulk:        quirks.MaxPerPage != 0, // hundreds of tiny pages a listing
 			})
 			for _, request := range server.Writes() {
-				if request.Method != "POST" && strings.Count(strings.TrimPrefix(request.Path, records), "/") != 2 {
+				if request.Method != http.MethodPost && strings.Count(strings.TrimPrefix(request.Path, records), "/") != 2 {
 					t.Errorf("%v addresses more than one record set", request)
 				}
 			}
