@@ -133,8 +133,13 @@ func parseRR(typ Type, text string) (dns.RR, error) {
 	return rr, nil
 }
 
+var dropEscaped = strings.NewReplacer(`\\`, "", `\"`, "")
+
 // canonicalData sends a value through its wire form, so that every spelling comes out as one.
 func canonicalData(typ Type, text string) (string, error) {
+	if strings.Count(dropEscaped.Replace(text), `"`)%2 != 0 {
+		return "", errors.New("a quote is not closed")
+	}
 	rr, err := parseRR(typ, text)
 	if err != nil {
 		return "", err
@@ -147,6 +152,11 @@ func canonicalData(typ Type, text string) (string, error) {
 		return "", err
 	}
 	canonical := dataText(rr)
+	// Quotes and parentheses can make the parser find another target than the one that was checked.
+	_, checked, _ := cutTarget(typ, text)
+	if _, target, _ := cutTarget(typ, canonical); target != checked {
+		return "", errors.New("the target is missing or out of place")
+	}
 	if again, err := parseRR(typ, canonical); err != nil || dataText(again) != canonical {
 		return "", errors.New("it has no exact zone-file spelling")
 	}
@@ -211,7 +221,7 @@ func checkSubstitution(escaped string) error {
 	}
 	if len(parts) != 2 || parts[0] == "" || strings.Trim(text[start:], "i") != "" ||
 		strings.ContainsAny(text[:1], `0123456789\i`) || strings.Contains(text, "\x00") {
-		return errors.New("the regexp must be empty or !expression!replacement!")
+		return errors.New("the regexp must be empty or have the form !expression!replacement!flags")
 	}
 	if expression, err := syntax.Parse(parts[0], syntax.POSIX|syntax.PerlX); err != nil || expression.MaxCap() < lastGroup {
 		return errors.New("the regexp is malformed, or lacks a group that the replacement uses")

@@ -49,12 +49,12 @@ var goodValues = []struct {
 var badValues = map[Type][]string{
 	A:     {"", "192.0.2", "192.0.2.01", "::1", "192.0.2.1 x"},
 	AAAA:  {"192.0.2.1", "fe80::1%eth0"},
-	CAA:   {"0 issue", `256 issue "x"`, `0 is-sue "x"`, "0 issue a;b", `\# 0`},
+	CAA:   {"0 issue", `256 issue "x"`, `0 is-sue "x"`, "0 issue a;b", `0 issue "open`, `\# 0`},
 	CNAME: {".", "192.0.2.1", "a b", "a..b", "https://example.net", "a\nb A 192.0.2.1"},
 	DS:    {"1 13 2", "1 13 2 abcd", "1 13 2 " + digest[1:] + "x"},
 	HTTPS: {
 		"1", "0 . alpn=h2", "1 . port=1 port=2", "1 . nonsense=1", "1 . mandatory=port", "1 . no-default-alpn",
-		"1 . mandatory=mandatory", "1 . mandatory=port,port port=1", "1 . alpn",
+		"1 . mandatory=mandatory", "1 . mandatory=port,port port=1", "1 . alpn", `0"0`, `0"a"`,
 	},
 	LOC:   {"91 0 0 N 0 0 0 E 0m", "52"},
 	MX:    {"mail.example.net", "65536 mail", "10 mail more", "-1 mail"},

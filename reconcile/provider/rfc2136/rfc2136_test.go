@@ -18,7 +18,7 @@ import (
 
 const (
 	zone        record.Name = "example.test"
-	otherSecret             = "c29tZW9uZSBlbHNlJ3Mgc2VjcmV0"
+	otherSecret string      = "c29tZW9uZSBlbHNlJ3Mgc2VjcmV0"
 )
 
 func must(t testing.TB, err error) {

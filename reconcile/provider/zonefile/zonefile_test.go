@@ -18,7 +18,7 @@ import (
 
 const (
 	zone record.Name = "example.test"
-	head             = "@ IN SOA ns.example.net. me.example.net. 41 3600 600 604800 777\n@ IN NS ns.example.net.\n"
+	head string      = "@ IN SOA ns.example.net. me.example.net. 41 3600 600 604800 777\n@ IN NS ns.example.net.\n"
 )
 
 func must(t *testing.T, err error) {
