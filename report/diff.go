@@ -1,0 +1,187 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/zonegate/zonegate/reconcile"
+	"github.com/zonegate/zonegate/zones"
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+const (
+	// maxNameColumn keeps one long name from pushing every value out of sight.
+	maxNameColumn = 40
+	// maxArrow is the most bytes of two values that are shown on one line as "old → new".
+	maxArrow = 60
+)
+
+// group is one team's changes at one target, deletions first, with the widths of its columns.
+type group struct {
+	stage                            Stage
+	changes                          []*reconcile.Change
+	labelWidth, nameWidth, typeWidth int
+}
+
+func groups(stage Stage, changes []reconcile.Change) iter.Seq[*group] {
+	place := func(a, b *reconcile.Change) int {
+		return cmp.Or(cmp.Compare(a.Team, b.Team), a.Target.Compare(b.Target))
+	}
+	sorted := make([]*reconcile.Change, len(changes))
+	for i := range changes {
+		sorted[i] = &changes[i]
+	}
+	slices.SortFunc(sorted, func(a, b *reconcile.Change) int {
+		return cmp.Or(place(a, b), slices.Index(actions, a.Action)-slices.Index(actions, b.Action), a.Key.Compare(b.Key))
+	})
+	return func(yield func(*group) bool) {
+		for start, end := 0, 0; start < len(sorted); start = end {
+			g := &group{stage: stage}
+			for ; end < len(sorted) && place(sorted[start], sorted[end]) == 0; end++ {
+				c := sorted[end]
+				g.labelWidth = max(g.labelWidth, len(label(stage, c)))
+				g.nameWidth = max(g.nameWidth, min(len(c.Name), maxNameColumn))
+				g.typeWidth = max(g.typeWidth, len(c.Type))
+			}
+			if g.changes = sorted[start:end]; !yield(g) {
+				return
+			}
+		}
+	}
+}
+
+func (g *group) title() string {
+	c := g.changes[0]
+	title := c.Team + ": " + string(c.Zone)
+	if c.Provider != "" {
+		title += " at " + c.Provider
+	}
+	return plain(title)
+}
+
+// label is the action and whatever stops it. It stands at the left, where no long value can hide it.
+func label(stage Stage, c *reconcile.Change) string {
+	switch {
+	case c.Hold != "":
+		return string(c.Action) + " (held)"
+	case c.Outcome == reconcile.Failed:
+		return string(c.Action) + " (FAILED)"
+	case stage == Applied && c.Outcome != reconcile.Applied:
+		return string(c.Action) + " (not applied)"
+	case c.Approved:
+		return string(c.Action) + " (approved)"
+	}
+	return string(c.Action)
+}
+
+// lines shows a change. Each line starts with a mark that a diff highlighter knows: - + ! or a space.
+func (g *group) lines(c *reconcile.Change) []string {
+	var first string
+	var rest, notes []string
+	more := func(mark string, values []string) {
+		for _, value := range values {
+			rest = append(rest, mark+strings.Repeat(" ", g.labelWidth+g.nameWidth+g.typeWidth+7)+value)
+		}
+	}
+	mark := "!"
+	if c.Action == reconcile.Update && c.Before != nil && c.After != nil {
+		before, after := values(c.Before), values(c.After)
+		gone, come := without(before, after), without(after, before)
+		if len(gone) == 1 && len(come) == 1 && len(gone[0])+len(come[0]) <= maxArrow {
+			first = gone[0] + " → " + come[0]
+		} else {
+			more("-", gone)
+			more("+", come)
+		}
+		if c.Before.TTL != c.After.TTL {
+			notes = append(notes, fmt.Sprintf("TTL %d → %d", c.Before.TTL, c.After.TTL))
+		}
+		if kept := len(before) - len(gone); kept > 0 && len(gone)+len(come) > 0 {
+			notes = append(notes, count(kept, "value")+" kept")
+		}
+	} else if set := cmp.Or(c.After, c.Before); set != nil {
+		switch c.Action {
+		case reconcile.Delete:
+			mark = "-"
+		case reconcile.Create:
+			mark = "+"
+		case reconcile.Adopt:
+			mark = " "
+		}
+		if all := values(set); len(all) > 0 {
+			first = all[0]
+			more(mark, all[1:])
+		}
+		notes = append(notes, fmt.Sprintf("TTL %d", set.TTL))
+	}
+	if c.From != "" {
+		notes = append(notes, "from "+plain(c.From))
+	}
+	if c.Action == reconcile.Adopt {
+		notes = append(notes, "already live")
+	}
+	if c.Drift {
+		notes = append(notes, "undoes an outside change")
+	}
+	if len(notes) > 0 {
+		first = strings.TrimLeft(first+"  ("+strings.Join(notes, ", ")+")", " ")
+	}
+	head := fmt.Sprintf("%s %-*s  %-*s  %-*s  %s", mark, g.labelWidth, label(g.stage, c),
+		g.nameWidth, plain(string(c.Name)), g.typeWidth, plain(string(c.Type)), first)
+	return append([]string{strings.TrimRight(head, " ")}, rest...)
+}
+
+// values spells a set's values. Text is quoted whole, so that it cannot pass for a note beside it.
+func values(set *record.Set) []string {
+	shown := make([]string, len(set.Values))
+	for i, value := range set.Values {
+		if set.Type.IsText() {
+			shown[i] = fmt.Sprintf("%q", value)
+		} else {
+			shown[i] = plain(value)
+		}
+	}
+	return shown
+}
+
+func without(all, others []string) []string {
+	others = slices.Sorted(slices.Values(others))
+	return slices.DeleteFunc(slices.Clone(all), func(value string) bool {
+		_, found := slices.BinarySearch(others, value)
+		return found
+	})
+}
+
+// approval tells how to let go one team's held changes. Its fields are plain.
+type approval struct{ why, where, line string }
+
+// approvals explains the holds of those teams that have any. The changes give the reasons.
+func approvals(teams []reconcile.TeamStatus, changes ...[]reconcile.Change) []approval {
+	holds := map[string]reconcile.Hold{}
+	for _, list := range changes {
+		for i := range list {
+			if list[i].Hold != "" {
+				holds[list[i].Team] = list[i].Hold
+			}
+		}
+	}
+	var all []approval
+	for _, t := range teams {
+		if t.PlanID == "" {
+			continue
+		}
+		why := count(t.Held, "deletion") + " held by the guard against mass deletion"
+		if holds[t.Name] == reconcile.HeldDryRun || t.Strategy == zones.DryRun {
+			why = count(t.Held, "change") + " held, because its strategy is DryRun"
+		}
+		all = append(all, approval{
+			why:   plain(t.Name) + ": " + why + ".",
+			where: "To go ahead, add this to " + plain(cmp.Or(t.ApproveIn, "the team's file")) + ":",
+			line:  "approve: [" + plain(t.PlanID) + "]",
+		})
+	}
+	return all
+}

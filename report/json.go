@@ -1,0 +1,96 @@
+package report
+
+import (
+	"encoding/json"
+	"io"
+
+	"github.com/zonegate/zonegate/reconcile"
+	"github.com/zonegate/zonegate/zones"
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+// The JSON field names in this file are a public contract: add to them, never rename them.
+
+// Team is the JSON form of a team's status.
+type Team struct {
+	Name     string           `json:"name"`
+	Health   reconcile.Health `json:"health"`
+	Strategy zones.Strategy   `json:"strategy"`
+	PlanID   string           `json:"planId,omitempty"`
+	Records  int              `json:"records"`
+	Held     int              `json:"held"`
+	Reasons  []string         `json:"reasons"`
+}
+
+// Teams converts statuses to their JSON form, in which no list is null.
+func Teams(statuses []reconcile.TeamStatus) []Team {
+	teams := make([]Team, len(statuses))
+	for i, t := range statuses {
+		teams[i] = Team{
+			Name: t.Name, Health: t.Health, Strategy: t.Strategy, PlanID: t.PlanID,
+			Records: t.Records, Held: t.Held, Reasons: append([]string{}, t.Reasons...),
+		}
+	}
+	return teams
+}
+
+type jsonChange struct {
+	Team     string            `json:"team"`
+	Zone     record.Name       `json:"zone"`
+	Provider string            `json:"provider"`
+	Action   reconcile.Action  `json:"action"`
+	Name     record.Name       `json:"name"`
+	Type     record.Type       `json:"type"`
+	Held     bool              `json:"held"`
+	Source   string            `json:"source,omitempty"`
+	From     string            `json:"from,omitempty"`
+	Outcome  reconcile.Outcome `json:"outcome,omitempty"`
+	Approved bool              `json:"approved"`
+	Drift    bool              `json:"drift"`
+	Before   *jsonSet          `json:"before,omitempty"`
+	After    *jsonSet          `json:"after,omitempty"`
+}
+
+type jsonSet struct {
+	TTL    uint32   `json:"ttl"`
+	Values []string `json:"values"`
+}
+
+func newJSONSet(set *record.Set) *jsonSet {
+	if set == nil {
+		return nil
+	}
+	return &jsonSet{TTL: set.TTL, Values: append([]string{}, set.Values...)}
+}
+
+type jsonProblem struct {
+	Severity record.Severity `json:"severity"`
+	Code     record.Code     `json:"code"`
+	Message  string          `json:"message"`
+	Team     string          `json:"team,omitempty"`
+	record.Position
+}
+
+// JSON writes a summary as one object with the arrays changes, problems and teams.
+func JSON(w io.Writer, s reconcile.Summary) error {
+	doc := struct {
+		Changes  []jsonChange  `json:"changes"`
+		Problems []jsonProblem `json:"problems"`
+		Teams    []Team        `json:"teams"`
+	}{make([]jsonChange, len(s.Changes)), make([]jsonProblem, len(s.Problems)), Teams(s.Teams)}
+	for i := range s.Changes {
+		c := &s.Changes[i]
+		doc.Changes[i] = jsonChange{
+			Team: c.Team, Zone: c.Zone, Provider: c.Provider, Action: c.Action, Name: c.Name, Type: c.Type,
+			Held: c.Hold != "", Source: c.At.String(), From: c.From, Outcome: c.Outcome,
+			Approved: c.Approved, Drift: c.Drift, Before: newJSONSet(c.Before), After: newJSONSet(c.After),
+		}
+	}
+	for i, p := range s.Problems {
+		doc.Problems[i] = jsonProblem{Severity: p.Severity, Code: p.Code, Message: p.Message, Team: p.Team, Position: p.Position}
+	}
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(doc)
+}

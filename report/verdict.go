@@ -1,0 +1,168 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/zonegate/zonegate/gitsync"
+	"github.com/zonegate/zonegate/reconcile"
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+// Stage says which command produced a summary.
+type Stage int
+
+// The stages.
+const (
+	Validated Stage = iota
+	Planned
+	Applied
+)
+
+// mood is how much attention a verdict asks for.
+type mood int
+
+const (
+	calm mood = iota
+	careful
+	alarmed
+)
+
+func (m mood) icon() string { return [...]string{"✅", "⚠️", "❌"}[m] }
+
+// verdict is the one line that sums up a report. It holds no text of users.
+type verdict struct {
+	mood  mood
+	parts phrases
+}
+
+// say adds a clause if n is not zero.
+func (v *verdict) say(n int, m mood, clause string) {
+	if n > 0 {
+		v.mood = max(v.mood, m)
+		v.parts = append(v.parts, clause)
+	}
+}
+
+// otherwise adds a clause if there is none yet.
+func (v *verdict) otherwise(clause string) {
+	if len(v.parts) == 0 {
+		v.parts = append(v.parts, clause)
+	}
+}
+
+func (v *verdict) String() string { return strings.Join(v.parts, "; ") }
+
+// sentence is the verdict on its own.
+func (v *verdict) sentence() string {
+	text := v.String()
+	return strings.ToUpper(text[:1]) + text[1:]
+}
+
+// actions lists the actions in the order in which they are shown, the most dangerous first.
+var actions = []reconcile.Action{reconcile.Delete, reconcile.Update, reconcile.Create, reconcile.Adopt}
+
+// sayChanges counts each change once: by its action if it goes ahead, or else by what stops it.
+func (v *verdict) sayChanges(stage Stage, changes []reconcile.Change) {
+	ahead := map[reconcile.Action]int{}
+	var held, heldDeletions, failed, untried int
+	for i := range changes {
+		switch c := &changes[i]; {
+		case c.Hold != "":
+			held++
+			if c.Action == reconcile.Delete {
+				heldDeletions++
+			}
+		case c.Outcome == reconcile.Failed:
+			failed++
+		case stage == Applied && c.Outcome != reconcile.Applied:
+			untried++
+		default:
+			ahead[c.Action]++
+		}
+	}
+	v.say(failed, alarmed, count(failed, "change")+" failed")
+	v.say(untried, careful, count(untried, "change")+" not applied")
+
+	var counts phrases
+	for _, action := range actions {
+		verb := "to " + string(action)
+		if stage == Applied {
+			verb = strings.TrimSuffix(string(action), "e") + "ed"
+		}
+		counts.add(ahead[action], number(ahead[action])+" "+verb)
+	}
+	m := calm
+	if stage != Applied && ahead[reconcile.Delete] > 0 {
+		m = careful
+	}
+	v.say(len(counts), m, strings.Join(counts, ", "))
+
+	switch heldDeletions {
+	case held:
+		v.say(held, careful, count(held, "deletion")+" held")
+	case 0:
+		v.say(held, careful, count(held, "change")+" held")
+	default:
+		v.say(held, careful, fmt.Sprintf("%s held (%s)", count(held, "change"), count(heldDeletions, "deletion")))
+	}
+}
+
+func bySeverity(problems []record.Problem) (errs, warnings []record.Problem) {
+	for _, p := range problems {
+		if p.Severity == record.Error {
+			errs = append(errs, p)
+		} else {
+			warnings = append(warnings, p)
+		}
+	}
+	return errs, warnings
+}
+
+func summaryVerdict(stage Stage, s reconcile.Summary) verdict {
+	var v verdict
+	errs, warnings := bySeverity(s.Problems)
+	v.say(len(errs), alarmed, count(len(errs), "error"))
+	v.sayChanges(stage, s.Changes)
+	if stage == Validated {
+		v.otherwise("the files are valid (" + count(len(s.Teams), "team") + ")")
+	}
+	v.otherwise("no changes")
+	v.say(len(warnings), careful, count(len(warnings), "warning"))
+	return v
+}
+
+func reviewVerdict(r Review) verdict {
+	var v verdict
+	errs, warnings := bySeverity(r.Problems)
+	v.say(len(r.Conflicts), alarmed, "not planned: merge conflicts in "+count(len(r.Conflicts), "file"))
+	v.say(len(errs), alarmed, count(len(errs), "error")+" to fix")
+	v.say(len(r.Unread), careful, "incomplete plan: some zones could not be read")
+	v.sayChanges(Planned, r.Changes)
+	v.say(len(r.Along), careful, count(len(r.Along), "change")+" from direct pushes")
+	if r.Offline {
+		v.otherwise("no record changes in the files")
+	}
+	v.otherwise("no DNS changes")
+	v.say(len(r.Policy), careful, count(len(r.Policy), "policy change"))
+	if len(r.Along) == 0 {
+		v.say(len(r.Unreviewed), careful, count(len(r.Unreviewed), "unreviewed commit"))
+	}
+	v.say(len(warnings), careful, count(len(warnings), "warning"))
+	if r.Offline && len(r.Conflicts) == 0 {
+		v.say(1, careful, "not checked against live DNS")
+	}
+	return v
+}
+
+// CommitStatus fails a pull request for conflicts and for the errors that it brings. Errors that are
+// there without it, and zones that could not be read, do not fail it.
+func CommitStatus(r Review) gitsync.Status {
+	const maxDescription = 140
+	v := reviewVerdict(r)
+	status := gitsync.Status{Verdict: gitsync.Success, Description: clip(v.sentence(), maxDescription)}
+	if len(r.Conflicts) > 0 || record.HasErrors(r.Problems) {
+		status.Verdict = gitsync.Failure
+	}
+	return status
+}

@@ -1,0 +1,66 @@
+// Package report puts plans and results into words: terminal text, JSON, Markdown and the comment on
+// a pull request. Whatever users wrote is shown as plain text, and the same input gives the same bytes.
+package report
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// plain makes users' text safe to show on one line. Whatever is invisible, or could move the cursor
+// or reorder what follows, is spelled as an escape.
+func plain(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return text
+	}
+	var b strings.Builder
+	for len(text) > 0 {
+		r, size := utf8.DecodeRuneInString(text)
+		if r == utf8.RuneError && size == 1 || !unicode.IsPrint(r) {
+			quoted := strconv.QuoteToASCII(text[:size])
+			b.WriteString(quoted[1 : len(quoted)-1])
+		} else {
+			b.WriteString(text[:size])
+		}
+		text = text[size:]
+	}
+	return b.String()
+}
+
+// clip shortens valid UTF-8 to at most limit bytes, and marks the cut.
+func clip(text string, limit int) string {
+	const mark = "..."
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit-len(mark)], "") + mark
+}
+
+// number spells a count with thousands separators.
+func number(n int) string {
+	if n < 1000 {
+		return strconv.Itoa(n)
+	}
+	return fmt.Sprintf("%s,%03d", number(n/1000), n%1000)
+}
+
+// count spells a count of a noun that has a regular plural.
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return number(n) + " " + noun + "s"
+}
+
+// phrases collects the parts of a sentence.
+type phrases []string
+
+// add adds the phrase if n is not zero.
+func (p *phrases) add(n int, phrase string) {
+	if n > 0 {
+		*p = append(*p, phrase)
+	}
+}
