@@ -20,7 +20,7 @@ const (
 	noPlan = "none"
 )
 
-var digestLine = regexp.MustCompile(`(?m)^<!-- zonegate-plan:1 (none|[0-9a-f]{32})((?: [0-9a-f]{24}){0,300}) -->$`)
+var digestLine = regexp.MustCompile(`(?m)^<!-- zonegate-plan:1 (none|[0-9a-f]{32})((?: [0-9a-f]{24})*) -->$`)
 
 // digest is what a comment remembers of its plan, so that the result can be compared with no other state.
 type digest struct {
