@@ -16,8 +16,8 @@ const maxComment = 60_000
 func Markdown(w io.Writer, stage Stage, s reconcile.Summary) error {
 	errs, warnings := bySeverity(s.Problems)
 	p := page{head: headline("Zonegate", summaryVerdict(stage, s)), sections: []section{
-		problemSection("Errors", "", rankError, errs),
-		problemSection("Warnings", "", rankWarning, warnings),
+		problemSection("❌ Errors", "", rankError, errs),
+		problemSection("⚠️ Warnings", "", rankWarning, warnings),
 		changeSection("Changes", stage, s.Changes),
 		heldSection(s.Teams, s.Changes),
 	}}
@@ -38,14 +38,14 @@ func Comment(r Review) string {
 		commits = append(commits, commit.Hash.Short()+" "+commit.Subject)
 	}
 	p := page{head: headline(name, reviewVerdict(r)) + lead(r), foot: footer(r) + "\n\n" + digestReview(r).String(), sections: []section{
-		listSection("Policy changes", "", "policy change", r.Policy),
-		listSection("Merge conflicts", "Merge or rebase onto the base branch and resolve these files. The plan follows on the next push.", "file", r.Conflicts),
-		problemSection("Errors", "", rankError, errs),
-		problemSection("Zones that could not be read", "**Their changes, deletions included, are missing from this plan.** A merge would still apply them.", rankVital, r.Unread),
-		problemSection("Warnings", "", rankWarning, warnings),
+		listSection("🔑 Policy changes", "", "policy change", r.Policy),
+		listSection("❌ Merge conflicts", "Merge or rebase onto the base branch and resolve these files. The plan follows on the next push.", "file", r.Conflicts),
+		problemSection("❌ Errors", "", rankError, errs),
+		problemSection("⚠️ Zones that could not be read", "**Their changes, deletions included, are missing from this plan.** A merge would still apply them.", rankNotice, r.Unread),
+		problemSection("⚠️ Warnings", "", rankWarning, warnings),
 		changeSection("Changes", Planned, r.Changes),
 		heldSection(r.Held, r.Changes, r.Along, r.Pending),
-		listSection("Comes along from direct pushes", "These commits were pushed with no pull request. **This merge puts them in force too.**", "commit", commits),
+		listSection("⚠️ Comes along from direct pushes", "These commits were pushed with no pull request. **This merge puts them in force too.**", "commit", commits),
 		alongSection(r.Along),
 		background(changeSection("Already pending: "+count(len(r.Pending), "change")+", with or without this pull request", Planned, r.Pending)),
 		background(problemSection("Already there: "+count(len(r.Existing), "problem")+", with or without this pull request", "", rankBackground, r.Existing)),
@@ -53,8 +53,18 @@ func Comment(r Review) string {
 	return p.render(maxComment)
 }
 
+// headline keeps the heading to one line. The clauses that do not fit follow below it.
 func headline(name string, v verdict) string {
-	return "### " + v.mood.icon() + " " + name + ": " + v.String()
+	const width = 60
+	n := len(v.parts)
+	for n > 1 && len(strings.Join(v.parts[:n], "; ")) > width {
+		n--
+	}
+	text := "### " + v.mood.icon() + " " + name + ": " + strings.Join(v.parts[:n], "; ")
+	if n < len(v.parts) {
+		text += "\n\n**" + strings.Join(v.parts[n:], "** · **") + "**"
+	}
+	return text
 }
 
 // lead explains a plan that is empty or has no live data.
@@ -107,9 +117,9 @@ func alongSection(changes []reconcile.Change) section {
 }
 
 func heldSection(teams []reconcile.TeamStatus, changes ...[]reconcile.Change) section {
-	s := section{title: "Held until approved", language: "yaml", noun: "team"}
+	s := section{title: "✋ Held until approved", language: "yaml", noun: "team"}
 	for _, a := range approvals(teams, changes...) {
-		s.entries = append(s.entries, entry{header: "# " + a.why, text: "# " + a.where + "\n" + a.line, rank: rankVital})
+		s.entries = append(s.entries, entry{header: "# " + a.why, text: "# " + a.where + "\n" + a.line, rank: rankApproval})
 	}
 	return s
 }
@@ -132,7 +142,7 @@ func problemSection(title, intro string, r rank, problems []record.Problem) sect
 func listSection(title, intro, noun string, items []string) section {
 	s := section{title: title, intro: intro, language: "text", noun: noun}
 	for _, item := range items {
-		s.entries = append(s.entries, entry{text: bullet(item), rank: rankVital})
+		s.entries = append(s.entries, entry{text: bullet(item), rank: rankNotice})
 	}
 	return s
 }
@@ -148,7 +158,7 @@ func background(s section) section {
 
 // bullet makes a list item of users' text. It wraps at spaces, because a fenced block does not.
 func bullet(text string) string {
-	const width = 100
+	const width = 96
 	var lines []string
 	for text = plain(text); len(text) > width; {
 		at := strings.LastIndexByte(text[:width+1], ' ')

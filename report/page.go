@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -10,9 +11,10 @@ import (
 type rank int
 
 const (
-	rankVital rank = iota // policy changes, approvals, and what is missing from the plan
+	rankApproval rank = iota
 	rankError
 	rankDeletion
+	rankNotice // policy changes, unreviewed commits, and what is missing from the plan
 	rankChange
 	rankWarning
 	rankBackground
@@ -60,39 +62,38 @@ func (p *page) render(limit int) string {
 	return p.String()
 }
 
-// cut drops entries until the page fits. Each rank of each section first gets a small share, so that
-// a flood of errors hides no deletion, and then the rest of the room is given out by rank.
+// cut drops entries until the page fits, and puts the gravest first. Each rank of each section gets a
+// share, so that a flood of errors leaves room for deletions. The rest is given out by rank.
 func (p *page) cut(limit int) {
 	const frame = 2*(maxBackticks+1) + 32 // a section's fences, language and blank lines
 	for _, s := range p.sections {
+		slices.SortStableFunc(s.entries, func(a, b entry) int { return int(a.rank - b.rank) })
 		for i := range s.entries {
 			e := &s.entries[i]
 			e.header, e.text, e.dropped = clip(e.header, maxHeader), clip(e.text, maxEntry), true
 		}
 	}
 	room := limit - len(p.String()) - frame*len(p.sections)
-	type place struct {
-		section int
-		header  string
-	}
-	opened := map[place]bool{}
-	for _, share := range []int{room / 32, room} {
-		for r := range ranks {
-			for n, s := range p.sections {
-				left := min(share, room)
+	for _, pass := range []struct {
+		share int
+		below rank
+	}{{room / 32, ranks}, {room / 3, rankNotice}, {room, ranks}} {
+		for r := range pass.below {
+			for _, s := range p.sections {
+				left := min(pass.share, room)
 				for i := range s.entries {
 					e := &s.entries[i]
 					if e.rank != r || !e.dropped {
 						continue
 					}
 					cost := len(tame(e.text)) + 1
-					if !opened[place{n, e.header}] {
+					if i == 0 || s.entries[i-1].rank != r || s.entries[i-1].header != e.header {
 						cost += len(tame(e.header)) + 2
 					}
 					if cost > left {
 						break
 					}
-					e.dropped, opened[place{n, e.header}] = false, true
+					e.dropped = false
 					left, room = left-cost, room-cost
 				}
 			}

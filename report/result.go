@@ -87,9 +87,13 @@ func resultPage(planned digest, l Landing) *page {
 		unplannedSection.intro = "These may be the doing of " + pulls(l.With) + "."
 		alteredSection.intro += " That may be the doing of " + pulls(l.With) + "."
 	}
-	p := &page{head: headline("Merged", v) + "\n\n" + strings.Join(notes, " "), sections: []section{
-		problemSection("Errors", "", rankError, errs),
-		problemSection("Warnings", "", rankWarning, warnings),
+	name := "Merged"
+	if len(errs)+len(unfinished) == 0 {
+		name = "Merged and applied"
+	}
+	p := &page{head: headline(name, v) + "\n\n" + strings.Join(notes, " "), sections: []section{
+		problemSection("❌ Errors", "", rankError, errs),
+		problemSection("⚠️ Warnings", "", rankWarning, warnings),
 		changeSection("Not applied", Applied, unfinished),
 		heldSection(l.Held, l.Changes),
 		alteredSection,

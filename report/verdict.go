@@ -98,14 +98,18 @@ func (v *verdict) sayChanges(stage Stage, changes []reconcile.Change) {
 	}
 	v.say(len(counts), m, strings.Join(counts, ", "))
 
-	switch heldDeletions {
-	case held:
-		v.say(held, careful, count(held, "deletion")+" held")
+	v.say(held, careful, countChanges(held, heldDeletions, "held"))
+}
+
+// countChanges counts changes of some kind, and never leaves deletions unnamed.
+func countChanges(n, deletions int, kind string) string {
+	switch deletions {
+	case n:
+		return count(n, "deletion") + " " + kind
 	case 0:
-		v.say(held, careful, count(held, "change")+" held")
-	default:
-		v.say(held, careful, fmt.Sprintf("%s held (%s)", count(held, "change"), count(heldDeletions, "deletion")))
+		return count(n, "change") + " " + kind
 	}
+	return fmt.Sprintf("%s %s (%s)", count(n, "change"), kind, count(deletions, "deletion"))
 }
 
 func bySeverity(problems []record.Problem) (errs, warnings []record.Problem) {
@@ -139,7 +143,13 @@ func reviewVerdict(r Review) verdict {
 	v.say(len(errs), alarmed, count(len(errs), "error")+" to fix")
 	v.say(len(r.Unread), careful, "incomplete plan: some zones could not be read")
 	v.sayChanges(Planned, r.Changes)
-	v.say(len(r.Along), careful, count(len(r.Along), "change")+" from direct pushes")
+	deletions := 0
+	for i := range r.Along {
+		if r.Along[i].Action == reconcile.Delete {
+			deletions++
+		}
+	}
+	v.say(len(r.Along), careful, countChanges(len(r.Along), deletions, "from direct pushes"))
 	if r.Offline {
 		v.otherwise("no record changes in the files")
 	}
