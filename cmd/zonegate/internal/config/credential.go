@@ -1,0 +1,92 @@
+package config
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/zonegate/zonegate/reconcile/provider"
+)
+
+// credentialKind is one place where a credential can be kept.
+type credentialKind struct {
+	// argument stands for the key's value in messages, and valid is what that may look like.
+	argument string
+	valid    *regexp.Regexp
+	read     func(ctx context.Context, argument string) (string, error)
+}
+
+var credentialKinds = map[string]credentialKind{
+	"env":  {"NAME", regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`), readEnv},
+	"file": {"PATH", regexp.MustCompile(`^[^\n]+$`), readFile},
+}
+
+// usualVariable keeps a token that was pasted in place of a variable's name out of messages.
+var usualVariable = regexp.MustCompile(`^[A-Z0-9_]+$`)
+
+func readEnv(_ context.Context, name string) (string, error) {
+	value := os.Getenv(name)
+	switch {
+	case strings.TrimSpace(value) != "":
+		return value, nil
+	case usualVariable.MatchString(name):
+		return "", fmt.Errorf("the environment variable %s is not set, or empty", name)
+	}
+	return "", errors.New("the environment variable named there is not set, or empty")
+}
+
+func readFile(_ context.Context, path string) (string, error) {
+	data, err := readAtMost(path, 1<<20)
+	if err == nil && strings.TrimSpace(string(data)) == "" {
+		err = fmt.Errorf("the file %s is empty", path)
+	}
+	return string(data), err
+}
+
+func credentialForms() string {
+	var forms []string
+	for _, name := range sortedKeys(credentialKinds) {
+		forms = append(forms, "{"+name+": "+credentialKinds[name].argument+"}")
+	}
+	return strings.Join(forms, " or ")
+}
+
+// credential reads where a credential is kept; it is nil for an absent key. No message shows what
+// was written, as that may be the credential itself.
+func (p *parser) credential(node *yaml.Node, what string) provider.Credential {
+	if node == nil {
+		return nil
+	}
+	mapping := node
+	if node.Kind == yaml.AliasNode {
+		mapping = node.Alias
+	}
+	if mapping.Kind == yaml.MappingNode && len(mapping.Content) == 2 {
+		kind, known := credentialKinds[mapping.Content[0].Value]
+		if argument := mapping.Content[1]; known && argument.Kind == yaml.ScalarNode && kind.valid.MatchString(argument.Value) {
+			at, redactor := p.At(node), p.redactor
+			return func(ctx context.Context) (string, error) {
+				value, err := kind.read(ctx, argument.Value)
+				if err != nil {
+					return "", fmt.Errorf("%s (%s): %w", what, at, err)
+				}
+				value = strings.TrimSpace(value)
+				redactor.remember(value)
+				return value, nil
+			}
+		}
+	}
+	p.Errorf(node, "%s must say where the credential is kept, not hold it; write %s", what, credentialForms())
+	return nil
+}
+
+func sortedKeys[T any](table map[string]T) []string {
+	return slices.Sorted(maps.Keys(table))
+}

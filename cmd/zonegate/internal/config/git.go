@@ -1,0 +1,175 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+	"net/url"
+	"path"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/zonegate/zonegate/gitsync"
+	"github.com/zonegate/zonegate/gitsync/github"
+	"github.com/zonegate/zonegate/reconcile/provider"
+)
+
+const defaultBranch = "main"
+
+// Git is the repository to reconcile. Its CacheDir is left to the caller.
+type Git struct {
+	gitsync.Options
+	Interval        time.Duration
+	RequireMergedPR bool
+}
+
+// Forge is the host of the repository's pull requests.
+type Forge struct {
+	Client    gitsync.Forge
+	ForkPlans bool
+	// Webhook returns the handler of signed deliveries. It is nil if there is no secret.
+	Webhook func(wake func()) http.Handler
+
+	// gitToken is the password for repositories at gitOrigin, a scheme and host.
+	gitToken  provider.Credential
+	gitOrigin string
+}
+
+func (p *parser) git(node *yaml.Node) *Git {
+	fields, ok := p.Fields(node, "git",
+		"url", "branch", "dir", "interval", "requireMergedPR", "token", "username", "sshKey", "knownHosts")
+	if !ok {
+		return nil
+	}
+	return &Git{
+		Options: gitsync.Options{
+			URL:        scalar(p, p.Require(node, fields, "url", "https://github.com/acme/dns.git"), "git.url", "", parseURL),
+			Branch:     p.text(fields.Get("branch"), "git.branch", defaultBranch),
+			Dir:        scalar(p, fields.Get("dir"), "git.dir", "zones", ParseRepoDir),
+			Token:      p.credential(fields.Get("token"), "git.token"),
+			Username:   p.text(fields.Get("username"), "git.username", ""),
+			SSHKey:     p.credential(fields.Get("sshKey"), "git.sshKey"),
+			KnownHosts: p.text(fields.Get("knownHosts"), "git.knownHosts", ""),
+		},
+		Interval:        p.interval(fields.Get("interval"), "git.interval", 30*time.Second),
+		RequireMergedPR: p.Bool(fields.Get("requireMergedPR"), "git.requireMergedPR", true),
+	}
+}
+
+// ParseRepoDir cleans the path of a folder inside a repository.
+func ParseRepoDir(text string) (string, error) {
+	if !filepath.IsLocal(text) {
+		return "", errors.New("give a folder inside the repository, from its root, such as zones")
+	}
+	return path.Clean(filepath.ToSlash(text)), nil
+}
+
+// parseURL refuses a URL that holds a credential. Text without a scheme is left to its user to judge.
+func parseURL(text string) (string, error) {
+	if strings.TrimSpace(text) == "" {
+		return "", errors.New("it is empty; give a value")
+	}
+	if !strings.Contains(text, "://") {
+		return text, nil
+	}
+	u, err := url.Parse(text)
+	if err != nil {
+		return "", errors.New("it is not a URL; write one such as https://example.com")
+	}
+	if _, password := u.User.Password(); password || u.User != nil && u.Scheme != "ssh" {
+		return "", errors.New("a URL may not hold a credential; take out what is before the @, and give token: " + credentialForms())
+	}
+	return text, nil
+}
+
+// origin returns a URL's scheme and host, folded, or "" if it has none.
+func origin(text string) string {
+	u, err := url.Parse(text)
+	if err != nil || u.Host == "" {
+		return ""
+	}
+	host := strings.ToLower(u.Host)
+	if u.Scheme == "https" {
+		host = strings.TrimSuffix(host, ":443")
+	}
+	return u.Scheme + "://" + host
+}
+
+// forgeType is one value of the forge's "type". build's error counts only if it reported nothing itself.
+type forgeType struct {
+	accepts []string
+	build   func(p *parser, s section, owner, branch string) (*Forge, error)
+	webhook func(secret provider.Credential, wake func()) http.Handler
+}
+
+func (t forgeType) keys() []string {
+	return append([]string{"webhookSecret", "forkPlans"}, t.accepts...)
+}
+
+var forgeTypes = map[string]forgeType{
+	"github": {
+		accepts: []string{"repository", "apiURL", "token", "app"},
+		build:   buildGitHub,
+		webhook: func(secret provider.Credential, wake func()) http.Handler { return github.Webhook(secret, wake) },
+	},
+}
+
+// forge also lends its token to git, if that has none and is on the forge's own host.
+func (p *parser) forge(node *yaml.Node, owner string, git *Git) *Forge {
+	kind, fields, ok := typeOf(p, node, "forge", forgeTypes)
+	if !ok {
+		return nil
+	}
+	secret := p.credential(fields.Get("webhookSecret"), "forge.webhookSecret")
+	forkPlans := p.Bool(fields.Get("forkPlans"), "forge.forkPlans", false)
+	branch, before := defaultBranch, p.Errors()
+	if git != nil {
+		branch = git.Branch
+	}
+	forge, err := kind.build(p, section{fields, node, "forge"}, owner, branch)
+	if err != nil {
+		if p.Errors() == before {
+			p.Errorf(node, "forge: %v", err)
+		}
+		return nil
+	}
+	forge.ForkPlans = forkPlans
+	if secret != nil {
+		forge.Webhook = func(wake func()) http.Handler { return kind.webhook(secret, wake) }
+	}
+	if git != nil && git.Token == nil && origin(git.URL) == forge.gitOrigin {
+		git.Token = p.redactor.watch(forge.gitToken)
+	}
+	return forge
+}
+
+func buildGitHub(p *parser, s section, owner, branch string) (*Forge, error) {
+	options := github.Options{
+		Owner:      owner,
+		Branch:     branch,
+		Repository: p.text(p.Require(s.node, s.Fields, "repository", "acme/dns"), "forge.repository", ""),
+		APIURL:     scalar(p, s.Get("apiURL"), "forge.apiURL", "", parseURL),
+		Token:      p.credential(s.Get("token"), "forge.token"),
+	}
+	node := s.Get("app")
+	if app, ok := p.Fields(node, "forge.app", "id", "privateKey"); ok {
+		options.AppID = int64(p.Count(p.Require(node, app, "id", "12345"), "forge.app.id", 0))
+		options.AppKey = p.credential(p.Require(node, app, "privateKey", "{file: app.pem}"), "forge.app.privateKey")
+	}
+	if (node == nil) == (s.Get("token") == nil) {
+		p.Errorf(s.node, `forge needs one of "token" and "app", as in token: {env: GITHUB_TOKEN}`)
+	}
+	client, err := github.New(options)
+	if err != nil {
+		return nil, err
+	}
+	// GitHub's own clouds serve the API from a host of its own; Enterprise Server has one host.
+	gitOrigin := origin(cmp.Or(options.APIURL, "https://api.github.com"))
+	if gitOrigin == "https://api.github.com" || strings.HasSuffix(gitOrigin, ".ghe.com") {
+		gitOrigin = strings.Replace(gitOrigin, "://api.", "://", 1)
+	}
+	return &Forge{Client: client, gitToken: client.Token, gitOrigin: gitOrigin}, nil
+}

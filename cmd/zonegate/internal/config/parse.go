@@ -1,0 +1,207 @@
+package config
+
+import (
+	"errors"
+	"log/slog"
+	"net"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/zonegate/zonegate/render/wanip"
+	"github.com/zonegate/zonegate/zones/record"
+	"github.com/zonegate/zonegate/zones/yamlfile"
+)
+
+type parser struct {
+	*yamlfile.Doc
+	redactor *Redactor
+}
+
+// Parse reads a configuration; path is for messages. Its error is a Problems.
+func Parse(path string, data []byte) (*Config, error) {
+	doc, root := yamlfile.Parse(path, data)
+	if root == nil {
+		return nil, unreadable(doc.Problems(), data)
+	}
+	hideRunOnKeys(root)
+	c := Default()
+	p := &parser{Doc: doc, redactor: c.Redactor}
+	if top, ok := p.Fields(root, "the configuration",
+		"owner", "git", "forge", "providers", "wan", "cluster", "resync", "listen", "stateDir", "log"); ok {
+		// The stand-in lets the forge be checked although the owner is wrong.
+		c.Owner = scalar(p, p.Require(root, top, "owner", "prod"), "owner", c.Owner, parseOwner)
+		c.Git = p.git(top.Get("git"))
+		c.Forge = p.forge(top.Get("forge"), c.Owner, c.Git)
+		c.Providers = p.providers(p.Require(root, top, "providers", "{local: {type: zonefile, dir: dns-out}}"))
+		c.WAN = p.wan(top.Get("wan"))
+		c.Cluster = p.cluster(top.Get("cluster"))
+		c.Resync = p.interval(top.Get("resync"), "resync", c.Resync)
+		c.Listen = p.listen(top.Get("listen"), c.Listen)
+		c.stateDir = p.text(top.Get("stateDir"), "stateDir", "")
+		c.Log = p.log(top.Get("log"))
+	}
+	if p.Errors() > 0 {
+		return nil, Problems(record.SortProblems(p.Problems()))
+	}
+	return c, nil
+}
+
+var credentialKey = regexp.MustCompile(`(?i)(token|secret|key|password)["']?\s*:`)
+
+// unreadable rewords the errors of a file that is not YAML. Those on a line with a credential may quote it.
+func unreadable(problems []record.Problem, data []byte) Problems {
+	lines := strings.Split(string(data), "\n")
+	for i, problem := range problems {
+		switch {
+		case strings.HasPrefix(problem.Message, "the file is empty"):
+			problems[i].Message = `the file is empty; it needs at least "owner" and "providers"`
+		case problem.Line > 0 && problem.Line <= len(lines) && credentialKey.MatchString(lines[problem.Line-1]):
+			problems[i].Message = "this line is not plain YAML; check its indentation and brackets, and write a credential as " + credentialForms()
+		}
+	}
+	return problems
+}
+
+// hideRunOnKeys cuts keys such as the one in {token:abc}, where a missing space has joined a value
+// to its key, so that the error for the unknown key does not show the value.
+func hideRunOnKeys(node *yaml.Node) {
+	for i, child := range node.Content {
+		if cut := strings.IndexAny(child.Value, ":= "); node.Kind == yaml.MappingNode && i%2 == 0 && cut >= 0 {
+			child.Value = child.Value[:cut+1] + "…"
+		}
+		hideRunOnKeys(child)
+	}
+}
+
+// scalar gives the fallback for a key that is absent or wrong.
+func scalar[T any](p *parser, node *yaml.Node, what string, fallback T, parse func(string) (T, error)) T {
+	if value, ok := yamlfile.Scalar(p.Doc, node, what, parse); ok {
+		return value
+	}
+	return fallback
+}
+
+func (p *parser) text(node *yaml.Node, what, fallback string) string {
+	return scalar(p, node, what, fallback, func(text string) (string, error) {
+		if strings.TrimSpace(text) == "" {
+			return "", errors.New("it is empty; give a value")
+		}
+		return text, nil
+	})
+}
+
+func parseDuration(text string) (time.Duration, error) {
+	d, err := time.ParseDuration(text)
+	if err != nil || d < 0 {
+		return 0, errors.New("write a length of time with its unit, such as 30s, 5m or 1h")
+	}
+	return d, nil
+}
+
+func (p *parser) interval(node *yaml.Node, what string, fallback time.Duration) time.Duration {
+	return scalar(p, node, what, fallback, func(text string) (time.Duration, error) {
+		d, err := parseDuration(text)
+		if err == nil && d == 0 {
+			err = errors.New("it must be more than zero, such as 30s")
+		}
+		return d, err
+	})
+}
+
+var ownerPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$`)
+
+func parseOwner(text string) (string, error) {
+	if !ownerPattern.MatchString(text) || strings.Contains(text, "--") {
+		return "", errors.New(`use up to 63 letters, digits, ".", "_" and single "-", starting with a letter or digit, such as prod`)
+	}
+	return text, nil
+}
+
+func (p *parser) wan(node *yaml.Node) *WAN {
+	before := p.Errors()
+	fields, ok := p.Fields(node, "wan", "detectors", "quorum", "interval")
+	if !ok {
+		return nil
+	}
+	options := wanip.Options{Quorum: p.Count(fields.Get("quorum"), "wan.quorum", 0)}
+	if quorum := fields.Get("quorum"); quorum != nil && options.Quorum == 0 && p.Errors() == before {
+		p.Errorf(quorum, "wan.quorum must be at least 1; leave it out for a majority")
+	}
+	options.Detectors = yamlfile.Scalars(p.Doc, p.Require(node, fields, "detectors", "[https://api.ipify.org]"), "wan.detectors",
+		func(detector string) (string, error) {
+			_, err := wanip.New(wanip.Options{Detectors: []string{detector}})
+			return detector, err
+		})
+	wan := &WAN{}
+	if p.Errors() == before {
+		var err error
+		if wan.Detector, err = wanip.New(options); err != nil {
+			p.Errorf(node, "wan: %v", err)
+		}
+	}
+	wan.Interval = p.interval(fields.Get("interval"), "wan.interval", time.Minute)
+	return wan
+}
+
+func (p *parser) cluster(node *yaml.Node) *Cluster {
+	fields, ok := p.Fields(node, "cluster", "kubeconfig", "namespace", "deleteAfter")
+	if !ok {
+		return nil
+	}
+	kubeconfig, _ := p.Text(fields.Get("kubeconfig"), "cluster.kubeconfig")
+	return &Cluster{
+		Kubeconfig:  kubeconfig,
+		Namespace:   p.text(fields.Get("namespace"), "cluster.namespace", "zonegate"),
+		DeleteAfter: scalar(p, fields.Get("deleteAfter"), "cluster.deleteAfter", 2*time.Minute, parseDuration),
+	}
+}
+
+func (p *parser) listen(node *yaml.Node, fallback Listen) Listen {
+	fields, _ := p.Fields(node, "listen", "status", "webhook")
+	return Listen{
+		Status:  scalar(p, fields.Get("status"), "listen.status", fallback.Status, parseListen),
+		Webhook: scalar(p, fields.Get("webhook"), "listen.webhook", fallback.Webhook, parseListen),
+	}
+}
+
+func parseListen(text string) (string, error) {
+	if text == "" {
+		return "", nil
+	}
+	_, port, err := net.SplitHostPort(text)
+	if err == nil {
+		_, err = strconv.ParseUint(port, 10, 16)
+	}
+	if err != nil {
+		return "", errors.New(`write ":8080" or "127.0.0.1:8080", or "" to serve nothing`)
+	}
+	return text, nil
+}
+
+func (p *parser) log(node *yaml.Node) Log {
+	fields, _ := p.Fields(node, "log", "format", "level")
+	format, _ := yamlfile.Choice(p.Doc, fields.Get("format"), "log.format", "text", "json")
+	level, _ := yamlfile.Choice(p.Doc, fields.Get("level"), "log.level", "debug", "info", "warn", "error")
+	levels := map[string]slog.Level{"debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn, "error": slog.LevelError}
+	return Log{JSON: format == "json", Level: levels[level]}
+}
+
+// typeOf reads the "type" of a section, and checks the section's keys against those of that type.
+func typeOf[T interface{ keys() []string }](p *parser, node *yaml.Node, what string, types map[string]T) (T, yamlfile.Fields, bool) {
+	var none T
+	entries, ok := p.Entries(node, what)
+	if !ok {
+		return none, nil, false
+	}
+	names := sortedKeys(types)
+	name, ok := yamlfile.Choice(p.Doc, p.Require(node, entries, "type", strings.Join(names, " or ")), what+".type", names...)
+	if !ok {
+		return none, nil, false
+	}
+	fields, _ := p.Fields(node, what, append([]string{"type"}, types[name].keys()...)...)
+	return types[name], fields, true
+}
