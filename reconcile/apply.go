@@ -174,6 +174,9 @@ func (c *Change) madeIn(live map[record.Key]*record.Set) bool {
 	if mark := c.mark.After; mark != nil && (live[mark.Key()] == nil || !slices.Equal(live[mark.Key()].Values, mark.Values)) {
 		return false
 	}
+	if c.Action == Adopt && c.mark.After == nil && live[c.mark.Key()] != nil {
+		return false // the former owner's mark is still there
+	}
 	return live[c.Key].Same(c.After)
 }
 

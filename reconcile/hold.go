@@ -25,12 +25,23 @@ func (p *planner) hold() {
 		}
 	}
 	for team, lost := range deletions {
-		if n := len(lost); n > p.zone.MaxDeletes || n >= minGuardedShare && 2*n > p.owned[team] {
+		if n := len(lost); n > p.zone.MaxDeletes || n >= minGuardedShare && 2*n > p.owned[team] || p.stillGuarded(lost) {
 			for _, change := range lost {
 				change.Hold = HeldGuard
 			}
 		}
 	}
+}
+
+// stillGuarded reports whether enough of the deletions were held before for the hold to stand.
+func (p *planner) stillGuarded(lost []*Change) bool {
+	held := 0
+	for _, change := range lost {
+		if p.Guarded != nil && p.Guarded(change.Key) {
+			held++
+		}
+	}
+	return held >= minGuardedShare
 }
 
 // losses returns the deletions at one name that are not a change of type. A created set accounts for

@@ -79,10 +79,10 @@ func (r *registry) foreign(c claim) bool {
 // acquire returns the edit, if any, that makes a set ours.
 func (r *registry) acquire(key record.Key, c claim) provider.Edit {
 	switch {
-	case c.owner == r.owner:
-		return provider.Edit{}
 	case r.zone.Ownership == zones.Exclusive:
 		return provider.Edit{Before: c.mark}
+	case c.owner == r.owner:
+		return provider.Edit{}
 	}
 	mark := record.NewSet(markName(key, r.domain), record.TXT, r.ttl, markText(r.owner, key))
 	return provider.Edit{Before: c.mark, After: &mark}

@@ -26,6 +26,9 @@ type Input struct {
 	// Lingers, if set, is asked about each set that discovery could have published and no longer
 	// does. While it says true, the set is not deleted.
 	Lingers func(record.Key) bool
+	// Guarded, if set, says whether the last plan of this target held the set's deletion by the guard.
+	// Without it, the sets created beside held deletions dilute their share, and the next plan lets them go.
+	Guarded func(record.Key) bool
 }
 
 // Plan is what it takes to make one target as desired. It is never modified once returned.
@@ -185,14 +188,16 @@ func (p *planner) dropCreationsNeedingRoom(first int, occupants []occupant) {
 }
 
 func (p *planner) mayDelete(team string, key record.Key, wanted []render.Record) bool {
-	replaced := slices.ContainsFunc(wanted, func(r render.Record) bool { return r.Type.IsAddress() && key.Type.IsAddress() })
+	replaced := slices.ContainsFunc(wanted, func(r render.Record) bool {
+		return r.Type.Clashes(key.Type) || r.Type.IsAddress() && key.Type.IsAddress()
+	})
 	switch {
 	case p.Desired.Keeps(team, key):
 		if p.Desired.Unsure(team, key) {
 			p.unsure[team] = append(p.unsure[team], key.String())
 		}
 		return false
-	case len(wanted) == 0 && p.zone.Disputed[key.Name]:
+	case len(wanted) == 0 && p.zone.Disputed[key.Name], !replaced && p.zone.Disputes(key):
 		return false
 	case !replaced && p.Lingers != nil && p.Desired.Discoverable(team, key) && p.Lingers(key):
 		p.plan.Lingering = append(p.plan.Lingering, key)

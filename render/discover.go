@@ -38,8 +38,17 @@ func (r *renderer) discover() {
 		}
 		for _, namespace := range r.namespacesOf(rule, namespaces) {
 			for _, object := range namespaces[namespace] {
+				before := len(claims)
 				if (rule.Class == "" || rule.Class == object.Class) && rule.Selects(object.Labels, object.Annotations) {
 					claims = r.appendClaims(claims, rule, object)
+				}
+				if object.Fault == "" {
+					continue
+				}
+				// What could not be read may be a host, or the label that selects it.
+				if r.blind[rule.Team] = true; len(claims) == before {
+					r.report(Record{Team: rule.Team, Object: object}, "", record.Warnf(record.CodeInvalid, rule.At,
+						"what %s has published is left as it is, as it cannot be read: %s", object.Ref, object.Fault))
 				}
 			}
 		}

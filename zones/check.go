@@ -13,10 +13,13 @@ import (
 
 // newZone checks the teams' blocks against the policy and against each other.
 func newZone(setting *Setting, blocks []*block) *Zone {
-	z := &Zone{Setting: setting, blocks: blocks, Faulty: map[record.Name]bool{}, Disputed: map[record.Name]bool{}}
+	z := &Zone{Setting: setting, blocks: blocks, Faulty: map[record.Name]bool{}, Disputed: map[record.Name]bool{}, disputes: map[record.Key]bool{}}
+	for _, key := range setting.misfiled {
+		z.dispute(key)
+	}
 	for _, b := range blocks {
 		for _, name := range b.faulty {
-			z.keep(b.team, name)
+			z.keep(b.team, record.Key{Name: name})
 		}
 		z.Records = slices.Grow(z.Records, len(b.records))
 		for _, rec := range b.records {
@@ -41,13 +44,55 @@ func newZone(setting *Setting, blocks []*block) *Zone {
 	return z
 }
 
-func (z *Zone) keep(team string, name record.Name) {
-	if z.Holder(name) == team {
-		z.Faulty[name] = true
+func (z *Zone) keep(team string, key record.Key) {
+	if z.Holder(key.Name) == team {
+		z.Faulty[key.Name] = true
 	} else {
-		z.Disputed[name] = true
+		z.dispute(key)
 	}
 }
+
+func (z *Zone) dispute(key record.Key) { z.Disputed[key.Name], z.disputes[key] = true, true }
+
+// childrensRecords returns what the blocks declare that belongs in a zone below this one. Delegations
+// and their glue belong here.
+func (s *Setting) childrensRecords(blocks []*block) []record.Key {
+	if len(s.children) == 0 {
+		return nil
+	}
+	var keys []record.Key
+	nameServers := map[record.Name]bool{}
+	for _, b := range blocks {
+		for _, name := range b.faulty {
+			keys = append(keys, record.Key{Name: name})
+		}
+		for _, rec := range b.records {
+			keys = append(keys, rec.Key())
+			noteNameServers(nameServers, rec)
+		}
+	}
+	return slices.DeleteFunc(keys, func(key record.Key) bool {
+		child, ok := s.Child(key.Name)
+		return !ok || isGlue(nameServers, key) || key.Name == child && isDelegation(key.Type)
+	})
+}
+
+func noteNameServers(nameServers map[record.Name]bool, rec *Record) {
+	if rec.Type != record.NS {
+		return
+	}
+	for _, value := range rec.Values {
+		if target, ok := record.Target(rec.Type, value); ok {
+			nameServers[target] = true
+		}
+	}
+}
+
+func isGlue(nameServers map[record.Name]bool, key record.Key) bool {
+	return nameServers[key.Name] && (key.Type == record.A || key.Type == record.AAAA)
+}
+
+func isDelegation(typ record.Type) bool { return typ == record.NS || typ == record.DS }
 
 func (z *Zone) report(rec *Record, problem record.Problem) {
 	problem.Team, problem.Zone, problem.Name = rec.Team, z.Name, rec.Name
@@ -55,7 +100,7 @@ func (z *Zone) report(rec *Record, problem record.Problem) {
 }
 
 func (z *Zone) reject(rec *Record, code record.Code, message string) {
-	z.keep(rec.Team, rec.Name)
+	z.keep(rec.Team, rec.Key())
 	z.report(rec, record.Errorf(code, rec.At, "%s", message))
 }
 
@@ -115,7 +160,11 @@ func (z *Zone) checkNames() {
 	// A name holds at most one set for each type and provider, so a longer run has a fault in its window.
 	window := (len(allTypes) + 1) * len(z.Providers)
 	dropped := map[*Record]bool{}
+	crowded := map[record.Name]bool{}
 	for i, rec := range z.Records {
+		if i > window && z.Records[i-window-1].Name == rec.Name {
+			crowded[rec.Name] = true // not every pair is compared, so none of them is known to be sound
+		}
 		for j := i - 1; j >= max(0, i-window) && z.Records[j].Name == rec.Name; j-- {
 			first, second := z.Records[j], rec
 			if first.At.File == second.At.File && first.At.Line > second.At.Line {
@@ -131,7 +180,7 @@ func (z *Zone) checkNames() {
 			dropped[first], dropped[second] = true, true
 		}
 	}
-	z.drop(dropped)
+	z.Records = slices.DeleteFunc(z.Records, func(rec *Record) bool { return dropped[rec] || crowded[rec.Name] })
 }
 
 func (z *Zone) drop(dropped map[*Record]bool) {
@@ -167,22 +216,19 @@ func (z *Zone) checkCuts() {
 		if rec.Type != record.NS && rec.Type != record.DNAME {
 			continue
 		}
-		cuts[rec.Name] = rec
-		for _, value := range rec.Values {
-			if target, ok := record.Target(rec.Type, value); ok && rec.Type == record.NS {
-				nameServers[target] = true
-			}
-		}
 		if grant := z.grantCutOff(rec, grants); grant != "" {
 			dropped[rec] = true
 			z.reject(rec, record.CodeNotGranted, fmt.Sprintf("%s would take over %s, which is granted to %s", rec.Key(), grant, z.grants[grant]))
+			continue
 		}
+		cuts[rec.Name] = rec
+		noteNameServers(nameServers, rec)
 	}
 	for _, rec := range z.Records {
-		if nameServers[rec.Name] && (rec.Type == record.A || rec.Type == record.AAAA) {
-			continue // glue
+		if isGlue(nameServers, rec.Key()) {
+			continue
 		}
-		delegates := rec.Type == record.NS || rec.Type == record.DS
+		delegates := isDelegation(rec.Type)
 		if child, ok := z.Child(rec.Name); ok && (rec.Name != child || !delegates) {
 			dropped[rec] = true
 			z.reject(rec, record.CodeInvalid, fmt.Sprintf("%s belongs to the zone %s, not %s; move the record under that zone", rec.Name, child, z.Name))

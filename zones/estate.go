@@ -57,7 +57,7 @@ func Load(dir string, files []File, previous *Estate) *Estate {
 			continue
 		}
 		team := previous.files[file.Path]
-		if team == nil || !sameFile(team.File, file) {
+		if team == nil || team.team != speaker || !sameFile(team.File, file) {
 			team = parseTeamFile(file, speaker)
 		}
 		for _, b := range team.blocks {
@@ -218,6 +218,12 @@ func (e *Estate) settings(blocks map[record.Name][]*block, strays bool) map[reco
 					grant(settings[above], granted, team)
 				}
 			}
+		}
+	}
+	for _, name := range names {
+		for _, rec := range settings[name].childrensRecords(blocks[name]) {
+			child, _ := settings[name].Child(rec.Name)
+			settings[child].misfiled = append(settings[child].misfiled, rec)
 		}
 	}
 	return settings

@@ -26,7 +26,7 @@ var (
 	teamFileKeys = []string{"strategy", "approve", "zones"}
 	blockKeys    = []string{"ttl", "records", "discover"}
 	// heldStrategy finds a DryRun or Disabled that an error kept from being read.
-	heldStrategy = regexp.MustCompile(`(?im)^[^#\n]*\b(dry.?run|disabled)["']?\s*(#.*)?$`)
+	heldStrategy = regexp.MustCompile(`(?im)^[^#\n]*\b(dry.?run|disabled)["']?\s*(#.*)?$|^[^#\n]*\bstrategy\W+(dry.?run|disabled)`)
 )
 
 // teamFile is one parsed file. It does not depend on the policy, so it is reused while its bytes are the same.
@@ -68,7 +68,7 @@ func parseTeamFile(source File, team string) *teamFile {
 		teamParser{doc, file}.parseRoot(root)
 		file.partial, file.problems = file.partial || doc.Lossy(), doc.Problems()
 	}
-	if file.partial && file.strategy == "" && heldStrategy.Match(source.Data) {
+	if file.partial && (file.strategy == "" || file.strategy == FullSync) && heldStrategy.Match(source.Data) {
 		file.strategy = DryRun
 	}
 	for i := range file.problems {

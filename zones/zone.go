@@ -21,6 +21,8 @@ type Setting struct {
 	grants map[record.Name]string
 	// children are the policy's zones below this one.
 	children []record.Name
+	// misfiled are the sets of this zone that a file declares under a zone above it.
+	misfiled []record.Key
 }
 
 // Member is a team, as one zone needs to know it.
@@ -90,11 +92,14 @@ type Zone struct {
 	// deleted or discovered there.
 	Faulty map[record.Name]bool
 	// Disputed holds the names that a team declared without holding them, as after a file was renamed
-	// or a grant moved. Nothing is deleted there unless the holder declares the name.
+	// or a grant moved, and those filed under a zone above. Nothing is deleted there unless the holder
+	// declares the name; see also Disputes.
 	Disputed map[record.Name]bool
 	Problems []record.Problem
 
 	blocks []*block
+	// disputes holds the keys behind Disputed; a key with no type stands for any.
+	disputes map[record.Key]bool
 	// blind lists the teams that have an unsound rule here.
 	blind []string
 }
@@ -102,6 +107,11 @@ type Zone struct {
 // Partial reports whether the team may want records here that the Zone does not show.
 func (z *Zone) Partial(team string) bool {
 	return z.Members[team].Partial || slices.Contains(z.blind, team)
+}
+
+// Disputes reports whether such a set is declared by a file that may not speak for it here.
+func (z *Zone) Disputes(key record.Key) bool {
+	return z.disputes[key] || z.disputes[record.Key{Name: key.Name}]
 }
 
 func (z *Zone) builtFrom(setting *Setting, blocks []*block) bool {
