@@ -25,7 +25,7 @@ const (
 // MarkLabel is the label under each zone that holds ownership marks. No team may write below it.
 const MarkLabel = "_zonegate"
 
-// AllNamespaces, in a team's namespaces, lets it read every namespace.
+// AllNamespaces lets a team that lists it read every namespace.
 const AllNamespaces = "*"
 
 const (
