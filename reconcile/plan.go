@@ -46,6 +46,8 @@ type Plan struct {
 	Lingering []record.Key
 	// Unread is true if the live zone is not known, so that having no changes says nothing.
 	Unread bool
+	// Outdated is true if the files have changed since it was made.
+	Outdated bool
 
 	// strays are ownership marks to remove. They are never shown as changes.
 	strays []*record.Set

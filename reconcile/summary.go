@@ -1,7 +1,6 @@
 package reconcile
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -62,14 +61,20 @@ func Summarize(estate *zones.Estate, plans []*Plan, others ...record.Problem) Su
 		team(name).Strategy = t.Strategy
 	}
 	s.Problems = append(estate.Problems(), others...)
+	outdated := map[string]bool{}
 	for _, plan := range plans {
 		s.Changes = append(s.Changes, plan.Changes...)
 		s.Problems = append(s.Problems, plan.Problems...)
+		if zone := estate.Zones[plan.Zone]; plan.Outdated && zone != nil {
+			for name, member := range zone.Members {
+				outdated[name] = member.Strategy != zones.Disabled
+			}
+		}
 		for name, count := range plan.Records {
 			team(name).Records += count
 		}
 	}
-	slices.SortStableFunc(s.Changes, func(a, b Change) int { return cmp.Or(cmp.Compare(a.Team, b.Team), a.Target.Compare(b.Target)) })
+	SortChanges(s.Changes)
 
 	ids := PlanIDs(s.Changes)
 	unapplied := map[string]int{}
@@ -98,6 +103,9 @@ func Summarize(estate *zones.Estate, plans []*Plan, others ...record.Problem) Su
 		}
 		if unapplied[name] > 0 {
 			t.lower(Pending, fmt.Sprintf("changes not yet applied: %d", unapplied[name]))
+		}
+		if outdated[name] {
+			t.lower(Pending, "the commit in force is being applied")
 		}
 		s.Teams = append(s.Teams, *t)
 	}

@@ -118,3 +118,6 @@ func pulls(numbers []int) string {
 	}
 	return strings.Join(links, ", ")
 }
+
+// HasResult reports whether WithResult has added a result to the comment.
+func HasResult(comment string) bool { return strings.HasPrefix(comment, resultStart) }

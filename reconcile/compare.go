@@ -1,0 +1,68 @@
+package reconcile
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/zonegate/zonegate/zones"
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+// SortChanges sorts changes by team, target, name and type.
+func SortChanges(changes []Change) {
+	slices.SortFunc(changes, func(a, b Change) int {
+		return cmp.Or(cmp.Compare(a.Team, b.Team), a.Target.Compare(b.Target), a.Key.Compare(b.Key))
+	})
+}
+
+// CompareFiles lists how the records in two versions of a zone's files differ, in no order, with
+// no live data. before may be nil. The changes cannot be applied: a set that follows a source has no
+// values, and the provider is named only if the zone has several.
+func CompareFiles(before, after *zones.Zone) []Change {
+	if after == nil || before == after {
+		return nil
+	}
+	var changes []Change
+	for _, provider := range after.Providers {
+		target := Target{Zone: after.Name}
+		if len(after.Providers) > 1 {
+			target.Provider = provider
+		}
+		old := recordsAt(before, provider)
+		for key, rec := range recordsAt(after, provider) {
+			change := Change{Target: target, Key: key, Team: rec.Team, Action: Create, After: &rec.Set, At: rec.At, From: sourceOf(rec)}
+			if was := old[key]; was != nil {
+				change.Action, change.Before = Update, &was.Set
+				if delete(old, key); was.Same(&rec.Set) && sourceOf(was) == change.From {
+					continue
+				}
+			}
+			changes = append(changes, change)
+		}
+		for key, was := range old {
+			if !after.Faulty[key.Name] && !after.Disputed[key.Name] && !after.Partial(after.Holder(key.Name)) {
+				changes = append(changes, Change{Target: target, Key: key, Team: was.Team, Action: Delete, Before: &was.Set, From: sourceOf(was)})
+			}
+		}
+	}
+	return changes
+}
+
+func recordsAt(zone *zones.Zone, provider string) map[record.Key]*zones.Record {
+	records := map[record.Key]*zones.Record{}
+	if zone != nil {
+		for _, rec := range zone.Records {
+			if rec.Providers.Has(provider) {
+				records[rec.Key()] = rec
+			}
+		}
+	}
+	return records
+}
+
+func sourceOf(rec *zones.Record) string {
+	if rec.From == nil {
+		return ""
+	}
+	return rec.From.String()
+}

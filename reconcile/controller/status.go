@@ -1,0 +1,156 @@
+package controller
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/zonegate/zonegate/gitsync"
+	"github.com/zonegate/zonegate/reconcile"
+	"github.com/zonegate/zonegate/render"
+	"github.com/zonegate/zonegate/render/wanip"
+	"github.com/zonegate/zonegate/zones"
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+// statusPause spaces out the work that follows a change of status.
+const statusPause = 250 * time.Millisecond
+
+// Status is the controller's view of the world.
+type Status struct {
+	// Summary has the changes that are held or have failed and, from Once, those that were applied.
+	reconcile.Summary
+	// Commit is in force; "" if none is.
+	Commit gitsync.Hash
+	WAN    render.WAN
+}
+
+// part is something of the controller's own that can be at fault.
+type part struct {
+	name string
+	// code and severity are those of an error passed to setFault.
+	code     record.Code
+	severity record.Severity
+}
+
+var (
+	partBranch    = part{"branch", record.CodeGitUnavailable, record.Error}
+	partPulls     = part{"pull requests", record.CodeForgeUnavailable, record.Error}
+	partLandings  = part{"results", record.CodeForgeUnavailable, record.Error}
+	partState     = part{"state", record.CodeStateUnavailable, record.Warning}
+	partPolicy    = part{name: "policy"}
+	partPushes    = part{name: "direct pushes"}
+	partProviders = part{name: "providers"}
+)
+
+func wanPart(family wanip.Family) part {
+	return part{"WAN " + family.String(), record.CodeSourceUnknown, record.Warning}
+}
+
+func reviewPart(ref string) part { return part{ref, record.CodeForgeUnavailable, record.Error} }
+
+// setFault records a part's error, or with nil that it is well. The end of ctx is no fault.
+func (c *Controller) setFault(ctx context.Context, p part, err error) {
+	var problems []record.Problem
+	if err != nil {
+		if context.Cause(ctx) == context.Canceled { //nolint:errorlint // a cause is not wrapped
+			return
+		}
+		problems = []record.Problem{{Severity: p.severity, Code: p.code, Message: c.options.Redact(err.Error())}}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.setProblems(p, problems)
+}
+
+func (c *Controller) setProblems(p part, problems []record.Problem) {
+	if slices.Equal(c.faults[p], problems) {
+		return
+	}
+	c.logNewProblems(c.faults[p], problems)
+	if c.faults[p] = problems; len(problems) == 0 {
+		delete(c.faults, p)
+	}
+	c.wakeStatus.send()
+}
+
+// logNewProblems logs each problem once, when it appears.
+func (c *Controller) logNewProblems(before, after []record.Problem) {
+	known := make(map[record.Problem]bool, len(before))
+	for _, problem := range before {
+		known[problem] = true
+	}
+	for _, problem := range after {
+		if known[problem] {
+			continue
+		}
+		level := slog.LevelWarn
+		if problem.Severity == record.Error {
+			level = slog.LevelError
+		}
+		attributes := []slog.Attr{slog.String("code", string(problem.Code))}
+		if problem.Team != "" {
+			attributes = append(attributes, slog.String("team", problem.Team))
+		}
+		if problem.File != "" {
+			attributes = append(attributes, slog.String("source", problem.Position.String()))
+		}
+		c.options.Log.LogAttrs(context.Background(), level, problem.Message, attributes...)
+	}
+}
+
+// Ready reports whether the controller has made its first attempt at Git. No fault makes it unready.
+func (c *Controller) Ready() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.polled
+}
+
+// Status returns the current status.
+func (c *Controller) Status() Status {
+	c.mu.Lock()
+	status, estate := Status{WAN: c.sources.WAN}, &zones.Estate{}
+	if c.force != nil {
+		status.Commit, estate = c.force.commit, c.force.estate
+	}
+	var plans []*reconcile.Plan
+	for _, t := range c.targets {
+		plans = append(plans, t.currentPlan())
+	}
+	if c.applied != nil {
+		plans = append(plans, &reconcile.Plan{Changes: slices.Clone(c.applied.Changes)})
+	}
+	var problems []record.Problem
+	for _, faults := range c.faults {
+		problems = append(problems, faults...)
+	}
+	spent := c.approvals.spentIDs()
+	c.mu.Unlock()
+
+	status.Summary = reconcile.Summarize(estate, plans, append(problems, spentProblems(estate, plans, spent)...)...)
+	return status
+}
+
+// currentPlan is the last plan, marked as outdated if the commit in force has not had its pass yet.
+func (t *target) currentPlan() *reconcile.Plan {
+	if t.planned == t.zone {
+		return t.plan
+	}
+	plan := reconcile.Plan{Target: t.Target}
+	if t.plan != nil {
+		plan = *t.plan
+	}
+	plan.Outdated = true
+	return &plan
+}
+
+func (c *Controller) statusLoop(ctx context.Context) {
+	for c.wakeStatus.wait(ctx, c.options.Resync) {
+		c.saveState(ctx)
+		c.publish(c.Status())
+		sleep(ctx, statusPause)
+	}
+}
+
+func (c *Controller) publish(status Status) { c.options.Metrics.SetSummary(status.Summary) }

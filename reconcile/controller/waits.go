@@ -1,0 +1,77 @@
+package controller
+
+import (
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/zonegate/zonegate/reconcile"
+	"github.com/zonegate/zonegate/render"
+	"github.com/zonegate/zonegate/zones"
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+// waits is what one plan tells the next about deletions that are put off. Its maps are never modified.
+type waits struct {
+	// vanished holds since when each discovered set has had no object.
+	vanished map[record.Key]time.Time
+	// guarded holds the deletions that the guard has held. They stay held until approved or withdrawn.
+	guarded map[record.Key]bool
+}
+
+func (w waits) equal(other waits) bool {
+	return maps.Equal(w.vanished, other.vanished) && maps.Equal(w.guarded, other.guarded)
+}
+
+// plan makes a plan that keeps to the waits, and returns those that follow from it. before is the zone
+// as it was last planned, or nil.
+func (w waits) plan(r reader, before, zone *zones.Zone, sources render.Sources, live *listing) (*reconcile.Plan, waits) {
+	grace := newGrace(r.options.DeleteAfter, w.vanished, before, zone, r.name, sources)
+	plan := reconcile.NewPlan(reconcile.Input{
+		Owner: r.options.Owner, Desired: render.Zone(zone, r.name, sources), Live: live.sets, Limits: r.Limits(),
+		Lingers: grace.lingers, Guarded: func(key record.Key) bool { return w.guarded[key] },
+	})
+	next := waits{vanished: grace.vanished, guarded: map[record.Key]bool{}}
+	for i := range plan.Changes {
+		if plan.Changes[i].Hold == reconcile.HeldGuard {
+			next.guarded[plan.Changes[i].Key] = true
+		}
+	}
+	return plan, next
+}
+
+// grace decides, for one plan, which discovered sets outlive their objects for now. It needs no memory
+// of which sets were discovered: any set that could have been waits, unless a commit removed it.
+type grace struct {
+	period time.Duration
+	now    time.Time
+	// known is since when each set was already missing, and vanished the same after this plan. The
+	// zero time means that a commit removed the set.
+	known, vanished map[record.Key]time.Time
+	removedByCommit func(record.Key) bool
+}
+
+// newGrace takes the zone as it was last planned, which may be nil, and as it is planned now.
+func newGrace(period time.Duration, known map[record.Key]time.Time, before, after *zones.Zone, provider string, sources render.Sources) *grace {
+	wantedBefore := sync.OnceValue(func() []render.Record { return render.Zone(before, provider, sources).Records })
+	return &grace{period: period, now: time.Now(), known: known, removedByCommit: func(key record.Key) bool {
+		if before == nil || before == after {
+			return false
+		}
+		_, wanted := slices.BinarySearchFunc(wantedBefore(), key, func(r render.Record, key record.Key) int { return r.Key().Compare(key) })
+		return wanted || slices.ContainsFunc(before.RecordsAt(key.Name), func(r *zones.Record) bool { return r.From != nil && r.Providers.Has(provider) })
+	}}
+}
+
+func (g *grace) lingers(key record.Key) bool {
+	since, seen := g.known[key]
+	if !seen && !g.removedByCommit(key) {
+		since = g.now
+	}
+	if g.vanished == nil {
+		g.vanished = map[record.Key]time.Time{}
+	}
+	g.vanished[key] = since
+	return g.now.Before(since.Add(g.period))
+}

@@ -1,0 +1,163 @@
+// Package metrics is the controller's Prometheus metrics. No label grows with the number of records.
+package metrics
+
+import (
+	"net/http"
+	"net/netip"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/zonegate/zonegate/reconcile"
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+const namespace = "zonegate"
+
+// Metrics holds one process's metrics. It is safe for concurrent use.
+type Metrics struct {
+	registry *prometheus.Registry
+
+	updates, updateFailures, drift, wanChanges, wanFailures *prometheus.CounterVec
+	updateDuration, reviewDuration                          *prometheus.HistogramVec
+	lastUpdate, lastSync, inSync, wanIP, teamHealth, held   *prometheus.GaugeVec
+	git, provider                                           calls
+}
+
+// calls measures the requests to one kind of service.
+type calls struct {
+	duration *prometheus.HistogramVec
+	errors   *prometheus.CounterVec
+}
+
+func (c calls) observe(took time.Duration, err error, labels ...string) {
+	c.duration.WithLabelValues(labels...).Observe(took.Seconds())
+	if failures := c.errors.WithLabelValues(labels...); err != nil {
+		failures.Inc()
+	}
+}
+
+// New returns the metrics in a registry of their own.
+func New() *Metrics {
+	m := &Metrics{registry: prometheus.NewRegistry()}
+	m.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	m.updates = m.counter("dns_updates_total", "Record sets changed.", "provider", "action")
+	m.updateFailures = m.counter("dns_update_failures_total", "Changes to record sets that failed.", "provider")
+	m.drift = m.counter("drift_repairs_total", "Record sets restored after someone else changed them.", "provider")
+	m.updateDuration = m.histogram("dns_update_duration_seconds", "Time to apply one zone's changes and read it back.", "provider")
+	m.reviewDuration = m.histogram("pull_request_plan_duration_seconds", "Time to plan one pull request.")
+	m.lastUpdate = m.gauge("last_dns_update_timestamp_seconds", "When a record set was last changed.")
+	m.lastSync = m.gauge("last_sync_timestamp_seconds", "When a zone was last read and reconciled with no failed call.")
+	m.inSync = m.gauge("state_in_sync", "1 if every team is Ready and there is no error.")
+	m.teamHealth = m.gauge("team_health", "1 for each team's current health, 0 for the others.", "team", "health")
+	m.held = m.gauge("held_changes", "Changes that wait for approval.", "team")
+	m.wanIP = m.gauge("current_wan_ip_info", "The WAN address in use.", "family", "ip")
+	m.wanChanges = m.counter("wan_ip_changes_total", "Changes of the WAN address.", "family")
+	m.wanFailures = m.counter("wan_ip_failures_total", "Detections of the WAN address that found no quorum.", "family")
+	m.git = m.calls("git", "Git fetches", "operation")
+	m.provider = m.calls("provider", "provider calls", "provider", "operation")
+	return m
+}
+
+func (m *Metrics) counter(name, help string, labels ...string) *prometheus.CounterVec {
+	vec := prometheus.NewCounterVec(prometheus.CounterOpts{Namespace: namespace, Name: name, Help: help}, labels)
+	m.registry.MustRegister(vec)
+	return vec
+}
+
+func (m *Metrics) gauge(name, help string, labels ...string) *prometheus.GaugeVec {
+	vec := prometheus.NewGaugeVec(prometheus.GaugeOpts{Namespace: namespace, Name: name, Help: help}, labels)
+	m.registry.MustRegister(vec)
+	return vec
+}
+
+func (m *Metrics) histogram(name, help string, labels ...string) *prometheus.HistogramVec {
+	buckets := []float64{.01, .05, .1, .25, .5, 1, 2.5, 10, 60}
+	vec := prometheus.NewHistogramVec(prometheus.HistogramOpts{Namespace: namespace, Name: name, Help: help, Buckets: buckets}, labels)
+	m.registry.MustRegister(vec)
+	return vec
+}
+
+func (m *Metrics) calls(prefix, what string, labels ...string) calls {
+	return calls{
+		m.histogram(prefix+"_request_duration_seconds", "Time taken by "+what+".", labels...),
+		m.counter(prefix+"_request_errors_total", "Failed "+what+".", labels...),
+	}
+}
+
+// Handler serves the metrics.
+func (m *Metrics) Handler() http.Handler {
+	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{})
+}
+
+// GitCall counts a fetch.
+func (m *Metrics) GitCall(operation string, took time.Duration, err error) {
+	m.git.observe(took, err, operation)
+}
+
+// ProviderCall counts a call to a provider.
+func (m *Metrics) ProviderCall(provider, operation string, took time.Duration, err error) {
+	m.provider.observe(took, err, provider, operation)
+	m.updateFailures.WithLabelValues(provider) // so that the first failure is an increase
+}
+
+// Applied counts the changes that one apply tried.
+func (m *Metrics) Applied(provider string, changes []reconcile.Change, took time.Duration) {
+	m.updateDuration.WithLabelValues(provider).Observe(took.Seconds())
+	for i := range changes {
+		change := &changes[i]
+		if change.Outcome != reconcile.Applied {
+			m.updateFailures.WithLabelValues(provider).Inc()
+			continue
+		}
+		m.updates.WithLabelValues(provider, string(change.Action)).Inc()
+		m.lastUpdate.WithLabelValues().SetToCurrentTime()
+		if change.Drift {
+			m.drift.WithLabelValues(provider).Inc()
+		}
+	}
+}
+
+// Synced notes that a zone was read and reconciled.
+func (m *Metrics) Synced() { m.lastSync.WithLabelValues().SetToCurrentTime() }
+
+// Reviewed counts the plan of a pull request.
+func (m *Metrics) Reviewed(took time.Duration) {
+	m.reviewDuration.WithLabelValues().Observe(took.Seconds())
+}
+
+// WANDetected notes a detected address, and the one known before, which may be invalid.
+func (m *Metrics) WANDetected(family string, before, after netip.Addr) {
+	m.wanIP.WithLabelValues(family, after.String()).Set(1)
+	if changes := m.wanChanges.WithLabelValues(family); before.IsValid() && before != after {
+		m.wanIP.DeleteLabelValues(family, before.String())
+		changes.Inc()
+	}
+}
+
+// WANFailed counts a failed detection.
+func (m *Metrics) WANFailed(family string) { m.wanFailures.WithLabelValues(family).Inc() }
+
+// SetSummary sets the gauges that describe the teams.
+func (m *Metrics) SetSummary(summary reconcile.Summary) {
+	m.teamHealth.Reset()
+	m.held.Reset()
+	inSync := !record.HasErrors(summary.Problems)
+	for _, team := range summary.Teams {
+		inSync = inSync && team.Health == reconcile.Ready
+		m.held.WithLabelValues(team.Name).Set(float64(team.Held))
+		for _, health := range []reconcile.Health{reconcile.Ready, reconcile.Pending, reconcile.Degraded} {
+			m.teamHealth.WithLabelValues(team.Name, string(health)).Set(oneIf(team.Health == health))
+		}
+	}
+	m.inSync.WithLabelValues().Set(oneIf(inSync))
+}
+
+func oneIf(condition bool) float64 {
+	if condition {
+		return 1
+	}
+	return 0
+}

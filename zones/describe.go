@@ -1,0 +1,152 @@
+package zones
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+// Disabled reports whether every team with a grant in the zone is Disabled, so that it need not be read.
+func (s *Setting) Disabled() bool {
+	for team, member := range s.Members {
+		if team != NoTeam && member.Strategy != Disabled {
+			return false
+		}
+	}
+	return len(s.Members) > 1
+}
+
+// DescribeChanges says in plain words, one sentence each, how two estates differ in who may do what:
+// their policies, and their teams' strategies and approvals.
+func DescribeChanges(before, after *Estate) []string {
+	if after.Policy == nil {
+		return nil
+	}
+	var d description
+	if old := before.Policy; old != after.Policy {
+		if old == nil {
+			old = &Policy{}
+		}
+		d.zones(old, after.Policy)
+		d.teams(old, after.Policy)
+		describeList(&d, old.Admins, after.Policy.Admins, "%s becomes an admin", "%s is no longer an admin")
+		describeList(&d, old.Approve, after.Policy.Approve, "the policy approves the held changes with the plan id %s", "")
+	}
+	for _, name := range slices.Sorted(maps.Keys(after.Teams)) {
+		old, team := before.Teams[name], after.Teams[name]
+		if old == nil {
+			old = &Team{Strategy: FullSync}
+		}
+		if old.Strategy != team.Strategy {
+			d.say("the strategy of %s changes from %s to %s", name, old.Strategy, team.Strategy)
+		}
+		describeList(&d, old.Approve, team.Approve, name+" approves its held changes with the plan id %s", "")
+	}
+	return d
+}
+
+type description []string
+
+func (d *description) say(format string, args ...any) { *d = append(*d, fmt.Sprintf(format, args...)) }
+
+// describeList says gained of each new item and lost, unless it is "", of each that has gone.
+func describeList[T ~string](d *description, before, after []T, gained, lost string) {
+	for _, item := range missingFrom(before, after) {
+		d.say(gained, item)
+	}
+	for _, item := range missingFrom(after, before) {
+		if lost != "" {
+			d.say(lost, item)
+		}
+	}
+}
+
+func missingFrom[T ~string](list, items []T) []T {
+	sorted := slices.Sorted(slices.Values(list))
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool {
+		_, found := slices.BinarySearch(sorted, item)
+		return found
+	})
+}
+
+func unionOfKeys[K ~string, V any](a, b map[K]V) []K {
+	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b)))))
+}
+
+func (d *description) zones(before, after *Policy) {
+	for _, name := range unionOfKeys(before.Zones, after.Zones) {
+		old, existed := before.Zones[name]
+		zone, exists := after.Zones[name]
+		if !exists {
+			d.say("the zone %s is no longer managed; its records are left as they are", name)
+			continue
+		}
+		if !existed {
+			old = ZonePolicy{Ownership: Shared, MaxDeletes: defaultMaxDeletes}
+			d.say("the zone %s is added", name)
+		}
+		in := string(name)
+		describeList(d, old.Providers, zone.Providers, in+" is published at %s", in+" is no longer published at %s; its records there are left as they are")
+		switch {
+		case old.Ownership == zone.Ownership:
+		case zone.Ownership == Exclusive:
+			d.say("%s becomes exclusive: records at granted names that are not in Git are deleted", name)
+		default:
+			d.say("%s becomes shared: only records that carry Zonegate's mark are changed", name)
+		}
+		if old.MaxDeletes != zone.MaxDeletes {
+			d.say("a team may delete %d record sets at once in %s without approval, instead of %d", zone.MaxDeletes, name, old.MaxDeletes)
+		}
+		describeList(d, old.Ignore, zone.Ignore, "%s and all below it is ignored", "%s is no longer ignored")
+		describeList(d, old.TakeOverFrom, zone.TakeOverFrom, "records in "+in+" may be taken over from %s", "records in "+in+" may no longer be taken over from %s")
+	}
+}
+
+func (d *description) teams(before, after *Policy) {
+	for _, name := range unionOfKeys(before.Teams, after.Teams) {
+		old, existed := before.Teams[name]
+		team, exists := after.Teams[name]
+		if !existed {
+			d.say("the team %s is added", name)
+		} else if !exists {
+			d.say("the team %s is removed", name)
+		}
+		for _, grant := range missingFrom(old.Names, team.Names) {
+			d.say("%s gains %s%s", name, grant, otherHolder(before, grant, name, ", from %s", ""))
+		}
+		for _, grant := range missingFrom(team.Names, old.Names) {
+			d.say("%s loses %s%s", name, grant, otherHolder(after, grant, name, ", to %s", ", which then belongs to no team"))
+		}
+		if !exists {
+			continue
+		}
+		for _, namespace := range missingFrom(old.Namespaces, team.Namespaces) {
+			if namespace == AllNamespaces {
+				d.say("%s may read every namespace", name)
+			} else {
+				d.say("%s may read the namespace %s", name, namespace)
+			}
+		}
+		describeList(d, team.Namespaces, slices.Concat(team.Namespaces, old.Namespaces), name+" may no longer read the namespace %s", "")
+		if team.Nodes && !old.Nodes {
+			d.say("%s may read Nodes", name)
+		} else if old.Nodes && !team.Nodes {
+			d.say("%s may no longer read Nodes", name)
+		}
+		describeList(d, old.Reviewers, team.Reviewers, "%s becomes a reviewer for "+name, "%s is no longer a reviewer for "+name)
+	}
+}
+
+// otherHolder names, by format, the team other than this one that holds a name under a policy.
+func otherHolder(policy *Policy, name record.Name, team, format, nobody string) string {
+	switch holder, _ := policy.Holder(name); holder {
+	case "":
+		return nobody
+	case team:
+		return ""
+	default:
+		return fmt.Sprintf(format, holder)
+	}
+}
