@@ -6,8 +6,10 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
 
 	"github.com/zonegate/zonegate/gitsync/internal/linemerge"
 	"github.com/zonegate/zonegate/gitsync/internal/store"
@@ -159,6 +161,9 @@ func (r *Repo) mergeViews(base, ours, theirs view) (view, error) {
 		if !e.Exists() {
 			e = m.ours.changes[name].before
 		}
+		if !e.Exists() {
+			e.Mode = filemode.Regular
+		}
 		m.edits[name] = entry{Entry: e.Entry, conflicted: true}
 	}
 	return view{ours.tree, m.edits}, nil
@@ -258,7 +263,7 @@ func (r *Repo) mergeText(base, ours, theirs entry) (mergedText, error) {
 // checkFolders finds the files that s adds where the other side put a file in place of their folder, or
 // moved their folder away. Git stops at both.
 func (m *treeMerge) checkFolders(s, other side) error {
-	moved := map[string]bool{}
+	moved := map[string][]string{}
 	for _, name := range s.renames.added {
 		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
 			if other.changes[dir].after.mayExist() {
@@ -266,32 +271,44 @@ func (m *treeMerge) checkFolders(s, other side) error {
 			}
 			if _, known := moved[dir]; !known {
 				var err error
-				if moved[dir], err = m.folderMoved(other, dir); err != nil {
+				if moved[dir], err = m.folderMoves(other, dir); err != nil {
 					return err
 				}
 			}
-			if moved[dir] {
-				m.conflicts = append(m.conflicts, name)
+			// Git would move the file along, which may take it into the directory.
+			for _, to := range moved[dir] {
+				m.conflicts = append(m.conflicts, name, path.Join(to, name[len(dir)+1:]))
 			}
 		}
 	}
 	return nil
 }
 
-func (m *treeMerge) folderMoved(s side, dir string) (bool, error) {
+// folderMoves lists where s may have moved a folder.
+func (m *treeMerge) folderMoves(s side, dir string) ([]string, error) {
 	if len(s.edits) == 0 { // otherwise the stored tree does not tell, so assume that the folder is gone
 		if e, err := m.repo.lookup(s.tree, dir); err != nil || e.IsDir() {
-			return false, err
+			return nil, err
 		}
 	}
+	var places []string
 	first, _ := slices.BinarySearch(s.renames.deleted, dir+"/")
 	for _, name := range s.renames.deleted[first:] {
-		if !isUnder(name, dir) {
+		if !isUnder(name, dir) || len(places) >= maxRenameHints {
 			break
 		}
-		if move, err := s.renames.find(name); err != nil || len(move.to) > 0 {
-			return true, err
+		move, err := s.renames.find(name)
+		if err != nil {
+			return nil, err
+		}
+		for _, to := range move.to {
+			for range strings.Count(name[len(dir):], "/") {
+				to = path.Dir(to)
+			}
+			if !slices.Contains(places, to) {
+				places = append(places, to)
+			}
 		}
 	}
-	return false, nil
+	return places, nil
 }
