@@ -1,0 +1,103 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/zonegate/zonegate/reconcile"
+	"github.com/zonegate/zonegate/report"
+)
+
+func (a *app) applyCommand() *cobra.Command {
+	var yes bool
+	cmd := &cobra.Command{
+		Use:   "apply",
+		Short: "Make the providers match the working tree",
+		Long:  "Plan the working tree, show the plan, ask, and apply exactly that plan with your own credentials.",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx := cmd.Context()
+			tree, err := a.planTree(ctx)
+			if err != nil {
+				return err
+			}
+			if !yes && slices.ContainsFunc(tree.plans, (*reconcile.Plan).Writes) {
+				if err := a.confirm(ctx, a.summarize(tree)); err != nil {
+					return err
+				}
+			}
+			tree.plans = a.applyPlans(ctx, tree.plans)
+			if err = a.finish(report.Applied, a.summarize(tree)); ctx.Err() != nil {
+				return fmt.Errorf("%w; run apply again to finish", errInterrupted)
+			}
+			return err
+		},
+	}
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "apply without asking")
+	return cmd
+}
+
+// confirm shows the plan and asks. In any format but text, stdout gets one document: the result, or
+// else the plan that was turned down.
+func (a *app) confirm(ctx context.Context, summary reconcile.Summary) error {
+	preview := a.stdout
+	if a.output != formatText {
+		preview = a.stderr
+	}
+	if err := a.write(preview, formatText, report.Planned, summary); err != nil {
+		return err
+	}
+	refusal := a.ask(ctx)
+	if refusal != nil && a.output != formatText {
+		return errors.Join(refusal, a.write(a.stdout, a.output, report.Planned, summary))
+	}
+	return refusal
+}
+
+// ask returns nil only for a yes.
+func (a *app) ask(ctx context.Context) error {
+	fmt.Fprint(a.stderr, "\nApply these changes? [y/N] ")
+	answers := make(chan string, 1)
+	go func() {
+		// A read that fails gives no yes, which is all that matters here.
+		line, _ := bufio.NewReader(io.LimitReader(a.stdin, 1024)).ReadString('\n')
+		answers <- line
+	}()
+	var answer string
+	select {
+	case answer = <-answers:
+	case <-ctx.Done():
+	}
+	if !isTerminal(a.stdin) || answer == "" {
+		fmt.Fprintln(a.stderr)
+	}
+	switch word := strings.ToLower(strings.TrimSpace(answer)); {
+	case ctx.Err() != nil:
+		return fmt.Errorf("%w; nothing was applied", errInterrupted)
+	case word == "y" || word == "yes":
+		return nil
+	case answer == "" && !isTerminal(a.stdin):
+		return errors.New("there is no terminal to ask on, so nothing was applied; pass --yes to apply without asking")
+	}
+	return errors.New("the answer was not yes, so nothing was applied")
+}
+
+func (a *app) applyPlans(ctx context.Context, plans []*reconcile.Plan) []*reconcile.Plan {
+	progress := report.NewProgress(a.stderr, takesEscapes(a.stderr))
+	defer progress.Done()
+	targets := make([]reconcile.Target, len(plans))
+	for i, plan := range plans {
+		targets[i] = plan.Target
+	}
+	return eachTarget(targets, func(i int, target reconcile.Target) *reconcile.Plan {
+		return reconcile.Apply(ctx, a.config.Providers[target.Provider], plans[i],
+			func(done, total int) { progress.Update(target, done, total) }).Plan
+	})
+}

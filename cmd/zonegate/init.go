@@ -1,0 +1,134 @@
+package main
+
+import (
+	_ "embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/zonegate/zonegate/cmd/zonegate/internal/config"
+	"github.com/zonegate/zonegate/zones"
+)
+
+//go:embed starter/zonegate.yaml
+var starterConfig string
+
+func (a *app) initCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "init [DIR]",
+		Short: "Write a starter repository",
+		Long:  "Write example zone files, a CODEOWNERS file and a sample configuration. No file is overwritten.",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			root := "."
+			if len(args) > 0 {
+				root = args[0]
+			}
+			return a.initRepository(root)
+		},
+	}
+}
+
+func (a *app) initRepository(root string) error {
+	dir, err := config.ParseRepoDir(a.dir)
+	if err != nil || dir == "." {
+		return errors.New("--dir: give a folder inside the repository, such as zones")
+	}
+	files, err := starterFiles(dir)
+	if err != nil {
+		return err
+	}
+	// Examples added to someone's own zones would be published, or would break their policy.
+	existing, _ := os.ReadDir(filepath.Join(root, dir))
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		target := filepath.Join(root, name)
+		if len(existing) > 0 && path.Dir(name) == dir {
+			fmt.Fprintf(a.stdout, "skipped %s: the directory is not empty\n", target)
+			continue
+		}
+		switch err := createFile(target, files[name]); {
+		case errors.Is(err, fs.ErrExist):
+			fmt.Fprintf(a.stdout, "skipped %s: it exists\n", target)
+		case err != nil:
+			return err
+		default:
+			fmt.Fprintf(a.stdout, "created %s\n", target)
+		}
+	}
+
+	steps, flag := "\nNext:\n", ""
+	if filepath.Clean(root) != "." {
+		steps += "  cd " + root + "\n"
+	}
+	if dir != "zones" {
+		flag = " --dir " + dir
+	}
+	_, err = fmt.Fprintf(a.stdout, `%s  zonegate plan%[2]s     # what would change
+  zonegate apply%[2]s    # write it to dns-out/, with no account
+
+Then put your own zone in %s/_policy.yaml and your provider in zonegate.yaml, and add --config zonegate.yaml.
+`, steps, flag, dir)
+	return err
+}
+
+// createFile fails with fs.ErrExist rather than write to anything that is there, a symlink included.
+func createFile(name, content string) error {
+	if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
+		return fmt.Errorf("cannot create %s: %s", name, err.Error()) // not wrapped: it may be ErrExist too
+	}
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(content)
+	if err = errors.Join(err, file.Close()); err != nil {
+		return errors.Join(err, os.Remove(name))
+	}
+	return nil
+}
+
+// starterFiles returns a starter repository by path, with the zone files in dir.
+func starterFiles(dir string) (map[string]string, error) {
+	entries, err := zones.Examples.ReadDir(".")
+	if err != nil {
+		return nil, err
+	}
+	files := map[string]string{"zonegate.yaml": starterConfig, ".gitignore": "/dns-out/\n"}
+	var examples []zones.File
+	for _, entry := range entries {
+		data, err := zones.Examples.ReadFile(entry.Name())
+		if err != nil {
+			return nil, err
+		}
+		name := path.Join(dir, entry.Name())
+		files[name] = string(data)
+		examples = append(examples, zones.File{Path: name, Data: data})
+	}
+	estate := zones.Load(dir, examples, nil)
+	if estate.Policy == nil {
+		return nil, fmt.Errorf("the example policy cannot be read: %v", estate.Problems())
+	}
+	files["CODEOWNERS"] = codeOwners(dir, estate.Policy)
+	return files, nil
+}
+
+// codeOwners gives each team its files, in every spelling, and the admins all the rest.
+func codeOwners(dir string, policy *zones.Policy) string {
+	text := "# Require review from code owners on the branch, so that only a team can speak for its names.\n"
+	text += "* " + strings.Join(policy.Admins, " ") + "\n"
+	for _, team := range slices.Sorted(maps.Keys(policy.Teams)) {
+		text += "\n"
+		for _, suffix := range []string{".yaml", ".yml", "/"} {
+			text += fmt.Sprintf("/%s/%s%s %s\n", dir, team, suffix, strings.Join(policy.Teams[team].Reviewers, " "))
+		}
+	}
+	return text
+}

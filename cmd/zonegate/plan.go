@@ -1,0 +1,149 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"github.com/zonegate/zonegate/reconcile"
+	"github.com/zonegate/zonegate/reconcile/provider"
+	"github.com/zonegate/zonegate/render"
+	"github.com/zonegate/zonegate/report"
+	"github.com/zonegate/zonegate/zones"
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+// zonesPerProvider bounds how many zones are read or written at one provider at a time.
+const zonesPerProvider = 4
+
+var errInterrupted = errors.New("interrupted")
+
+func (a *app) planCommand() *cobra.Command {
+	var detailed bool
+	cmd := &cobra.Command{
+		Use:   "plan",
+		Short: "Show what would change at the providers",
+		Long:  "Compare the zone files in the working tree with what the providers hold. This writes nothing.",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			tree, err := a.planTree(cmd.Context())
+			if err != nil {
+				return err
+			}
+			summary := a.summarize(tree)
+			if err = a.finish(report.Planned, summary); err == nil && detailed && len(summary.Changes) > 0 {
+				return exitChanges
+			}
+			return err
+		},
+	}
+	cmd.Flags().BoolVar(&detailed, "detailed-exitcode", false, "exit 2 if there are changes and no errors")
+	return cmd
+}
+
+// treePlan is the working tree, planned against every provider.
+type treePlan struct {
+	estate *zones.Estate
+	plans  []*reconcile.Plan
+	// problems belong to neither the estate nor a plan.
+	problems []record.Problem
+}
+
+func (a *app) planTree(ctx context.Context) (treePlan, error) {
+	if err := a.loadConfig(); err != nil {
+		return treePlan{}, err
+	}
+	estate, err := a.loadEstate()
+	if err != nil {
+		return treePlan{}, err
+	}
+	tree := treePlan{estate: estate}
+	if estate.Policy != nil {
+		tree.problems = estate.Policy.CheckProviders(slices.Sorted(maps.Keys(a.config.Providers)))
+	}
+
+	var targets []reconcile.Target
+	var needs render.Needs
+	for name, zone := range estate.Zones {
+		for _, host := range zone.Providers {
+			if a.config.Providers[host] != nil && !allDisabled(zone) {
+				targets = append(targets, reconcile.Target{Zone: name, Provider: host})
+				needs.Add(zone)
+			}
+		}
+	}
+	slices.SortFunc(targets, reconcile.Target.Compare)
+	sources, err := a.gather(ctx, needs)
+	if err != nil {
+		return treePlan{}, err
+	}
+
+	plans := eachTarget(targets, func(_ int, target reconcile.Target) *reconcile.Plan {
+		desired := render.Zone(estate.Zones[target.Zone], target.Provider, sources)
+		return planZone(ctx, a.config.Owner, desired, a.config.Providers[target.Provider])
+	})
+	if ctx.Err() != nil {
+		return treePlan{}, errInterrupted
+	}
+	tree.plans = reconcile.ReleaseApproved(plans, estate.Approves)
+	return tree, nil
+}
+
+func planZone(ctx context.Context, owner string, desired *render.Desired, reader provider.Reader) *reconcile.Plan {
+	live, err := reader.Read(ctx, desired.Zone.Name)
+	if err != nil {
+		return reconcile.UnreadPlan(desired, reader.Limits(), err)
+	}
+	return reconcile.NewPlan(reconcile.Input{Owner: owner, Desired: desired, Live: live, Limits: reader.Limits()})
+}
+
+// allDisabled reports whether the zone has teams, and only Disabled ones.
+func allDisabled(zone *zones.Zone) bool {
+	found := false
+	for name, member := range zone.Members {
+		if name == zones.NoTeam {
+			continue
+		}
+		if member.Strategy != zones.Disabled {
+			return false
+		}
+		found = true
+	}
+	return found
+}
+
+// eachTarget works on the targets concurrently, so that a slow provider delays only its own zones.
+// The results are in the targets' order.
+func eachTarget(targets []reconcile.Target, work func(int, reconcile.Target) *reconcile.Plan) []*reconcile.Plan {
+	plans := make([]*reconcile.Plan, len(targets))
+	slots := map[string]chan struct{}{}
+	var group sync.WaitGroup
+	for i, target := range targets {
+		if slots[target.Provider] == nil {
+			slots[target.Provider] = make(chan struct{}, zonesPerProvider)
+		}
+		slot := slots[target.Provider]
+		group.Go(func() {
+			slot <- struct{}{}
+			defer func() { <-slot }()
+			plans[i] = work(i, target)
+		})
+	}
+	group.Wait()
+	return plans
+}
+
+// summarize scrubs the problems first, as the teams' reasons are made from them.
+func (a *app) summarize(tree treePlan) reconcile.Summary {
+	plans := make([]*reconcile.Plan, len(tree.plans))
+	for i, plan := range tree.plans {
+		clean := *plan
+		clean.Problems = a.config.Redactor.Problems(plan.Problems)
+		plans[i] = &clean
+	}
+	return reconcile.Summarize(tree.estate, plans, tree.problems...)
+}

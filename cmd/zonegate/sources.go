@@ -1,0 +1,137 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/zonegate/zonegate/render"
+	"github.com/zonegate/zonegate/render/cluster"
+	"github.com/zonegate/zonegate/render/wanip"
+	"github.com/zonegate/zonegate/zones"
+)
+
+// clusterWait is how long plan and apply wait for the cluster's objects.
+const clusterWait = time.Minute
+
+// wanFlag is the value of --wan-ip: at most one address of each family.
+type wanFlag render.WAN
+
+func (f *wanFlag) Type() string { return "IP" }
+
+func (f *wanFlag) String() string {
+	var given []string
+	for _, addr := range []netip.Addr{f.V4, f.V6} {
+		if addr.IsValid() {
+			given = append(given, addr.String())
+		}
+	}
+	return strings.Join(given, ",")
+}
+
+func (f *wanFlag) Set(text string) error {
+	addr, err := wanip.ParseAddr(text)
+	if err != nil {
+		return err
+	}
+	slot := &f.V6
+	if addr.Is4() {
+		slot = &f.V4
+	}
+	if slot.IsValid() && *slot != addr {
+		return errors.New("give at most one IPv4 and one IPv6 address")
+	}
+	*slot = addr
+	return nil
+}
+
+// detect answers in place of the detectors.
+func (f *wanFlag) detect(_ context.Context, family wanip.Family) (netip.Addr, error) {
+	addr := f.V4
+	if family == wanip.IPv6 {
+		addr = f.V6
+	}
+	if !addr.IsValid() {
+		return addr, fmt.Errorf("--wan-ip gives no %s address", family)
+	}
+	return addr, nil
+}
+
+// wanDetector is nil if neither --wan-ip nor the configuration gives a way to know the WAN IP.
+func (a *app) wanDetector() func(context.Context, wanip.Family) (netip.Addr, error) {
+	switch {
+	case a.wanIPs != wanFlag{}:
+		return a.wanIPs.detect
+	case a.config.WAN != nil:
+		return a.config.WAN.Detector.Detect
+	}
+	return nil
+}
+
+func (a *app) newWatcher() (*cluster.Watcher, error) {
+	access, err := cluster.Connect(a.config.Cluster.Kubeconfig)
+	if err != nil {
+		return nil, err
+	}
+	return cluster.NewWatcher(access, a.config.Logger(a.stderr))
+}
+
+// gather asks once for each source that is needed. One that fails is unknown, and stderr says why.
+// Only a bad --manifests file is an error.
+func (a *app) gather(ctx context.Context, needs render.Needs) (render.Sources, error) {
+	var sources render.Sources
+	if a.manifests != "" {
+		var err error
+		if sources.Cluster, err = cluster.LoadManifests(a.manifests); err != nil {
+			return sources, err
+		}
+	}
+
+	var group sync.WaitGroup
+	var err4, err6 error
+	if detect := a.wanDetector(); detect != nil {
+		if needs.WAN4 {
+			group.Go(func() { sources.WAN.V4, err4 = detect(ctx, wanip.IPv4) })
+		}
+		if needs.WAN6 {
+			group.Go(func() { sources.WAN.V6, err6 = detect(ctx, wanip.IPv6) })
+		}
+	}
+	if a.manifests == "" && a.config.Cluster != nil && len(needs.Kinds) > 0 {
+		sources.Cluster = a.listCluster(ctx, needs.Kinds)
+	}
+	group.Wait()
+
+	for _, err := range []error{err4, err6} {
+		if err != nil {
+			a.warnf("the WAN IP is unknown: %v", err)
+		}
+	}
+	for _, kind := range needs.Kinds {
+		if err := sources.Cluster[kind].Err; err != nil {
+			a.warnf("the cluster's %s objects are unknown: %v", kind, err)
+		}
+	}
+	return sources, nil
+}
+
+func (a *app) listCluster(ctx context.Context, kinds []zones.Kind) render.Cluster {
+	watcher, err := a.newWatcher()
+	if err != nil {
+		unknown := render.Cluster{}
+		for _, kind := range kinds {
+			unknown[kind] = render.Listing{Err: err}
+		}
+		return unknown
+	}
+	defer watcher.Close()
+	ctx, cancel := context.WithTimeout(ctx, clusterWait)
+	defer cancel()
+	watcher.Watch(kinds)
+	watcher.Wait(ctx)
+	return watcher.Snapshot()
+}

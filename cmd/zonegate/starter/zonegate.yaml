@@ -1,0 +1,23 @@
+# The operator's configuration. It is read only when --config or $ZONEGATE_CONFIG names it.
+# Whoever can edit it can use its credentials, so give the controller a copy that pull requests cannot change.
+
+owner: local # names this installation in ownership marks; choose it before the first real apply
+
+providers:
+  local: {type: zonefile, dir: dns-out}
+#  gandi: {type: gandi, token: {env: GANDI_TOKEN}}
+#  lan:
+#    type: rfc2136
+#    server: "192.0.2.53:53"
+#    tsig: {name: zonegate, algorithm: hmac-sha256, secret: {env: TSIG_SECRET}}
+
+# For "zonegate run":
+#git: {url: "https://github.com/acme/dns.git", branch: main}
+#forge: {type: github, repository: acme/dns, token: {env: GITHUB_TOKEN}}
+
+# For records that follow the WAN IP:
+#wan:
+#  detectors: ["https://api.ipify.org", "https://checkip.amazonaws.com", "stun:stun.cloudflare.com:3478"]
+
+# For records that follow a Service or an Ingress. An empty kubeconfig means the pod's service account.
+#cluster: {kubeconfig: ""}
