@@ -68,8 +68,10 @@ type Controller struct {
 
 	wakeGit, wakeTargets, wakeReviews, wakeLandings, wakeStatus signal
 
-	// saving, asking and detecting serialise slow work, and are taken before mu.
-	saving, asking, detecting sync.Mutex
+	// saving, detecting and asking serialise work, and are taken before mu.
+	saving    turn
+	detecting map[wanip.Family]turn
+	asking    sync.Mutex
 	// parsing bounds the pull requests that are parsed at once, and so the memory that they can take.
 	parsing chan struct{}
 
@@ -127,7 +129,8 @@ func New(options Options) *Controller {
 		wakeGit: newSignal(), wakeTargets: newSignal(), wakeReviews: newSignal(), wakeLandings: newSignal(), wakeStatus: newSignal(),
 		wanAsked: map[wanip.Family]bool{}, targets: map[reconcile.Target]*target{}, reviews: map[string]*review{},
 		holding: map[reconcile.Target][]string{},
-		merged:  map[int]bool{}, occupied: map[reconcile.Target]bool{}, approvals: approvals{}, faults: map[part][]record.Problem{},
+		saving:  newTurn(), detecting: map[wanip.Family]turn{wanip.IPv4: newTurn(), wanip.IPv6: newTurn()},
+		merged: map[int]bool{}, occupied: map[reconcile.Target]bool{}, approvals: approvals{}, faults: map[part][]record.Problem{},
 	}
 	for name, p := range options.Providers {
 		c.hosts[name] = newHost(name, p, &options)
@@ -179,6 +182,22 @@ func (c *Controller) Once(ctx context.Context) Status {
 func (c *Controller) Wake() { c.wakeGit.send() }
 
 func (c *Controller) providerNames() []string { return slices.Sorted(maps.Keys(c.hosts)) }
+
+// turn is a lock that is held across I/O, so a wait for it has to end with its context.
+type turn chan struct{}
+
+func newTurn() turn { return make(turn, 1) }
+
+func (t turn) take(ctx context.Context) bool {
+	select {
+	case t <- struct{}{}:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func (t turn) release() { <-t }
 
 // signal wakes a loop. Many sends before it wakes count as one.
 type signal chan struct{}

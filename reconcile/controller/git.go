@@ -96,6 +96,8 @@ func (c *Controller) followBranch(ctx context.Context) (tip gitsync.Hash, inForc
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	// Until the pull requests are listed again, the one that this tip merged may still seem open.
+	c.moving = c.moving || c.tip != newest
 	c.tip, c.unreviewed = newest, standing.Unreviewed
 	c.setProblems(partPolicy, unusable)
 	c.setProblems(partPushes, directPushes(standing.Unreviewed))
@@ -208,9 +210,10 @@ func (c *Controller) enforce(ctx context.Context, next *version, merged []gitsyn
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	first := c.force == nil
 	c.force = next
 	c.setProblems(partProviders, next.estate.Policy.CheckProviders(c.providerNames()))
-	c.openLanding(c.retarget(previous, needs.byZone))
+	c.openLanding(c.retarget(previous, needs.byZone), first)
 	c.useApprovals()
 	c.options.Log.Info("commit in force", "commit", next.commit.Short(), "zones", len(next.estate.Zones))
 	c.wakeTargets.send()

@@ -42,13 +42,13 @@ type landed struct {
 }
 
 // openLanding starts to follow the pull requests that were just merged.
-func (c *Controller) openLanding(changed []*target) {
+func (c *Controller) openLanding(changed []*target, recovered bool) {
 	pulls := slices.Compact(slices.Sorted(slices.Values(c.memory.unreported)))
 	if c.memory.unreported = nil; len(pulls) == 0 || c.options.Forge == nil {
 		return
 	}
 	l := &landing{
-		commit: c.force.commit, pulls: pulls, recovered: !c.polled,
+		commit: c.force.commit, pulls: pulls, recovered: recovered,
 		awaited: map[*target]bool{}, parts: map[*target]*landed{},
 	}
 	if l.recovered {
@@ -181,7 +181,10 @@ func (c *Controller) tellPull(ctx context.Context, number int, result report.Lan
 	case recovered && report.HasResult(comment):
 		return nil
 	}
-	return c.options.Forge.SetComment(ctx, number, report.WithResult(comment, result))
+	if text := report.WithResult(comment, result); text != comment {
+		return c.options.Forge.SetComment(ctx, number, text)
+	}
+	return nil
 }
 
 // result joins the parts. It is final if no later pass can improve on it.

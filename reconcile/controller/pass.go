@@ -35,7 +35,7 @@ type outcome struct {
 func (c *Controller) take(t *target) inputs {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	t.marked, t.reread = false, false
+	t.marked = t.reread // a read that was asked for since the pass began is still owed
 	return inputs{c.force, t.zone, c.sources, t.waits, c.approvals.permits(), c.targets[t.Target] != t}
 }
 
@@ -43,6 +43,7 @@ func (c *Controller) take(t *target) inputs {
 func (c *Controller) pass(ctx context.Context, t *target) {
 	c.mu.Lock()
 	known, reread := t.live, t.reread
+	t.reread = false
 	c.mu.Unlock()
 
 	var out outcome
@@ -104,7 +105,8 @@ func (c *Controller) apply(ctx context.Context, t *target, out *outcome, known *
 	var tried []reconcile.Change
 	for i := range result.Changes {
 		if change := &result.Changes[i]; plan.Changes[i].Due() {
-			change.Drift = known != nil && change.Action != reconcile.Adopt && known.find(change.Key).Same(change.After)
+			change.Drift = known != nil && change.Action != reconcile.Adopt && known.find(change.Key).Same(change.After) ||
+				t.tracker.undone(change)
 			tried = append(tried, *change)
 		}
 	}

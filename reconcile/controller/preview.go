@@ -17,6 +17,9 @@ import (
 	"github.com/zonegate/zonegate/zones/record"
 )
 
+// lookTimeout is how long a provider may keep a plan waiting; after that its zones are shown as unread.
+const lookTimeout = time.Minute
+
 // preview is one pull request being planned. It plans the commit in force, the tip and the merge
 // against the same live data, so that their differences are the direct pushes' and the pull request's.
 type preview struct {
@@ -149,7 +152,9 @@ func (c *Controller) look(ctx context.Context, p *preview, fresh bool) {
 	for _, v := range p.views {
 		if known := v.live; v.err == nil && (fresh || known == nil) {
 			reads.Go(func() error {
-				if v.live, v.err = v.reader.list(ctx, v.Zone, known); known != nil && !known.same(v.live) {
+				ctx, cancel := context.WithTimeout(ctx, lookTimeout)
+				defer cancel()
+				if v.live, v.err = v.reader.list(ctx, v.Zone, known); v.err == nil && known != nil && !known.same(v.live) {
 					c.doubt(v.Target)
 				}
 				return nil

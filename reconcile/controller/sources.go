@@ -16,6 +16,8 @@ import (
 const (
 	// syncTimeout is how long a newly watched kind may keep a plan waiting; after that it is unknown.
 	syncTimeout = 10 * time.Second
+	// wanTimeout ends a detection that the detectors' own timeouts did not.
+	wanTimeout = 30 * time.Second
 	// burstWindow lets a burst of cluster changes become one pass.
 	burstWindow = 100 * time.Millisecond
 )
@@ -72,6 +74,10 @@ func (c *Controller) needsOf(estate *zones.Estate) estateNeeds {
 func (c *Controller) wanted() render.Needs {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	return c.joinNeeds()
+}
+
+func (c *Controller) joinNeeds() render.Needs {
 	var needs render.Needs
 	needs.Join(c.needs)
 	for _, r := range c.reviews {
@@ -142,26 +148,38 @@ func (c *Controller) detectWAN(ctx context.Context, again bool) {
 	if c.options.DetectWAN == nil {
 		return
 	}
-	needs := c.wanted()
 	var detections sync.WaitGroup
+	defer detections.Wait()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	needs := c.joinNeeds()
 	for family, wanted := range map[wanip.Family]bool{wanip.IPv4: needs.WAN4, wanip.IPv6: needs.WAN6} {
-		c.mu.Lock()
-		asked := c.wanAsked[family]
-		c.mu.Unlock()
 		if !wanted {
-			c.setFault(ctx, wanPart(family), nil)
-		} else if again || !asked {
+			// An address that is no longer followed goes stale, and must not be published later.
+			c.wanAsked[family], *addressOf(&c.sources, family) = false, netip.Addr{}
+			c.setProblems(wanPart(family), nil)
+		} else if again || !c.wanAsked[family] {
 			detections.Go(func() { c.detectFamily(ctx, family) })
 		}
 	}
-	detections.Wait()
+}
+
+func addressOf(sources *render.Sources, family wanip.Family) *netip.Addr {
+	if family == wanip.IPv6 {
+		return &sources.WAN.V6
+	}
+	return &sources.WAN.V4
 }
 
 // detectFamily keeps the last good address when detection fails.
 func (c *Controller) detectFamily(ctx context.Context, family wanip.Family) {
-	c.detecting.Lock()
-	defer c.detecting.Unlock()
-	addr, err := c.options.DetectWAN(ctx, family)
+	if !c.detecting[family].take(ctx) {
+		return
+	}
+	defer c.detecting[family].release()
+	detecting, cancel := context.WithTimeout(ctx, wanTimeout)
+	defer cancel()
+	addr, err := c.options.DetectWAN(detecting, family)
 	c.mu.Lock()
 	c.wanAsked[family] = true
 	c.mu.Unlock()
@@ -172,10 +190,7 @@ func (c *Controller) detectFamily(ctx context.Context, family wanip.Family) {
 	}
 	c.setFault(ctx, wanPart(family), nil)
 	c.changeSources(func(sources *render.Sources) {
-		known := &sources.WAN.V4
-		if family == wanip.IPv6 {
-			known = &sources.WAN.V6
-		}
+		known := addressOf(sources, family)
 		c.noteWAN(family, *known, addr)
 		*known = addr
 	})

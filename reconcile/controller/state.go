@@ -193,8 +193,10 @@ func firstSets(sets []savedSet) []savedSet {
 
 // saveState writes the state if it has changed. A failure is reported, and stops nothing.
 func (c *Controller) saveState(ctx context.Context) {
-	c.saving.Lock()
-	defer c.saving.Unlock()
+	if !c.saving.take(ctx) {
+		return
+	}
+	defer c.saving.release()
 	c.mu.Lock()
 	state, loaded, saved := c.capture(), c.memory.loaded, c.memory.saved
 	c.mu.Unlock()
@@ -208,10 +210,9 @@ func (c *Controller) saveState(ctx context.Context) {
 		err = c.options.Store.Save(saving, data)
 	}
 	if err != nil {
-		c.setFault(ctx, partState, fmt.Errorf("cannot save the state: %w", err))
-		return
+		data, err = nil, fmt.Errorf("cannot save the state: %w", err) // what the store holds is now unknown
 	}
-	c.setFault(ctx, partState, nil)
+	c.setFault(ctx, partState, err)
 	c.mu.Lock()
 	c.memory.saved = data
 	c.mu.Unlock()

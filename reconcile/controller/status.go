@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"slices"
 	"time"
@@ -54,7 +55,7 @@ func reviewPart(ref string) part { return part{ref, record.CodeForgeUnavailable,
 func (c *Controller) setFault(ctx context.Context, p part, err error) {
 	var problems []record.Problem
 	if err != nil {
-		if context.Cause(ctx) == context.Canceled { //nolint:errorlint // a cause is not wrapped
+		if errors.Is(ctx.Err(), context.Canceled) {
 			return
 		}
 		problems = []record.Problem{{Severity: p.severity, Code: p.code, Message: c.options.Redact(err.Error())}}

@@ -29,6 +29,8 @@ type struggle struct {
 	last, next time.Time
 	code       record.Code
 	message    string
+	// made is true if the last attempt took effect.
+	made bool
 }
 
 // note counts the changes that were refused, altered or undone. It returns a problem for each that
@@ -54,6 +56,7 @@ func (t *tracker) note(tried []reconcile.Change, failures []record.Problem, resy
 		}
 		s := t.struggleFor(&change)
 		s.rounds++
+		s.made = change.Outcome == reconcile.Applied
 		s.last, s.code, s.message = time.Now(), cause.Code, cause.Message
 		if s.rounds < patience {
 			continue
@@ -64,6 +67,12 @@ func (t *tracker) note(tried []reconcile.Change, failures []record.Problem, resy
 		}
 	}
 	return problems
+}
+
+// undone reports whether the change was made before. The last listing cannot tell after a postponement.
+func (t *tracker) undone(change *reconcile.Change) bool {
+	s := t.struggles[change.Key]
+	return s != nil && s.made && s.goal.Same(change.After)
 }
 
 func (t *tracker) struggleFor(change *reconcile.Change) *struggle {

@@ -28,17 +28,29 @@ func (w waits) equal(other waits) bool {
 // as it was last planned, or nil.
 func (w waits) plan(r reader, before, zone *zones.Zone, sources render.Sources, live *listing) (*reconcile.Plan, waits) {
 	grace := newGrace(r.options.DeleteAfter, w.vanished, before, zone, r.name, sources)
+	desired := render.Zone(zone, r.name, sources)
 	plan := reconcile.NewPlan(reconcile.Input{
-		Owner: r.options.Owner, Desired: render.Zone(zone, r.name, sources), Live: live.sets, Limits: r.Limits(),
+		Owner: r.options.Owner, Desired: desired, Live: live.sets, Limits: r.Limits(),
 		Lingers: grace.lingers, Guarded: func(key record.Key) bool { return w.guarded[key] },
 	})
 	next := waits{vanished: grace.vanished, guarded: map[record.Key]bool{}}
+	// A deletion that is missing from this plan, as while a file is broken, has not been withdrawn.
+	for key := range w.guarded {
+		if live.find(key) != nil && !wants(desired.Records, key) {
+			next.guarded[key] = true
+		}
+	}
 	for i := range plan.Changes {
-		if plan.Changes[i].Hold == reconcile.HeldGuard {
-			next.guarded[plan.Changes[i].Key] = true
+		if change := &plan.Changes[i]; change.Hold == reconcile.HeldGuard {
+			next.guarded[change.Key] = true
 		}
 	}
 	return plan, next
+}
+
+func wants(records []render.Record, key record.Key) bool {
+	_, found := slices.BinarySearchFunc(records, key, func(r render.Record, key record.Key) int { return r.Key().Compare(key) })
+	return found
 }
 
 // grace decides, for one plan, which discovered sets outlive their objects for now. It needs no memory
@@ -59,8 +71,7 @@ func newGrace(period time.Duration, known map[record.Key]time.Time, before, afte
 		if before == nil || before == after {
 			return false
 		}
-		_, wanted := slices.BinarySearchFunc(wantedBefore(), key, func(r render.Record, key record.Key) int { return r.Key().Compare(key) })
-		return wanted || slices.ContainsFunc(before.RecordsAt(key.Name), func(r *zones.Record) bool { return r.From != nil && r.Providers.Has(provider) })
+		return wants(wantedBefore(), key) || slices.ContainsFunc(before.RecordsAt(key.Name), func(r *zones.Record) bool { return r.From != nil && r.Providers.Has(provider) })
 	}}
 }
 

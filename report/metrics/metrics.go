@@ -4,6 +4,7 @@ package metrics
 import (
 	"net/http"
 	"net/netip"
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -24,6 +25,10 @@ type Metrics struct {
 	updateDuration, reviewDuration                          *prometheus.HistogramVec
 	lastUpdate, lastSync, inSync, wanIP, teamHealth, held   *prometheus.GaugeVec
 	git, provider                                           calls
+
+	mu sync.Mutex
+	// teams are those of the last summary.
+	teams map[string]bool
 }
 
 // calls measures the requests to one kind of service.
@@ -130,9 +135,11 @@ func (m *Metrics) Reviewed(took time.Duration) {
 
 // WANDetected notes a detected address, and the one known before, which may be invalid.
 func (m *Metrics) WANDetected(family string, before, after netip.Addr) {
+	if before != after {
+		m.wanIP.DeletePartialMatch(prometheus.Labels{"family": family})
+	}
 	m.wanIP.WithLabelValues(family, after.String()).Set(1)
 	if changes := m.wanChanges.WithLabelValues(family); before.IsValid() && before != after {
-		m.wanIP.DeleteLabelValues(family, before.String())
 		changes.Inc()
 	}
 }
@@ -142,15 +149,23 @@ func (m *Metrics) WANFailed(family string) { m.wanFailures.WithLabelValues(famil
 
 // SetSummary sets the gauges that describe the teams.
 func (m *Metrics) SetSummary(summary reconcile.Summary) {
-	m.teamHealth.Reset()
-	m.held.Reset()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	gone := m.teams // only these are removed, so that no scrape misses a team that stays
+	m.teams = map[string]bool{}
 	inSync := !record.HasErrors(summary.Problems)
 	for _, team := range summary.Teams {
+		m.teams[team.Name] = true
+		delete(gone, team.Name)
 		inSync = inSync && team.Health == reconcile.Ready
 		m.held.WithLabelValues(team.Name).Set(float64(team.Held))
 		for _, health := range []reconcile.Health{reconcile.Ready, reconcile.Pending, reconcile.Degraded} {
 			m.teamHealth.WithLabelValues(team.Name, string(health)).Set(oneIf(team.Health == health))
 		}
+	}
+	for name := range gone {
+		m.teamHealth.DeletePartialMatch(prometheus.Labels{"team": name})
+		m.held.DeleteLabelValues(name)
 	}
 	m.inSync.WithLabelValues().Set(oneIf(inSync))
 }
