@@ -70,7 +70,7 @@ func (a *app) planTree(ctx context.Context) (treePlan, error) {
 	var needs render.Needs
 	for name, zone := range estate.Zones {
 		for _, host := range zone.Providers {
-			if a.config.Providers[host] != nil && !allDisabled(zone) {
+			if a.config.Providers[host] != nil && !zone.Disabled() {
 				targets = append(targets, reconcile.Target{Zone: name, Provider: host})
 				needs.Add(zone)
 			}
@@ -99,21 +99,6 @@ func planZone(ctx context.Context, owner string, desired *render.Desired, reader
 		return reconcile.UnreadPlan(desired, reader.Limits(), err)
 	}
 	return reconcile.NewPlan(reconcile.Input{Owner: owner, Desired: desired, Live: live, Limits: reader.Limits()})
-}
-
-// allDisabled reports whether the zone has teams, and only Disabled ones.
-func allDisabled(zone *zones.Zone) bool {
-	found := false
-	for name, member := range zone.Members {
-		if name == zones.NoTeam {
-			continue
-		}
-		if member.Strategy != zones.Disabled {
-			return false
-		}
-		found = true
-	}
-	return found
 }
 
 // eachTarget works on the targets concurrently, so that a slow provider delays only its own zones.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/gofrs/flock"
 	"github.com/spf13/cobra"
 
 	"github.com/zonegate/zonegate/cmd/zonegate/internal/config"
@@ -99,13 +100,15 @@ func (a *app) control(ctx context.Context) error {
 // controller has stopped.
 func (a *app) newController(log *slog.Logger, meter *metrics.Metrics) (_ *controller.Controller, release func(), _ error) {
 	c := a.config
-	stateDir, err := c.StateDir()
+	stateDir, lock, err := lockStateDir(c)
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := os.MkdirAll(stateDir, 0o700); err != nil {
-		return nil, nil, fmt.Errorf("%w; set stateDir to a directory that can be written", err)
-	}
+	defer func() {
+		if release == nil {
+			lock.Close()
+		}
+	}()
 	objects, closeCluster, err := a.followCluster()
 	if err != nil {
 		return nil, nil, err
@@ -147,7 +150,27 @@ func (a *app) newController(log *slog.Logger, meter *metrics.Metrics) (_ *contro
 		if err := repo.Close(); err != nil {
 			log.Warn("cannot close the clone", "error", err)
 		}
+		lock.Close()
 	}, nil
+}
+
+// lockStateDir keeps a second process away from the clone and the state.
+func lockStateDir(c *config.Config) (string, *flock.Flock, error) {
+	dir, err := c.StateDir()
+	if err != nil {
+		return "", nil, err
+	}
+	lock, locked := flock.New(filepath.Join(dir, "lock")), false
+	if err = os.MkdirAll(dir, 0o700); err == nil {
+		locked, err = lock.TryLock()
+	}
+	switch {
+	case err != nil:
+		return "", nil, fmt.Errorf("%w; set stateDir to a directory that can be written", err)
+	case !locked:
+		return "", nil, fmt.Errorf("another zonegate is using %s; stop it, or give this one its own stateDir", dir)
+	}
+	return dir, lock, nil
 }
 
 // followCluster gives a nil cluster if neither --manifests nor the configuration names one.
