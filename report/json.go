@@ -71,13 +71,17 @@ type jsonProblem struct {
 	record.Position
 }
 
+type jsonSummary struct {
+	Changes  []jsonChange  `json:"changes"`
+	Problems []jsonProblem `json:"problems"`
+	Teams    []Team        `json:"teams"`
+}
+
 // JSON writes a summary as one object with the arrays changes, problems and teams.
-func JSON(w io.Writer, s reconcile.Summary) error {
-	doc := struct {
-		Changes  []jsonChange  `json:"changes"`
-		Problems []jsonProblem `json:"problems"`
-		Teams    []Team        `json:"teams"`
-	}{make([]jsonChange, len(s.Changes)), make([]jsonProblem, len(s.Problems)), Teams(s.Teams)}
+func JSON(w io.Writer, s reconcile.Summary) error { return writeJSON(w, newJSONSummary(s)) }
+
+func newJSONSummary(s reconcile.Summary) jsonSummary {
+	doc := jsonSummary{make([]jsonChange, len(s.Changes)), make([]jsonProblem, len(s.Problems)), Teams(s.Teams)}
 	for i := range s.Changes {
 		c := &s.Changes[i]
 		doc.Changes[i] = jsonChange{
@@ -89,6 +93,10 @@ func JSON(w io.Writer, s reconcile.Summary) error {
 	for i, p := range s.Problems {
 		doc.Problems[i] = jsonProblem{Severity: p.Severity, Code: p.Code, Message: p.Message, Team: p.Team, Position: p.Position}
 	}
+	return doc
+}
+
+func writeJSON[Document any](w io.Writer, doc Document) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")

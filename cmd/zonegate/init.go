@@ -16,6 +16,7 @@ import (
 
 	"github.com/zonegate/zonegate/cmd/zonegate/internal/config"
 	"github.com/zonegate/zonegate/zones"
+	"github.com/zonegate/zonegate/zones/codeowners"
 )
 
 //go:embed starter/zonegate.yaml
@@ -116,19 +117,8 @@ func starterFiles(dir string) (map[string]string, error) {
 	if estate.Policy == nil {
 		return nil, fmt.Errorf("the example policy cannot be read: %v", estate.Problems())
 	}
-	files["CODEOWNERS"] = codeOwners(dir, estate.Policy)
-	return files, nil
-}
-
-// codeOwners gives each team its files, in every spelling, and the admins all the rest.
-func codeOwners(dir string, policy *zones.Policy) string {
-	text := "# Require review from code owners on the branch, so that only a team can speak for its names.\n"
-	text += "* " + strings.Join(policy.Admins, " ") + "\n"
-	for _, team := range slices.Sorted(maps.Keys(policy.Teams)) {
-		text += "\n"
-		for _, suffix := range []string{".yaml", ".yml", "/"} {
-			text += fmt.Sprintf("/%s/%s%s %s\n", dir, team, suffix, strings.Join(policy.Teams[team].Reviewers, " "))
-		}
-	}
-	return text
+	owners, _, err := codeowners.Generate(estate.Policy, dir)
+	// The configuration, and whatever else a new repository gains, is the admins' too.
+	files["CODEOWNERS"] = "* " + strings.Join(estate.Policy.Admins, " ") + "\n\n" + owners
+	return files, err
 }

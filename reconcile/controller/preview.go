@@ -14,6 +14,7 @@ import (
 	"github.com/zonegate/zonegate/render"
 	"github.com/zonegate/zonegate/report"
 	"github.com/zonegate/zonegate/zones"
+	"github.com/zonegate/zonegate/zones/codeowners"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
@@ -80,6 +81,7 @@ func (c *Controller) prepareReview(ctx context.Context, r *review, s subject, ol
 		c.look(ctx, p, old == nil || old.subject != s)
 		c.comparePlans(p, reviewed)
 	}
+	p.checkCodeOwners(reviewed)
 	reviewed.Policy = zones.DescribeChanges(p.force.estate, p.merged.estate)
 	c.options.Metrics.Reviewed(time.Since(start))
 	return reviewed, p.basis, ctx.Err()
@@ -251,6 +253,17 @@ func (c *Controller) compareFiles(p *preview, reviewed *report.Review) {
 	}
 	reconcile.SortChanges(reviewed.Along)
 	reconcile.SortChanges(reviewed.Changes)
+}
+
+// checkCodeOwners adds the warnings about CODEOWNERS. One that is pressing earns the pull request a comment.
+func (p *preview) checkCodeOwners(reviewed *report.Review) {
+	of := func(v *version) codeowners.Version {
+		return codeowners.Version{File: zones.File(v.codeOwners), Estate: v.estate}
+	}
+	pressing, rest := codeowners.Review(p.force.estate.Policy, of(p.branch), of(p.merged), p.touched)
+	reviewed.Problems = record.SortProblems(append(reviewed.Problems, pressing...))
+	reviewed.Existing = append(reviewed.Existing, rest...)
+	p.touches = p.touches || len(pressing) > 0
 }
 
 // concerns reports whether an old problem is near enough to the pull request to be worth a mention.

@@ -39,6 +39,7 @@ const (
 	CodeStateUnavailable    Code = "state-unavailable"
 	CodeDirectPush          Code = "direct-push"
 	CodeMergeConflict       Code = "merge-conflict"
+	CodeUnprotected         Code = "unprotected"
 )
 
 // Position is a place in a file. Lines start at 1; 0 means the whole file.

@@ -1,0 +1,127 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/zonegate/zonegate/reconcile"
+	"github.com/zonegate/zonegate/render"
+	"github.com/zonegate/zonegate/report"
+	"github.com/zonegate/zonegate/zones"
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+func (a *app) explainCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "explain NAME",
+		Short: "Say who may own a name, where its value comes from, and why it is missing",
+		Long:  "Explain one full name, from the working tree and what the providers hold. This writes nothing.",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			name, err := record.ParseName(args[0])
+			if err != nil {
+				return err
+			}
+			explanation, complete, err := a.explain(cmd.Context(), name)
+			if err != nil {
+				return err
+			}
+			write := report.ExplainText
+			if a.output == formatJSON {
+				write = report.ExplainJSON
+			} else if a.output == formatMarkdown {
+				write = report.ExplainMarkdown
+			}
+			if err = write(a.stdout, explanation); err == nil && !complete {
+				return exitError
+			}
+			return err
+		},
+	}
+}
+
+// explain reports complete as false if the policy is unusable or a provider could not be read.
+func (a *app) explain(ctx context.Context, name record.Name) (e reconcile.Explanation, complete bool, err error) {
+	if err := a.loadConfig(); err != nil {
+		return e, false, err
+	}
+	estate, err := a.loadEstate()
+	if err != nil {
+		return e, false, err
+	}
+	tree := treePlan{estate: estate}
+	var zone *zones.Zone
+	if estate.Policy != nil {
+		tree.problems = estate.Policy.CheckProviders(slices.Sorted(maps.Keys(a.config.Providers)))
+		zoneName, _ := estate.Policy.ZoneOf(name)
+		zone = estate.Zones[zoneName]
+	}
+	if zone == nil {
+		return reconcile.Explain(name, estate, render.Sources{}, nil, a.summarize(tree)), estate.Policy != nil, nil
+	}
+
+	var needs render.Needs
+	if len(zone.RecordsAt(name)) == 0 { // an object may declare it, with no rule to read that object
+		needs.Kinds = []zones.Kind{zones.Ingress, zones.Service}
+	}
+	sources, readings, err := a.readZones(ctx, &tree, needs, zone)
+	if err != nil {
+		return e, false, err
+	}
+	// A plan id covers all of a team's held changes, so a hold makes its other zones concerned too.
+	if slices.ContainsFunc(tree.plans, func(plan *reconcile.Plan) bool {
+		return slices.ContainsFunc(plan.Changes, func(c reconcile.Change) bool { return c.Name == name && c.Hold != "" })
+	}) {
+		var others []*zones.Zone
+		for _, other := range estate.Zones {
+			if _, member := other.Members[zone.Holder(name)]; member && other != zone && !other.Disabled() {
+				others = append(others, other)
+			}
+		}
+		if _, _, err = a.readZones(ctx, &tree, render.Needs{}, others...); err != nil {
+			return e, false, err
+		}
+	}
+	tree.plans = reconcile.ReleaseApproved(tree.plans, estate.Approves)
+	complete = !slices.ContainsFunc(tree.plans, func(plan *reconcile.Plan) bool { return plan.Unread })
+	return reconcile.Explain(name, estate, sources, readings, a.summarize(tree)), complete, nil
+}
+
+// readZones adds the zones' plans to the tree, and returns what they were made from.
+func (a *app) readZones(ctx context.Context, tree *treePlan, needs render.Needs, chosen ...*zones.Zone) (render.Sources, []reconcile.Reading, error) {
+	var targets []reconcile.Target
+	for _, zone := range chosen {
+		needs.Add(zone)
+		for _, host := range zone.Providers {
+			targets = append(targets, reconcile.Target{Zone: zone.Name, Provider: host})
+		}
+	}
+	sources, err := a.gather(ctx, needs)
+	if err != nil {
+		return sources, nil, err
+	}
+	readings := make([]reconcile.Reading, len(targets))
+	tree.plans = append(tree.plans, eachTarget(targets, func(i int, target reconcile.Target) *reconcile.Plan {
+		in := reconcile.Input{Owner: a.config.Owner, Desired: render.Zone(tree.estate.Zones[target.Zone], target.Provider, sources)}
+		err := fmt.Errorf("the configuration has no provider %s", target.Provider)
+		if reader := a.config.Providers[target.Provider]; reader != nil {
+			in.Limits = reader.Limits()
+			in.Live, err = reader.Read(ctx, target.Zone)
+		}
+		if err != nil {
+			in.Live = nil
+			readings[i] = reconcile.Reading{Input: in, Unread: true}
+			return reconcile.UnreadPlan(in.Desired, in.Limits, err)
+		}
+		readings[i].Input = in
+		return reconcile.NewPlan(in)
+	})...)
+	if ctx.Err() != nil {
+		return sources, nil, errInterrupted
+	}
+	return sources, readings, nil
+}

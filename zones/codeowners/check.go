@@ -1,0 +1,222 @@
+package codeowners
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/zonegate/zonegate/zones"
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+const (
+	maxListed   = 3
+	maxWarnings = 10
+	advice      = `; "zonegate codeowners" prints the lines to use`
+)
+
+// Version is one commit's CODEOWNERS file, which is zero if there is none, and its zone files.
+// All paths are from the repository's root.
+type Version struct {
+	File   zones.File
+	Estate *zones.Estate
+}
+
+// Review checks a pull request. pressing has the warnings about the files that it touches, judged by the
+// base's CODEOWNERS and the policy in force, and those that it brings. rest has at most one, for all others.
+// inForce may be nil.
+func Review(inForce *zones.Policy, base, merged Version, touched []string) (pressing, rest []record.Problem) {
+	if base.File.Path != merged.File.Path || string(base.File.Data) != string(merged.File.Data) {
+		touched = append(slices.Clone(touched), base.File.Path, merged.File.Path)
+	}
+	after := cmp.Or(merged.Estate.Policy, base.Estate.Policy, inForce)
+	if after == nil {
+		return nil, nil
+	}
+	var urgent, brought, old []gap
+	if judge := withNewTeams(cmp.Or(inForce, base.Estate.Policy, after), after); namesAnyone(judge) {
+		urgent = check(base.File, judge, touched)
+	}
+	files := guarded(after, merged)
+	known := map[gap]bool{}
+	if before := cmp.Or(base.Estate.Policy, inForce); before != nil && namesAnyone(before) {
+		for _, g := range check(base.File, before, files) {
+			known[g.unplaced()] = true
+		}
+	}
+	shown := map[gap]bool{}
+	for _, g := range urgent {
+		shown[g.unplaced()] = true
+	}
+	for _, g := range check(merged.File, after, files) {
+		switch {
+		case !namesAnyone(after):
+			if g.strangers == "" { // with nobody named, any owner will do
+				old = append(old, g)
+			}
+		case !known[g.unplaced()] && (!shown[g.unplaced()] || g.whole != ""):
+			brought = append(brought, g)
+		case !shown[g.unplaced()]:
+			old = append(old, g)
+		}
+	}
+	pressing = append(warnings(base.File, urgent, ""), warnings(merged.File, brought, "after this merge, ")...)
+	if len(old) > 0 {
+		rest = []record.Problem{summary(merged.File, old, "")}
+	}
+	return pressing, rest
+}
+
+// gap is a file that someone may change without the right review.
+type gap struct {
+	file, team string
+	// strangers lists the owners who should not be; "" if the file has no owner.
+	strangers string
+	line      int
+	// whole says what is wrong with all of CODEOWNERS, if anything.
+	whole string
+}
+
+func (g gap) unplaced() gap {
+	g.line = 0
+	return g
+}
+
+func namesAnyone(policy *zones.Policy) bool {
+	for _, team := range policy.Teams {
+		if len(team.Reviewers) > 0 {
+			return true
+		}
+	}
+	return len(policy.Admins) > 0
+}
+
+// withNewTeams adds the teams that only next knows. Its word on any other team does not count yet.
+func withNewTeams(policy, next *zones.Policy) *zones.Policy {
+	teams := map[string]zones.TeamPolicy{}
+	maps.Copy(teams, next.Teams)
+	maps.Copy(teams, policy.Teams)
+	return &zones.Policy{Path: policy.Path, Admins: policy.Admins, Teams: teams}
+}
+
+// guarded lists the files that need protection: those that exist, then those that could be added.
+func guarded(policy *zones.Policy, v Version) []string {
+	dir := path.Dir(policy.Path)
+	files := []string{policy.Path, path.Join(dir, policyStem+".yaml"), path.Join(dir, policyStem+".yml")}
+	// A file added in an earlier place would be used instead.
+	files = append(files, locations[:max(slices.Index(locations, v.File.Path), 0)+1]...)
+	for _, name := range slices.Sorted(maps.Keys(policy.Teams)) {
+		if team := v.Estate.Teams[name]; team != nil {
+			files = append(files, team.Files...)
+		}
+		for _, suffix := range []string{".yaml", ".yml", "/*.yaml", "/*.yml", "/*/*.yaml"} {
+			files = append(files, path.Join(dir, name)+suffix)
+		}
+	}
+	return files
+}
+
+func check(owners zones.File, policy *zones.Policy, files []string) []gap {
+	rules, err := parse(owners)
+	var gaps []gap
+	seen := map[string]bool{"": true}
+	for _, file := range files {
+		team, counts := teamOf(policy, file)
+		if !counts || seen[file] {
+			continue
+		}
+		seen[file] = true
+		g := gap{file: file, team: team}
+		if err == nil {
+			var safe bool
+			if safe, err = g.judge(rules, slices.Concat(policy.Admins, policy.Teams[team].Reviewers)); safe {
+				continue
+			}
+		}
+		if owners.Path == "" {
+			g.whole = "there is no CODEOWNERS file"
+		} else if err != nil {
+			g.whole = fmt.Sprintf("CODEOWNERS cannot be checked (%v)", err)
+		}
+		gaps = append(gaps, g)
+	}
+	return gaps
+}
+
+// judge fills in the gap, unless the file has owners and all of them are allowed.
+func (g *gap) judge(rules *ruleset, allowed []string) (safe bool, err error) {
+	matched, err := rules.match(g.file)
+	var strangers []string
+	for _, owner := range matched.Owners {
+		if !slices.ContainsFunc(allowed, func(name string) bool { return strings.EqualFold(name, owner.Value) }) {
+			strangers = append(strangers, owner.Value)
+		}
+	}
+	slices.Sort(strangers)
+	g.line, g.strangers = matched.LineNumber, strings.Join(slices.Compact(strangers), " ")
+	return err == nil && len(matched.Owners) > 0 && len(strangers) == 0, err
+}
+
+// warnings gives one warning for each team and cause, or one in all if they would be many.
+func warnings(owners zones.File, gaps []gap, when string) []record.Problem {
+	var causes []gap
+	files := map[gap][]string{}
+	for _, g := range gaps {
+		cause := gap{team: g.team, strangers: g.strangers}
+		if g.strangers != "" {
+			cause.line = g.line
+		}
+		if files[cause] == nil {
+			causes = append(causes, cause)
+		}
+		if files[cause] = append(files[cause], g.file); g.whole != "" || len(causes) > maxWarnings {
+			return []record.Problem{summary(owners, gaps, when)}
+		}
+	}
+	var problems []record.Problem
+	for _, cause := range causes {
+		fault := "no owner has to approve changes to " + list(files[cause])
+		if cause.strangers != "" {
+			allowed := "the admins"
+			if cause.team != "" {
+				allowed = "the reviewers of " + cause.team + " or the admins"
+			}
+			fault = fmt.Sprintf("%s, not among %s, can approve changes to %s", list(strings.Fields(cause.strangers)), allowed, list(files[cause]))
+		}
+		problem := record.Warnf(record.CodeUnprotected, record.Position{File: owners.Path, Line: cause.line}, "%s%s%s", when, fault, advice)
+		problem.Team = cause.team
+		problems = append(problems, problem)
+	}
+	return problems
+}
+
+func summary(owners zones.File, gaps []gap, when string) record.Problem {
+	var subjects []string
+	seen := map[string]bool{}
+	lead := "CODEOWNERS does not protect "
+	for _, g := range gaps {
+		subject := g.team + "'s files"
+		if slices.Contains(locations, g.file) {
+			subject = g.file
+		} else if g.team == "" {
+			subject = "the policy"
+		}
+		if !seen[subject] {
+			seen[subject], subjects = true, append(subjects, subject)
+		}
+		if g.whole != "" {
+			lead = g.whole + ", so no review is assured for "
+		}
+	}
+	return record.Warnf(record.CodeUnprotected, record.Position{File: owners.Path}, "%s%s%s%s", when, lead, list(subjects), advice)
+}
+
+func list(items []string) string {
+	if len(items) > maxListed {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:maxListed], ", "), len(items)-maxListed)
+	}
+	return strings.Join(items, ", ")
+}

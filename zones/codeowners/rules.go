@@ -1,0 +1,119 @@
+package codeowners
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	parser "github.com/hmarr/codeowners"
+
+	"github.com/zonegate/zonegate/zones"
+)
+
+const (
+	// maxSize is the size from which GitHub ignores the file.
+	maxSize = 3 << 20
+	// The other bounds keep a pull request from buying much time or memory.
+	maxRules     = 20_000
+	maxLine      = 4096
+	maxGlobBytes = 128 << 10
+	maxWork      = 200_000_000
+	literalCost  = 4
+)
+
+var errTooComplex = errors.New("it has too many or too long lines")
+
+// ownerSyntax takes all that the policy does; the parser's own refuses e-mail addresses with long endings.
+var ownerSyntax = regexp.MustCompile(`^(@[\w.-]+(/[\w.-]+)?|[\w.%+-]+@[\w.-]+)$`)
+
+type rule struct {
+	parser.Rule
+	literal bool
+}
+
+// ruleset is a parsed file, with the work done in matching so far.
+type ruleset struct {
+	rules []rule
+	work  int
+}
+
+// parse skips invalid lines, as GitHub does.
+func parse(file zones.File) (*ruleset, error) {
+	if file.Err != nil {
+		return nil, file.Err
+	} else if len(file.Data) >= maxSize {
+		return nil, errors.New("GitHub ignores a file of 3 MB or more")
+	}
+	set, number, tried, globBytes := &ruleset{}, 0, 0, 0
+	for line := range strings.Lines(string(file.Data)) {
+		number++
+		line, _, _ = strings.Cut(line, "#")
+		if line = strings.TrimSpace(line); line == "" {
+			continue
+		}
+		pattern, owners := cutPattern(line)
+		literal := pattern != "" && pattern[0] == '/' && !strings.ContainsAny(pattern, `*?\`)
+		if tried++; !literal {
+			globBytes += len(pattern)
+		}
+		if tried > maxRules || len(line) > maxLine || globBytes > maxGlobBytes {
+			return nil, errTooComplex
+		}
+		// "/" matches nothing, and makes the parser's matcher panic.
+		if pattern == "/" || pattern[0] == '!' || strings.ContainsAny(pattern, "[]") || strings.HasSuffix(line, `\`) {
+			continue
+		}
+		parsed, err := parser.ParseFile(strings.NewReader(spell(pattern)+owners), parser.WithOwnerMatchers([]parser.OwnerMatcher{parser.OwnerMatchFunc(matchOwner)}))
+		if err == nil && len(parsed) == 1 {
+			parsed[0].LineNumber = number
+			set.rules = append(set.rules, rule{parsed[0], literal})
+		}
+	}
+	return set, nil
+}
+
+// cutPattern cuts a line before its first blank that is not escaped.
+func cutPattern(line string) (pattern, rest string) {
+	for i := 0; i < len(line); i++ {
+		switch line[i] {
+		case '\\':
+			i++
+		case ' ', '\t':
+			return line[:i], line[i:]
+		}
+	}
+	return line, ""
+}
+
+var unparsable = regexp.MustCompile(`[^\w*?./@+\\ -]`)
+
+// spell rewrites, alike in patterns and paths, the characters that GitHub takes and the parser does not.
+func spell(text string) string {
+	return unparsable.ReplaceAllStringFunc(text, func(char string) string { return fmt.Sprintf("(%x)", char) })
+}
+
+func matchOwner(text string) (parser.Owner, error) {
+	if !ownerSyntax.MatchString(text) {
+		return parser.Owner{}, parser.ErrNoMatch
+	}
+	return parser.Owner{Value: text}, nil
+}
+
+// match returns the last rule that matches the file, or a rule with no owners.
+func (s *ruleset) match(file string) (parser.Rule, error) {
+	file = spell(file)
+	for _, r := range slices.Backward(s.rules) {
+		if s.work += literalCost; !r.literal {
+			s.work += len(r.RawPattern()) * len(file)
+		}
+		if s.work > maxWork {
+			return parser.Rule{}, errTooComplex
+		}
+		if matched, err := r.Match(file); matched || err != nil {
+			return r.Rule, err
+		}
+	}
+	return parser.Rule{}, nil
+}
