@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/zonegate/zonegate/zones/record"
-	"github.com/zonegate/zonegate/zones/yamlfile"
 )
 
 // newZone checks the teams' blocks against the policy and against each other.
@@ -121,7 +119,7 @@ func (z *Zone) namespaceDenial(team, namespace string) string {
 	case len(member.Namespaces) == 0:
 		return fmt.Sprintf("%s may read no namespace; ask the admins to list its namespaces in the policy", team)
 	case namespace != "" && !member.Reads(namespace):
-		return fmt.Sprintf("%s may not read the namespace %s, only %s", team, namespace, strings.Join(member.Namespaces, ", "))
+		return fmt.Sprintf("%s may not read the namespace %s, only %s", team, namespace, someOf(member.Namespaces))
 	}
 	return ""
 }
@@ -129,7 +127,7 @@ func (z *Zone) namespaceDenial(team, namespace string) string {
 func (z *Zone) checkHorizon(horizon Horizon) string {
 	for _, provider := range horizon {
 		if !slices.Contains(z.Providers, provider) {
-			return fmt.Sprintf("the zone %s has no provider %q; %s", z.Name, provider, yamlfile.Suggest(provider, z.Providers))
+			return fmt.Sprintf("the zone %s has no provider %q%s", z.Name, provider, suggest(z.Problems, "; ", provider, z.Providers))
 		}
 	}
 	return ""
@@ -164,19 +162,21 @@ func (z *Zone) checkNames() {
 	for i, rec := range z.Records {
 		if i > window && z.Records[i-window-1].Name == rec.Name {
 			crowded[rec.Name] = true // not every pair is compared, so none of them is known to be sound
+			continue
 		}
 		for j := i - 1; j >= max(0, i-window) && z.Records[j].Name == rec.Name; j-- {
 			first, second := z.Records[j], rec
 			if first.At.File == second.At.File && first.At.Line > second.At.Line {
 				first, second = second, first
 			}
+			if dropped[first] && dropped[second] {
+				continue
+			}
 			code, message := collision(first, second)
 			if message == "" {
 				continue
 			}
-			if !dropped[first] || !dropped[second] {
-				z.reject(second, code, message)
-			}
+			z.reject(second, code, message)
 			dropped[first], dropped[second] = true, true
 		}
 	}
@@ -209,6 +209,12 @@ func collision(first, second *Record) (record.Code, string) {
 // checkCuts looks at the records that reach past their own name: delegations, DNAMEs and wildcards.
 func (z *Zone) checkCuts() {
 	grants := slices.Sorted(maps.Keys(z.grants))
+	below := grantIndex{}
+	for _, grant := range grants {
+		for name := grant.Parent(); name != ""; name = name.Parent() {
+			below.add(z.Setting, name, grant)
+		}
+	}
 	cuts := map[record.Name]*Record{}
 	nameServers := map[record.Name]bool{}
 	dropped := map[*Record]bool{}
@@ -216,7 +222,7 @@ func (z *Zone) checkCuts() {
 		if rec.Type != record.NS && rec.Type != record.DNAME {
 			continue
 		}
-		if grant := z.grantCutOff(rec, grants); grant != "" {
+		if grant := z.grantCutOff(rec, below); grant != "" {
 			dropped[rec] = true
 			z.reject(rec, record.CodeNotGranted, fmt.Sprintf("%s would take over %s, which is granted to %s", rec.Key(), grant, z.grants[grant]))
 			continue
@@ -242,12 +248,26 @@ func (z *Zone) checkCuts() {
 
 // grantCutOff returns another team's grant below a delegation or DNAME. A delegation to one of the
 // policy's own zones cuts off nothing, as the grants go on to hold there.
-func (z *Zone) grantCutOff(rec *Record, grants []record.Name) record.Name {
-	if rec.Type == record.NS && slices.Contains(z.children, rec.Name) {
+func (z *Zone) grantCutOff(rec *Record, below grantIndex) record.Name {
+	if rec.Type == record.NS && z.children[rec.Name] {
 		return ""
 	}
-	for _, grant := range grants {
-		if grant.Below(rec.Name) && z.grants[grant] != rec.Team {
+	return below.notOf(z.Setting, rec.Name, rec.Team)
+}
+
+// grantIndex files grants under names. It keeps the first two of different teams, as one of those
+// is another's whichever team asks.
+type grantIndex map[record.Name][]record.Name
+
+func (x grantIndex) add(s *Setting, name, grant record.Name) {
+	if kept := x[name]; len(kept) == 0 || len(kept) == 1 && s.grants[kept[0]] != s.grants[grant] {
+		x[name] = append(kept, grant)
+	}
+}
+
+func (x grantIndex) notOf(s *Setting, name record.Name, team string) record.Name {
+	for _, grant := range x[name] {
+		if s.grants[grant] != team {
 			return grant
 		}
 	}
@@ -271,23 +291,22 @@ func cutAbove(cuts map[record.Name]*Record, rec *Record, delegates bool) *Record
 // checkWildcards warns of a wildcard that answers for another team's grant, which it does for as long
 // as no record exists on the way down to that grant (RFC 4592).
 func (z *Zone) checkWildcards(grants []record.Name) {
-	var exists map[record.Name]bool
+	if !slices.ContainsFunc(z.Records, func(rec *Record) bool { return rec.Name.IsWildcard() }) {
+		return
+	}
+	exists, byClosest := z.existingNames(), grantIndex{}
+	for _, grant := range grants {
+		if closest, _ := longestMatch(exists, grant); closest != grant {
+			byClosest.add(z.Setting, closest, grant)
+		}
+	}
 	for _, rec := range z.Records {
 		if !rec.Name.IsWildcard() {
 			continue
 		}
-		for _, grant := range grants {
-			if z.grants[grant] == rec.Team || !grant.Below(rec.Name.Parent()) {
-				continue
-			}
-			if exists == nil {
-				exists = z.existingNames()
-			}
-			if closest, _ := longestMatch(exists, grant); closest == rec.Name.Parent() {
-				z.report(rec, record.Warnf(record.CodeShadowed, rec.At,
-					"%s also answers for %s until %s, which holds that name, has a record there", rec.Name, grant, z.grants[grant]))
-				break
-			}
+		if grant := byClosest.notOf(z.Setting, rec.Name.Parent(), rec.Team); grant != "" {
+			z.report(rec, record.Warnf(record.CodeShadowed, rec.At,
+				"%s also answers for %s until %s, which holds that name, has a record there", rec.Name, grant, z.grants[grant]))
 		}
 	}
 }

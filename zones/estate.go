@@ -8,14 +8,9 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/zonegate/zonegate/zones/record"
-	"github.com/zonegate/zonegate/zones/yamlfile"
 )
-
-// maxRecordSets bounds the record sets of one estate.
-const maxRecordSets = 1_000_000
 
 // Estate is one version of the zones directory, parsed and checked. It is never modified.
 type Estate struct {
@@ -45,36 +40,62 @@ func Load(dir string, files []File, previous *Estate) *Estate {
 	previous = cmp.Or(previous, &Estate{})
 	estate := &Estate{Teams: map[string]*Team{}, Zones: map[record.Name]*Zone{}, files: map[string]*teamFile{}}
 	var policies []File
-	var parsed []*teamFile
-	sets := 0
+	var sources []*teamFile
 	for _, file := range slices.SortedFunc(slices.Values(files), func(a, b File) int { return cmp.Compare(a.Path, b.Path) }) {
 		file, speaker := classify(path.Clean(dir), file)
 		switch speaker {
 		case "":
-			continue
 		case policyStem:
 			policies = append(policies, file)
-			continue
+		default:
+			sources = append(sources, &teamFile{File: file, team: speaker})
 		}
-		team := previous.files[file.Path]
-		if team == nil || team.team != speaker || !sameFile(team.File, file) {
-			team = parseTeamFile(file, speaker)
-		}
-		for _, b := range team.blocks {
-			sets += len(b.records)
-		}
-		if sets > maxRecordSets {
-			estate.problems = append(estate.problems, record.Errorf(record.CodeInvalid, record.Position{File: file.Path},
-				"with this file the directory is over the limit of 1,000,000 record sets; split it among several installations"))
-			return estate
-		}
-		estate.files[file.Path], parsed = team, append(parsed, team)
-		estate.problems = append(estate.problems, team.problems...)
+	}
+	parsed, ok := estate.parseFiles(sources, previous)
+	if !ok {
+		return estate
 	}
 	if estate.loadPolicy(dir, policies, previous); estate.Policy != nil {
 		estate.assemble(parsed, previous)
 	}
 	return estate
+}
+
+// parseFiles stops, and says so, where the directory as a whole is over a limit.
+func (e *Estate) parseFiles(sources []*teamFile, previous *Estate) (parsed []*teamFile, ok bool) {
+	refuse := func(file *teamFile, limit string) ([]*teamFile, bool) {
+		e.problems = append(e.problems, record.Errorf(record.CodeInvalid, record.Position{File: file.Path},
+			"with this file the directory is over the %s; split it among several installations", limit))
+		return nil, false
+	}
+	if file := plainlyOverRecordLimit(sources); file != nil {
+		return refuse(file, recordLimit)
+	}
+	sets, aliased := 0, 0
+	for _, source := range sources {
+		file := previous.files[source.Path]
+		if file == nil || file.team != source.team || !sameFile(file.File, source.File) {
+			file = parseTeamFile(source.File, source.team)
+		}
+		for _, b := range file.blocks {
+			sets += len(b.records) + len(b.faulty) + len(b.rules)
+		}
+		if sets > maxRecordSets {
+			return refuse(file, recordLimit)
+		}
+		if aliased += file.aliased; aliased > maxDirAliased {
+			return refuse(file, aliasLimit)
+		}
+		if len(e.problems) > maxFileProblems && len(file.problems) > 1 {
+			brief := *file // never reused, as the next load may have room for all its problems
+			brief.problems = []record.Problem{file.problems[0]}
+			file = &brief
+		} else {
+			e.files[file.Path] = file
+		}
+		parsed, e.problems = append(parsed, file), append(e.problems, file.problems...)
+	}
+	return parsed, true
 }
 
 func sameFile(a, b File) bool {
@@ -129,13 +150,14 @@ func (e *Estate) assemble(files []*teamFile, previous *Estate) {
 	}
 	blocks := map[record.Name][]*block{}
 	strays := false
+	teamNames, zoneNames := slices.Sorted(maps.Keys(e.Teams)), slices.Sorted(maps.Keys(e.Policy.Zones))
 	for _, file := range files {
 		team := e.Teams[file.team]
 		if team == nil {
 			strays, team = true, &Team{}
 			e.report(file.team, record.Errorf(record.CodeNotGranted, record.Position{File: file.Path, Line: 1},
-				"the path names the team %q, which is not in the policy; add it there, or rename the file: %s",
-				file.team, yamlfile.Suggest(file.team, slices.Sorted(maps.Keys(e.Teams)))))
+				"the path names the team %q, which is not in the policy; add it there, or rename the file%s",
+				file.team, suggest(e.problems, ": ", file.team, teamNames)))
 		}
 		e.join(team, file)
 		for _, b := range file.blocks {
@@ -144,8 +166,8 @@ func (e *Estate) assemble(files []*teamFile, previous *Estate) {
 				continue
 			}
 			team.Partial = true // the name may be a slip for a zone where the team has records
-			e.report(file.team, record.Errorf(record.CodeNotGranted, b.at, "the zone %s is not in the policy; %s",
-				b.zone, yamlfile.Suggest(string(b.zone), slices.Sorted(maps.Keys(e.Policy.Zones)))))
+			e.report(file.team, record.Errorf(record.CodeNotGranted, b.at, "the zone %s is not in the policy%s",
+				b.zone, suggest(e.problems, "; ", string(b.zone), zoneNames)))
 		}
 	}
 	for _, team := range e.Teams {
@@ -166,7 +188,7 @@ func (e *Estate) assemble(files []*teamFile, previous *Estate) {
 func (e *Estate) join(team *Team, file *teamFile) {
 	if file.strategy != "" && team.Strategy != "" && file.strategy != team.Strategy && file.strategyAt.Line != 0 {
 		e.report(file.team, record.Errorf(record.CodeConflict, file.strategyAt, "the strategy is %s here but %s in another of the team's files (%s); say it once",
-			file.strategy, team.Strategy, strings.Join(team.Files, ", ")))
+			file.strategy, team.Strategy, someOf(team.Files)))
 	}
 	caution := []Strategy{FullSync, DryRun, Disabled}
 	if slices.Index(caution, file.strategy) > slices.Index(caution, team.Strategy) {
@@ -185,7 +207,11 @@ func (e *Estate) settings(blocks map[record.Name][]*block, strays bool) map[reco
 	for _, name := range names {
 		settings[name] = &Setting{
 			Name: name, ZonePolicy: e.Policy.Zones[name], grants: map[record.Name]string{},
+			children: map[record.Name]bool{}, ignored: map[record.Name]bool{},
 			Members: map[string]Member{NoTeam: {Strategy: FullSync, Partial: strays}},
+		}
+		for _, ignored := range settings[name].Ignore {
+			settings[name].ignored[ignored] = true
 		}
 		for _, b := range blocks[name] {
 			if len(b.rules) > 0 {
@@ -212,7 +238,7 @@ func (e *Estate) settings(blocks map[record.Name][]*block, strays bool) map[reco
 		}
 		// What a parent zone holds at or under a child's name still belongs to whoever holds that name.
 		for above, ok := e.Policy.ZoneOf(name.Parent()); ok; above, ok = e.Policy.ZoneOf(above.Parent()) {
-			settings[above].children = append(settings[above].children, name)
+			settings[above].children[name] = true
 			for granted, team := range settings[name].grants {
 				if granted.Within(name) {
 					grant(settings[above], granted, team)

@@ -71,6 +71,7 @@ func LoadDir(dir string) (*Estate, error) {
 	prefix := path.Clean(filepath.ToSlash(dir))
 	tree := os.DirFS(dir)
 	var files []File
+	size := 0
 	err := fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
 		file := File{Path: path.Join(prefix, name)}
 		switch {
@@ -85,6 +86,9 @@ func LoadDir(dir string) (*Estate, error) {
 			}
 		case entry.Type().IsRegular() && isYAML(name):
 			file.Data, file.Err = readCapped(tree, name)
+			if size += len(file.Data); size > maxDirSize {
+				return fmt.Errorf("the files are over the size limit of %d MiB together", maxDirSize>>20)
+			}
 			files = append(files, file)
 		}
 		return nil

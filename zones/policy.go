@@ -216,7 +216,11 @@ func parseProviders(doc *yamlfile.Doc, node *yaml.Node) []string {
 		doc.Errorf(node, "providers is empty; name at least one")
 	}
 	slices.Sort(providers)
-	return slices.Compact(providers)
+	if providers = slices.Compact(providers); len(providers) > maxProviders {
+		doc.Errorf(node, "the list is over the limit of %d providers", maxProviders)
+		return nil
+	}
+	return providers
 }
 
 func (p *Policy) parseTeams(doc *yamlfile.Doc, node *yaml.Node) (warnings []record.Problem) {

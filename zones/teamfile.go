@@ -1,6 +1,7 @@
 package zones
 
 import (
+	"bytes"
 	"regexp"
 
 	"gopkg.in/yaml.v3"
@@ -40,6 +41,7 @@ type teamFile struct {
 	// partial is true if the file may declare something that was not read.
 	partial  bool
 	problems []record.Problem
+	aliased  int
 }
 
 // block is what one file says about one zone.
@@ -67,14 +69,23 @@ func parseTeamFile(source File, team string) *teamFile {
 		doc, root := yamlfile.Parse(source.Path, source.Data)
 		teamParser{doc, file}.parseRoot(root)
 		file.partial, file.problems = file.partial || doc.Lossy(), doc.Problems()
+		if root != nil {
+			file.aliased = doc.Aliased()
+		}
 	}
-	if file.partial && (file.strategy == "" || file.strategy == FullSync) && heldStrategy.Match(source.Data) {
+	if file.partial && (file.strategy == "" || file.strategy == FullSync) && mentionsHold(source.Data) {
 		file.strategy = DryRun
 	}
 	for i := range file.problems {
 		file.problems[i].Team = team
 	}
 	return file
+}
+
+// mentionsHold spares most files the regular expression, which takes seconds on a large one.
+func mentionsHold(data []byte) bool {
+	lower := bytes.ToLower(data)
+	return (bytes.Contains(lower, []byte("dry")) || bytes.Contains(lower, []byte("abled"))) && heldStrategy.Match(data)
 }
 
 // whole runs a step, and marks the file as partial if the step finds an error.

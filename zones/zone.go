@@ -20,7 +20,8 @@ type Setting struct {
 
 	grants map[record.Name]string
 	// children are the policy's zones below this one.
-	children []record.Name
+	children map[record.Name]bool
+	ignored  map[record.Name]bool
 	// misfiled are the sets of this zone that a file declares under a zone above it.
 	misfiled []record.Key
 }
@@ -49,20 +50,17 @@ func (s *Setting) Holder(name record.Name) string {
 }
 
 // Ignores reports whether the policy's ignore list covers the name.
-func (s *Setting) Ignores(name record.Name) bool { return slices.ContainsFunc(s.Ignore, name.Within) }
+func (s *Setting) Ignores(name record.Name) bool {
+	_, ignored := longestMatch(s.ignored, name)
+	return ignored
+}
 
 // MarkDomain is the name below which the zone's ownership marks are kept.
 func (s *Setting) MarkDomain() record.Name { return MarkLabel + "." + s.Name }
 
 // Child returns the longest of the policy's zones below this one that the name is within.
 func (s *Setting) Child(name record.Name) (record.Name, bool) {
-	var longest record.Name
-	for _, child := range s.children {
-		if name.Within(child) && len(child) > len(longest) {
-			longest = child
-		}
-	}
-	return longest, longest != ""
+	return longestMatch(s.children, name)
 }
 
 // Denial says why the team may not write at a name of the zone, or "" if it may.

@@ -83,6 +83,10 @@ func (n Name) FQDN() string { return string(n) + "." }
 func (n Name) IsWildcard() bool { return strings.HasPrefix(string(n), "*.") }
 
 func fold(text string) (string, error) {
+	// Punycode takes quadratic time, and errors quote the text.
+	if len(text) > utf8.UTFMax*(maxNameLength+1) {
+		return "", fmt.Errorf("the name %.40q… has %d characters; DNS allows %d", text, utf8.RuneCountInString(text), maxNameLength)
+	}
 	for i := range len(text) {
 		if text[i] < utf8.RuneSelf {
 			continue

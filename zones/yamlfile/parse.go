@@ -23,6 +23,9 @@ const (
 	maxAliased  = 32 << 20
 	nodeWeight  = 16
 	maxProblems = 1000
+	// A node takes some 200 bytes of memory. Records, however tightly written, spend over 4 bytes of text on each.
+	freeNodes    = 100_000
+	bytesPerNode = 4
 )
 
 // Doc is one file being read. Its methods report what is wrong with a node and return a zero value.
@@ -32,6 +35,7 @@ type Doc struct {
 	problems []record.Problem
 	errors   int
 	lossy    bool
+	aliased  int
 }
 
 // Parse reads the file's one document. If it cannot, the root is nil and the Doc holds the reason.
@@ -45,6 +49,9 @@ func Parse(path string, data []byte) (*Doc, *yaml.Node) {
 func (d *Doc) parse(data []byte) *yaml.Node {
 	if len(data) > MaxSize {
 		d.report(record.CodeInvalid, 0, fmt.Sprintf("the file is over the size limit of %d MiB; split it", MaxSize>>20))
+		return nil
+	}
+	if !d.affordable(data) {
 		return nil
 	}
 	var root *yaml.Node
@@ -73,6 +80,23 @@ func (d *Doc) parse(data []byte) *yaml.Node {
 		}
 	}
 }
+
+// affordable refuses, before it is parsed, a file that would take more memory than records of its size.
+func (d *Doc) affordable(data []byte) bool {
+	if len(data) < freeNodes/4 {
+		return true
+	}
+	switch c, limit := takeCensus(data, ""), freeNodes+len(data)/bytesPerNode; {
+	case c.tooDeep:
+		d.report(record.CodeInvalid, lineAt(c.data, c.at), fmt.Sprintf("the file is nested deeper than the nesting limit of %d", maxDepth))
+	case c.nodes > limit:
+		d.report(record.CodeInvalid, 0, fmt.Sprintf("the file is over the item limit: %d keys, values and comments for a file of its size; split it", limit))
+	}
+	return d.errors == 0
+}
+
+// Aliased measures the text that aliases add to the file, in bytes.
+func (d *Doc) Aliased() int { return d.aliased }
 
 // Problems returns what has been reported so far.
 func (d *Doc) Problems() []record.Problem { return d.problems }
@@ -116,7 +140,6 @@ type extent struct{ weight, depth int }
 // withinBounds refuses deep nesting, alias cycles, alias bombs and tags, so that walkers need not.
 func (d *Doc) withinBounds(root *yaml.Node) bool {
 	anchored := map[*yaml.Node]extent{}
-	aliased := 0
 	var measure func(node *yaml.Node, depth int) extent
 	measure = func(node *yaml.Node, depth int) extent {
 		size := extent{weight: nodeWeight + len(node.Value), depth: 1}
@@ -124,7 +147,7 @@ func (d *Doc) withinBounds(root *yaml.Node) bool {
 			var complete bool
 			if size, complete = anchored[node.Alias]; !complete {
 				d.Errorf(node, "the alias *%.40s is inside its own anchor", node.Value)
-			} else if aliased += size.weight; aliased > maxAliased {
+			} else if d.aliased += size.weight; d.aliased > maxAliased {
 				d.Errorf(node, "aliases expand the file past the alias limit of %d MiB", maxAliased>>20)
 			}
 		}

@@ -8,9 +8,16 @@ import (
 // Suggest advises on a word that is not among the choices: the nearest one, or else the list.
 func Suggest[T ~string](word string, choices []T) string {
 	const maxListed = 20
+	effort := 1 << 20 // in pairs of letters compared
 	word = strings.ToLower(word[:min(len(word), 256)])
 	nearest, best := T(""), min(2, 1+len(word)/5)+1
 	for _, choice := range choices {
+		if gap := len(word) - len(choice); gap > 2 || gap < -2 {
+			continue
+		}
+		if effort -= len(word) * len(choice); effort < 0 {
+			break
+		}
 		if d := editDistance(word, strings.ToLower(string(choice))); d < best {
 			nearest, best = choice, d
 		}
@@ -33,9 +40,6 @@ func Suggest[T ~string](word string, choices []T) string {
 
 // editDistance counts insertions, deletions, replacements and swaps of neighbours.
 func editDistance(a, b string) int {
-	if max(len(a)-len(b), len(b)-len(a)) > 2 {
-		return max(len(a), len(b))
-	}
 	older, old, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
 	for j := range row {
 		row[j] = j
