@@ -188,6 +188,8 @@ func TestHungFetchEndsWithItsContext(t *testing.T) {
 			result <- err
 		}()
 		conn := must(listener.Accept())
+		// Cancelled before it has sent anything, net/http would keep the connection for the next fetch.
+		must(conn.Read(make([]byte, 1)))
 		_, err := repo.Snapshot(gitsync.Hash(strings.Repeat("1", 40))) // must not wait for the fetch
 		equal(t, errors.Is(err, gitsync.ErrNotFetched), true)
 		cancel()
