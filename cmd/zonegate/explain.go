@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 
@@ -30,12 +31,9 @@ func (a *app) explainCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			write := report.ExplainText
-			if a.output == formatJSON {
-				write = report.ExplainJSON
-			} else if a.output == formatMarkdown {
-				write = report.ExplainMarkdown
-			}
+			write := map[format]func(io.Writer, reconcile.Explanation) error{
+				formatText: report.ExplainText, formatJSON: report.ExplainJSON, formatMarkdown: report.ExplainMarkdown,
+			}[a.output]
 			if err = write(a.stdout, explanation); err == nil && !complete {
 				return exitError
 			}
