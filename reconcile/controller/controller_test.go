@@ -205,6 +205,31 @@ func TestHolds(t *testing.T) {
 			w.land(replaced.headed(w.approval()))
 			w.wantLive("k l m n")
 		},
+		"the guard holds while the state cannot be read, and after a late load": func(w *world) {
+			w.land(teamA("x", "y", "z"))
+			w.land(replaced)
+			w.stop()
+			w.store.set(down)
+			w.restart()
+			w.wantLive("k l m n x y z")
+			w.store.set(up)
+			w.wait(10 * time.Minute)
+			w.restart()
+			w.wantLive("k l m n x y z")
+			w.land(replaced.headed(w.approval()))
+			w.wantLive("k l m n")
+		},
+		"deletions held only for want of the state go once it is read": func(w *world) {
+			w.land(teamA("k", "l", "m", "n", "x", "y", "z"))
+			w.stop()
+			w.store.set(down)
+			w.restart()
+			w.land(replaced)
+			w.wantLive("k l m n x y z")
+			w.store.set(up)
+			w.notify()
+			w.wantLive("k l m n")
+		},
 		"an approval in the causing pull request is used once": func(w *world) {
 			dry := teamA("www", "x").headed("strategy: DryRun")
 			n := w.review(dry)

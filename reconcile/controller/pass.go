@@ -36,6 +36,10 @@ func (c *Controller) take(t *target) inputs {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	t.marked = t.reread // a read that was asked for since the pass began is still owed
+	if t.restored != nil {
+		t.waits, t.restored = t.waits.join(*t.restored), nil
+		t.revision++
+	}
 	return inputs{c.force, t.zone, c.sources, t.waits, c.approvals.permits(), c.targets[t.Target] != t}
 }
 

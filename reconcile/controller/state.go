@@ -108,7 +108,7 @@ func (c *Controller) loadState(ctx context.Context) {
 	defer cancel()
 	data, err := c.options.Store.Load(loading)
 	if err != nil {
-		c.setFault(ctx, partState, fmt.Errorf("cannot read the state, so approvals wait: %w", err))
+		c.setFault(ctx, partState, fmt.Errorf("cannot read the state, so approvals and larger deletions wait: %w", err))
 		return
 	}
 	c.setFault(ctx, partState, nil)
@@ -138,7 +138,7 @@ func (c *Controller) restore(state savedState) {
 	waitsOf := func(set savedSet) waits {
 		id := reconcile.Target{Zone: set.Zone, Provider: set.Provider}
 		if _, ok := c.memory.waits[id]; !ok {
-			c.memory.waits[id] = waits{map[record.Key]time.Time{}, map[record.Key]bool{}}
+			c.memory.waits[id] = waits{vanished: map[record.Key]time.Time{}, guarded: map[record.Key]bool{}}
 		}
 		return c.memory.waits[id]
 	}
@@ -148,6 +148,12 @@ func (c *Controller) restore(state savedState) {
 	for _, set := range state.Guarded {
 		waitsOf(set).guarded[record.Key{Name: set.Name, Type: set.Type}] = true
 	}
+	for id, t := range c.targets {
+		t.restored = new(c.memory.waits[id])
+		delete(c.memory.waits, id)
+		t.mark(false)
+	}
+	c.wakeTargets.send()
 }
 
 func (c *Controller) capture() savedState {
@@ -176,7 +182,11 @@ func (c *Controller) capture() savedState {
 		add(id, w)
 	}
 	for id, t := range c.targets {
-		add(id, t.waits)
+		if t.restored != nil {
+			add(id, t.waits.join(*t.restored))
+		} else {
+			add(id, t.waits)
+		}
 	}
 	state.Vanished, state.Guarded = firstSets(state.Vanished), firstSets(state.Guarded)
 	return state

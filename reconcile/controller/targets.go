@@ -41,6 +41,8 @@ type target struct {
 	// revision rises whenever live, readErr or what waits changes.
 	revision int
 	waits    waits
+	// restored holds saved waits that were loaded late, until a pass takes them.
+	restored *waits
 
 	tracker tracker
 }
@@ -67,6 +69,7 @@ func (c *Controller) retarget(previous *version, needs map[record.Name]*render.N
 			t := c.targets[id]
 			if t == nil {
 				t = &target{Target: id, host: c.hosts[provider], waits: c.memory.waits[id], tracker: tracker{zone: before}}
+				t.waits.incomplete = !c.memory.loaded
 			}
 			t.zone, t.needs, current[id] = zone, needs[name], t
 			if zone != before {

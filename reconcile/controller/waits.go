@@ -18,10 +18,22 @@ type waits struct {
 	vanished map[record.Key]time.Time
 	// guarded holds the deletions that the guard has held. They stay held until approved or withdrawn.
 	guarded map[record.Key]bool
+	// incomplete is true while the saved state is still unread. Any deletion may then have been held.
+	incomplete bool
+}
+
+// join completes the waits with those that were saved. Where both have a time, the newer knowledge stands.
+func (w waits) join(saved waits) waits {
+	joined := waits{vanished: map[record.Key]time.Time{}, guarded: map[record.Key]bool{}}
+	for _, part := range []waits{saved, w} {
+		maps.Copy(joined.vanished, part.vanished)
+		maps.Copy(joined.guarded, part.guarded)
+	}
+	return joined
 }
 
 func (w waits) equal(other waits) bool {
-	return maps.Equal(w.vanished, other.vanished) && maps.Equal(w.guarded, other.guarded)
+	return w.incomplete == other.incomplete && maps.Equal(w.vanished, other.vanished) && maps.Equal(w.guarded, other.guarded)
 }
 
 // plan makes a plan that keeps to the waits, and returns those that follow from it. before is the zone
@@ -29,11 +41,12 @@ func (w waits) equal(other waits) bool {
 func (w waits) plan(r reader, before, zone *zones.Zone, sources render.Sources, live *listing) (*reconcile.Plan, waits) {
 	grace := newGrace(r.options.DeleteAfter, w.vanished, before, zone, r.name, sources)
 	desired := render.Zone(zone, r.name, sources)
-	plan := reconcile.NewPlan(reconcile.Input{
+	input := reconcile.Input{
 		Owner: r.options.Owner, Desired: desired, Live: live.sets, Limits: r.Limits(),
 		Lingers: grace.lingers, Guarded: func(key record.Key) bool { return w.guarded[key] },
-	})
-	next := waits{vanished: grace.vanished, guarded: map[record.Key]bool{}}
+	}
+	plan := reconcile.NewPlan(input)
+	next := waits{vanished: grace.vanished, guarded: map[record.Key]bool{}, incomplete: w.incomplete}
 	// A deletion that is missing from this plan, as while a file is broken, has not been withdrawn.
 	for key := range w.guarded {
 		if live.find(key) != nil && !wants(desired.Records, key) {
@@ -44,6 +57,11 @@ func (w waits) plan(r reader, before, zone *zones.Zone, sources render.Sources, 
 		if change := &plan.Changes[i]; change.Hold == reconcile.HeldGuard {
 			next.guarded[change.Key] = true
 		}
+	}
+	if w.incomplete {
+		// What is held only for want of the state is not remembered, so that it goes once that is read.
+		input.Guarded = func(record.Key) bool { return true }
+		plan = reconcile.NewPlan(input)
 	}
 	return plan, next
 }
