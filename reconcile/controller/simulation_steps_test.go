@@ -192,10 +192,12 @@ func (s *simulation) publish(state clusterState) {
 			object := &render.Object{
 				Ref: zones.ObjectRef{Kind: zones.Ingress, Namespace: namespace, Name: objectOf(label)}, Hosts: []string{label + "." + simZone},
 			}
-			if address.typ == record.A {
+			switch address.typ {
+			case record.A:
 				object.IPs = []netip.Addr{netip.MustParseAddr(address.value)}
-			} else if address.typ == record.CNAME {
+			case record.CNAME:
 				object.Hostnames = []string{address.value}
+			default: // no address yet
 			}
 			listing.Namespaces[namespace] = append(listing.Namespaces[namespace], object)
 		}
