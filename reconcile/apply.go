@@ -197,5 +197,8 @@ func (c *Change) failed(err error, live *record.Set) record.Problem {
 func (c *Change) Errorf(code record.Code, format string, args ...any) record.Problem {
 	problem := record.Errorf(code, c.At, format, args...)
 	problem.Team, problem.Zone, problem.Provider, problem.Name = c.Team, c.Zone, c.Provider, c.Name
+	if c.Object != nil {
+		problem.Object = c.Object.Ref.String()
+	}
 	return problem
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/zonegate/zonegate/reconcile/provider"
+	"github.com/zonegate/zonegate/render"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
@@ -64,7 +65,9 @@ type Change struct {
 	// At is the record or rule that asks for it, and From its live source. A deletion has neither.
 	At   record.Position
 	From string
-	Hold Hold
+	// Object is the cluster object that it comes from, if any.
+	Object *render.Object
+	Hold   Hold
 	// Approved is true if it would be held but for an approved plan id.
 	Approved bool
 	// Drift is true if it restores a set that was right before, and that someone else has changed.

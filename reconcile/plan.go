@@ -242,7 +242,7 @@ func (p *planner) planSet(want *render.Record, occupants []occupant) bool {
 	}
 	p.plan.Changes = append(p.plan.Changes, Change{
 		Target: p.plan.Target, Key: want.Key(), Team: want.Team, Action: action, Before: current.Set, After: want.Set,
-		At: want.At, From: want.From, mark: p.registry.acquire(want.Key(), current.claim),
+		At: want.At, From: want.From, Object: want.Object, mark: p.registry.acquire(want.Key(), current.claim),
 	})
 	return true
 }

@@ -111,7 +111,7 @@ func ownership(live reconcile.LiveSet) string {
 func ExplainJSON(w io.Writer, e reconcile.Explanation) error {
 	type set struct {
 		Type record.Type `json:"type"`
-		*jsonSet
+		*Set
 		Source    string `json:"source,omitempty"`
 		From      string `json:"from,omitempty"`
 		Ownership string `json:"ownership,omitempty"`
@@ -128,10 +128,10 @@ func ExplainJSON(w io.Writer, e reconcile.Explanation) error {
 	for _, v := range e.Views {
 		out := view{v.Provider, v.Unread, []set{}, []set{}, append([]string{}, v.Notes...)}
 		for _, want := range v.Desired {
-			out.Wanted = append(out.Wanted, set{Type: want.Type, jsonSet: newJSONSet(want.Set), Source: want.At.String(), From: want.From})
+			out.Wanted = append(out.Wanted, set{Type: want.Type, Set: newJSONSet(want.Set), Source: want.At.String(), From: want.From})
 		}
 		for _, live := range v.Live {
-			out.Live = append(out.Live, set{Type: live.Type, jsonSet: newJSONSet(live.Set), Ownership: ownership(live), Owner: live.Owner})
+			out.Live = append(out.Live, set{Type: live.Type, Set: newJSONSet(live.Set), Ownership: ownership(live), Owner: live.Owner})
 		}
 		views = append(views, out)
 	}

@@ -17,9 +17,11 @@ type Team struct {
 	Health   reconcile.Health `json:"health"`
 	Strategy zones.Strategy   `json:"strategy"`
 	PlanID   string           `json:"planId,omitempty"`
-	Records  int              `json:"records"`
-	Held     int              `json:"held"`
-	Reasons  []string         `json:"reasons"`
+	// ApproveIn is the file into which the plan id is best pasted.
+	ApproveIn string   `json:"approveIn,omitempty"`
+	Records   int      `json:"records"`
+	Held      int      `json:"held"`
+	Reasons   []string `json:"reasons"`
 }
 
 // Teams converts statuses to their JSON form, in which no list is null.
@@ -27,14 +29,15 @@ func Teams(statuses []reconcile.TeamStatus) []Team {
 	teams := make([]Team, len(statuses))
 	for i, t := range statuses {
 		teams[i] = Team{
-			Name: t.Name, Health: t.Health, Strategy: t.Strategy, PlanID: t.PlanID,
+			Name: t.Name, Health: t.Health, Strategy: t.Strategy, PlanID: t.PlanID, ApproveIn: t.ApproveIn,
 			Records: t.Records, Held: t.Held, Reasons: append([]string{}, t.Reasons...),
 		}
 	}
 	return teams
 }
 
-type jsonChange struct {
+// Change is the JSON form of a change.
+type Change struct {
 	Team     string            `json:"team"`
 	Zone     record.Name       `json:"zone"`
 	Provider string            `json:"provider"`
@@ -47,20 +50,35 @@ type jsonChange struct {
 	Outcome  reconcile.Outcome `json:"outcome,omitempty"`
 	Approved bool              `json:"approved"`
 	Drift    bool              `json:"drift"`
-	Before   *jsonSet          `json:"before,omitempty"`
-	After    *jsonSet          `json:"after,omitempty"`
+	Before   *Set              `json:"before,omitempty"`
+	After    *Set              `json:"after,omitempty"`
 }
 
-type jsonSet struct {
+// Changes converts changes to their JSON form.
+func Changes(changes []reconcile.Change) []Change {
+	converted := make([]Change, len(changes))
+	for i := range changes {
+		c := &changes[i]
+		converted[i] = Change{
+			Team: c.Team, Zone: c.Zone, Provider: c.Provider, Action: c.Action, Name: c.Name, Type: c.Type,
+			Held: c.Hold != "", Source: c.At.String(), From: c.From, Outcome: c.Outcome,
+			Approved: c.Approved, Drift: c.Drift, Before: newJSONSet(c.Before), After: newJSONSet(c.After),
+		}
+	}
+	return converted
+}
+
+// Set is the JSON form of a record set's content.
+type Set struct {
 	TTL    uint32   `json:"ttl"`
 	Values []string `json:"values"`
 }
 
-func newJSONSet(set *record.Set) *jsonSet {
+func newJSONSet(set *record.Set) *Set {
 	if set == nil {
 		return nil
 	}
-	return &jsonSet{TTL: set.TTL, Values: append([]string{}, set.Values...)}
+	return &Set{TTL: set.TTL, Values: append([]string{}, set.Values...)}
 }
 
 type jsonProblem struct {
@@ -72,7 +90,7 @@ type jsonProblem struct {
 }
 
 type jsonSummary struct {
-	Changes  []jsonChange  `json:"changes"`
+	Changes  []Change      `json:"changes"`
 	Problems []jsonProblem `json:"problems"`
 	Teams    []Team        `json:"teams"`
 }
@@ -81,15 +99,7 @@ type jsonSummary struct {
 func JSON(w io.Writer, s reconcile.Summary) error { return writeJSON(w, newJSONSummary(s)) }
 
 func newJSONSummary(s reconcile.Summary) jsonSummary {
-	doc := jsonSummary{make([]jsonChange, len(s.Changes)), make([]jsonProblem, len(s.Problems)), Teams(s.Teams)}
-	for i := range s.Changes {
-		c := &s.Changes[i]
-		doc.Changes[i] = jsonChange{
-			Team: c.Team, Zone: c.Zone, Provider: c.Provider, Action: c.Action, Name: c.Name, Type: c.Type,
-			Held: c.Hold != "", Source: c.At.String(), From: c.From, Outcome: c.Outcome,
-			Approved: c.Approved, Drift: c.Drift, Before: newJSONSet(c.Before), After: newJSONSet(c.After),
-		}
-	}
+	doc := jsonSummary{Changes(s.Changes), make([]jsonProblem, len(s.Problems)), Teams(s.Teams)}
 	for i, p := range s.Problems {
 		doc.Problems[i] = jsonProblem{Severity: p.Severity, Code: p.Code, Message: p.Message, Team: p.Team, Position: p.Position}
 	}
