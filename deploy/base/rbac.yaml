@@ -1,0 +1,63 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: zonegate
+---
+# The controller creates the Lease and the ConfigMaps named here. Do not put them in a manifest.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: zonegate
+rules:
+  # RBAC cannot limit create by name.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [zonegate]
+    verbs: [get, update, patch]
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [zonegate-state, zonegate-status, zonegate-wake, zonegate-wan-ip]
+    verbs: [get, list, watch, update, patch]
+  - apiGroups: [zonegate.io]
+    resources: [dnssyncs]
+    verbs: [get, list, create, delete]
+  - apiGroups: [zonegate.io]
+    resources: [dnssyncs/status]
+    verbs: [update, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: zonegate
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: zonegate}
+subjects:
+  - {kind: ServiceAccount, name: zonegate}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: zonegate
+rules:
+  - apiGroups: [""]
+    resources: [nodes, services]
+    verbs: [list, watch]
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: zonegate
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: zonegate}
+subjects:
+  - {kind: ServiceAccount, name: zonegate}
