@@ -31,6 +31,8 @@ type Config struct {
 	Resync    time.Duration
 	Listen    Listen
 	Log       Log
+	// StatusToken protects the status page. It is nil if there is none.
+	StatusToken provider.Credential
 	// Redactor knows every credential that has been handed out.
 	Redactor *Redactor
 
@@ -48,6 +50,8 @@ type Cluster struct {
 	Kubeconfig  string
 	Namespace   string
 	DeleteAfter time.Duration
+	// LeaderElection is false for a lone process that only reads the cluster.
+	LeaderElection bool
 }
 
 // Listen holds the addresses to serve on. An empty one is not served.

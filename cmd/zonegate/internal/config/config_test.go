@@ -26,13 +26,14 @@ func mustParse(t *testing.T, text string) *Config {
 }
 
 func TestDefaults(t *testing.T) {
+	t.Setenv("POD_NAMESPACE", "")
 	c := mustParse(t, minimal)
-	if c.Git != nil || c.Forge != nil || c.WAN != nil || c.Cluster != nil {
+	if c.Git != nil || c.Forge != nil || c.WAN != nil || c.Cluster != nil || c.StatusToken != nil {
 		t.Errorf("absent sections are not nil: %+v", c)
 	}
 	c = mustParse(t, minimal+"git: {url: repo}\nwan: {detectors: 'stun:192.0.2.1:3478'}\ncluster: {}")
 	got := fmt.Sprintln(c.Git.Branch, c.Git.Dir, c.Git.Interval, c.Git.RequireMergedPR, c.WAN.Interval, *c.Cluster, c.Resync, c.Listen, c.Log)
-	if want := "main zones 30s true 1m0s { zonegate 2m0s} 5m0s {:8080 :8081} {false INFO}\n"; got != want {
+	if want := "main zones 30s true 1m0s { zonegate 2m0s true} 5m0s {:8080 :8081} {false INFO}\n"; got != want {
 		t.Errorf("got %swant %s", got, want)
 	}
 }
@@ -41,14 +42,14 @@ func TestValuesAreKept(t *testing.T) {
 	c := mustParse(t, minimal+`
 git: {url: "ssh://git@h/r", branch: b, dir: ./x/y/, interval: 1s, requireMergedPR: false, username: u, knownHosts: k, sshKey: {env: K}}
 forge: {type: github, repository: a/b, app: {id: 1, privateKey: {env: K}}, forkPlans: true, webhookSecret: {env: W}}
-cluster: {kubeconfig: kc, namespace: ns, deleteAfter: 0}
+cluster: {kubeconfig: kc, namespace: ns, deleteAfter: 0, leaderElection: false}
 resync: 1h
 listen: {status: "[::1]:0", webhook: ""}
 log: {format: json, level: debug}`)
 	g := c.Git
 	got := fmt.Sprintln(g.URL, g.Branch, g.Dir, g.Interval, g.RequireMergedPR, g.Username, g.KnownHosts, g.SSHKey != nil,
 		c.Forge.ForkPlans, c.Forge.Webhook != nil, *c.Cluster, c.Resync, c.Listen, c.Log)
-	if want := "ssh://git@h/r b x/y 1s false u k true true true {kc ns 0s} 1h0m0s {[::1]:0 } {true DEBUG}\n"; got != want {
+	if want := "ssh://git@h/r b x/y 1s false u k true true true {kc ns 0s false} 1h0m0s {[::1]:0 } {true DEBUG}\n"; got != want {
 		t.Errorf("got %swant %s", got, want)
 	}
 }

@@ -20,18 +20,19 @@ type credentialKind struct {
 	// argument stands for the key's value in messages, and valid is what that may look like.
 	argument string
 	valid    *regexp.Regexp
-	read     func(ctx context.Context, argument string) (string, error)
+	read     func(ctx context.Context, p *parser, argument string) (string, error)
 }
 
 var credentialKinds = map[string]credentialKind{
-	"env":  {"NAME", regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`), readEnv},
-	"file": {"PATH", regexp.MustCompile(`^[^\n]+$`), readFile},
+	"env":    {"NAME", regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`), readEnv},
+	"file":   {"PATH", regexp.MustCompile(`^[^\n]+$`), readFile},
+	"secret": {"NAMESPACE/NAME/KEY", regexp.MustCompile(`^` + namespacePattern + `/[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?/[A-Za-z0-9._-]{1,253}$`), readSecret},
 }
 
 // usualVariable keeps a token that was pasted in place of a variable's name out of messages.
 var usualVariable = regexp.MustCompile(`^[A-Z0-9_]+$`)
 
-func readEnv(_ context.Context, name string) (string, error) {
+func readEnv(_ context.Context, _ *parser, name string) (string, error) {
 	value := os.Getenv(name)
 	switch {
 	case strings.TrimSpace(value) != "":
@@ -42,12 +43,17 @@ func readEnv(_ context.Context, name string) (string, error) {
 	return "", errors.New("the environment variable named there is not set, or empty")
 }
 
-func readFile(_ context.Context, path string) (string, error) {
+func readFile(_ context.Context, _ *parser, path string) (string, error) {
 	data, err := readAtMost(path, 1<<20)
 	if err == nil && strings.TrimSpace(string(data)) == "" {
 		err = fmt.Errorf("the file %s is empty", path)
 	}
 	return string(data), err
+}
+
+func readSecret(ctx context.Context, p *parser, reference string) (string, error) {
+	parts := strings.Split(reference, "/")
+	return p.secrets(ctx, parts[0], parts[1], parts[2])
 }
 
 func credentialForms() string {
@@ -71,9 +77,12 @@ func (p *parser) credential(node *yaml.Node, what string) provider.Credential {
 	if mapping.Kind == yaml.MappingNode && len(mapping.Content) == 2 {
 		kind, known := credentialKinds[mapping.Content[0].Value]
 		if argument := mapping.Content[1]; known && argument.Kind == yaml.ScalarNode && kind.valid.MatchString(argument.Value) {
+			if mapping.Content[0].Value == "secret" && p.secrets == nil {
+				p.Errorf(node, "%s is kept in a Secret, which needs a cluster section; add cluster: {}, with a kubeconfig outside a pod", what)
+			}
 			at, redactor := p.At(node), p.redactor
 			return func(ctx context.Context) (string, error) {
-				value, err := kind.read(ctx, argument.Value)
+				value, err := kind.read(ctx, p, argument.Value)
 				if err != nil {
 					return "", fmt.Errorf("%s (%s): %w", what, at, err)
 				}

@@ -3,10 +3,12 @@ package config
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -32,6 +34,9 @@ type Forge struct {
 	ForkPlans bool
 	// Webhook returns the handler of signed deliveries. It is nil if there is no secret.
 	Webhook func(wake func()) http.Handler
+	// Observe, if set before Client is first used, hears of each request. err is nil unless the forge
+	// gave no answer, refused the credential, limited the rate or failed.
+	Observe func(method string, took time.Duration, err error)
 
 	// gitToken is the password for repositories at gitOrigin, a scheme and host.
 	gitToken  provider.Credential
@@ -147,7 +152,9 @@ func (p *parser) forge(node *yaml.Node, owner string, git *Git) *Forge {
 }
 
 func buildGitHub(p *parser, s section, owner, branch string) (*Forge, error) {
+	forge := &Forge{}
 	options := github.Options{
+		Transport:  observedTransport{forge, http.DefaultTransport},
 		Owner:      owner,
 		Branch:     branch,
 		Repository: p.text(p.Require(s.node, s.Fields, "repository", "acme/dns"), "forge.repository", ""),
@@ -171,5 +178,27 @@ func buildGitHub(p *parser, s section, owner, branch string) (*Forge, error) {
 	if gitOrigin == "https://api.github.com" || strings.HasSuffix(gitOrigin, ".ghe.com") {
 		gitOrigin = strings.Replace(gitOrigin, "://api.", "://", 1)
 	}
-	return &Forge{Client: client, gitToken: client.Token, gitOrigin: gitOrigin}, nil
+	forge.Client, forge.gitToken, forge.gitOrigin = client, client.Token, gitOrigin
+	return forge, nil
 }
+
+// observedTransport tells a Forge's Observe of each request.
+type observedTransport struct {
+	forge *Forge
+	next  http.RoundTripper
+}
+
+func (t observedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	start := time.Now()
+	response, err := t.next.RoundTrip(request)
+	if observe := t.forge.Observe; observe != nil {
+		failure := err
+		if err == nil && (response.StatusCode >= http.StatusInternalServerError || slices.Contains(refusals, response.StatusCode)) {
+			failure = fmt.Errorf("the forge answered %d", response.StatusCode)
+		}
+		observe(request.Method, time.Since(start), failure)
+	}
+	return response, err
+}
+
+var refusals = []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusTooManyRequests}

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"context"
 	"errors"
 	"log/slog"
 	"net"
@@ -19,6 +20,8 @@ import (
 type parser struct {
 	*yamlfile.Doc
 	redactor *Redactor
+	// secrets is nil if there is no cluster section.
+	secrets func(ctx context.Context, namespace, name, key string) (string, error)
 }
 
 // Parse reads a configuration; path is for messages. Its error is a Problems.
@@ -31,16 +34,17 @@ func Parse(path string, data []byte) (*Config, error) {
 	c := Default()
 	p := &parser{Doc: doc, redactor: c.Redactor}
 	if top, ok := p.Fields(root, "the configuration",
-		"owner", "git", "forge", "providers", "wan", "cluster", "resync", "listen", "stateDir", "log"); ok {
+		"owner", "git", "forge", "providers", "wan", "cluster", "resync", "listen", "stateDir", "log", "statusToken"); ok {
 		// The stand-in lets the forge be checked although the owner is wrong.
 		c.Owner = scalar(p, p.Require(root, top, "owner", "prod"), "owner", c.Owner, parseOwner)
+		c.Cluster = p.cluster(top.Get("cluster")) // before any credential, which may be a Secret
 		c.Git = p.git(top.Get("git"))
 		c.Forge = p.forge(top.Get("forge"), c.Owner, c.Git)
 		c.Providers = p.providers(p.Require(root, top, "providers", "{local: {type: zonefile, dir: dns-out}}"))
 		c.WAN = p.wan(top.Get("wan"))
-		c.Cluster = p.cluster(top.Get("cluster"))
 		c.Resync = p.interval(top.Get("resync"), "resync", c.Resync)
 		c.Listen = p.listen(top.Get("listen"), c.Listen)
+		c.StatusToken = p.credential(top.Get("statusToken"), "statusToken")
 		c.stateDir = p.text(top.Get("stateDir"), "stateDir", "")
 		c.Log = p.log(top.Get("log"))
 	}
@@ -145,19 +149,6 @@ func (p *parser) wan(node *yaml.Node) *WAN {
 	}
 	wan.Interval = p.interval(fields.Get("interval"), "wan.interval", time.Minute)
 	return wan
-}
-
-func (p *parser) cluster(node *yaml.Node) *Cluster {
-	fields, ok := p.Fields(node, "cluster", "kubeconfig", "namespace", "deleteAfter")
-	if !ok {
-		return nil
-	}
-	kubeconfig, _ := p.Text(fields.Get("kubeconfig"), "cluster.kubeconfig")
-	return &Cluster{
-		Kubeconfig:  kubeconfig,
-		Namespace:   p.text(fields.Get("namespace"), "cluster.namespace", "zonegate"),
-		DeleteAfter: scalar(p, fields.Get("deleteAfter"), "cluster.deleteAfter", 2*time.Minute, parseDuration),
-	}
 }
 
 func (p *parser) listen(node *yaml.Node, fallback Listen) Listen {
