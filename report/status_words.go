@@ -1,0 +1,130 @@
+package report
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/zonegate/zonegate/reconcile"
+)
+
+// Plain spells as escapes the characters of a text that are invisible, or could move the cursor or
+// reorder what follows. The result is one line.
+func Plain(text string) string { return plain(text) }
+
+// Verdict sums up an installation in one sentence, which holds no text of users. It is Degraded if there is
+// no leader, an error or a Degraded team, and Pending if anything else asks for attention.
+func (s Status) Verdict() (reconcile.Health, string) {
+	v := s.verdict()
+	return [...]reconcile.Health{calm: reconcile.Ready, careful: reconcile.Pending, alarmed: reconcile.Degraded}[v.mood], v.sentence()
+}
+
+func (s Status) verdict() verdict {
+	teams := map[reconcile.Health]int{}
+	var held, failed int
+	for _, t := range s.Teams {
+		teams[t.Health]++
+		held += t.Held
+	}
+	for i := range s.Changes {
+		if s.Changes[i].Outcome == reconcile.Failed {
+			failed++
+		}
+	}
+	errs, warnings := bySeverity(s.Problems)
+
+	var v verdict
+	if s.Leader == "" {
+		v.say(1, alarmed, "no leader")
+	}
+	if s.Commit == "" {
+		v.say(1, careful, "no commit in force")
+	}
+	v.say(teams[reconcile.Degraded], alarmed, count(teams[reconcile.Degraded], "team")+" Degraded")
+	v.say(len(errs), alarmed, count(len(errs), "error"))
+	v.say(failed, alarmed, count(failed, "change")+" failed")
+	v.say(teams[reconcile.Pending], careful, count(teams[reconcile.Pending], "team")+" Pending")
+	v.say(held, careful, count(held, "change")+" held")
+	if len(s.Teams) == 0 {
+		v.otherwise("no teams")
+	}
+	v.otherwise(count(len(s.Teams), "team") + " Ready")
+	v.say(len(warnings), calm, count(len(warnings), "warning"))
+	if s.Omitted.Teams+s.Omitted.Problems+s.Omitted.Changes > 0 {
+		v.say(1, calm, "counted from shortened lists")
+	}
+	return v
+}
+
+// String lists what was cut, as in "2 teams, 1,000 records". It is "" if nothing was.
+func (o Omitted) String() string {
+	var cut phrases
+	cut.add(o.Teams, count(o.Teams, "team"))
+	cut.add(o.Problems, count(o.Problems, "problem"))
+	cut.add(o.Changes, count(o.Changes, "change"))
+	cut.add(o.Records, count(o.Records, "record"))
+	return strings.Join(cut, ", ")
+}
+
+// String lists the known addresses, or is "unknown".
+func (w WAN) String() string {
+	var known []string
+	if w.IPv4.IsValid() {
+		known = append(known, w.IPv4.String())
+	}
+	if w.IPv6.IsValid() {
+		known = append(known, w.IPv6.String())
+	}
+	return cmp.Or(strings.Join(known, ", "), "unknown")
+}
+
+// Counts says what an apply did, as in "2 created, 1 failed".
+func (a Apply) Counts() string {
+	var did phrases
+	did.add(a.Deleted, number(a.Deleted)+" deleted")
+	did.add(a.Updated, number(a.Updated)+" updated")
+	did.add(a.Created, number(a.Created)+" created")
+	did.add(a.Adopted, number(a.Adopted)+" adopted")
+	did.add(a.Failed, number(a.Failed)+" failed")
+	text := cmp.Or(strings.Join(did, ", "), "no changes")
+	if a.Drift > 0 {
+		text += " (undid " + count(a.Drift, "outside change") + ")"
+	}
+	return text
+}
+
+// StatusJSON writes a status as one line of JSON in which no list is null.
+func StatusJSON(w io.Writer, s Status) error {
+	s.Teams = filled(s.Teams, func(t *Team) *[]string { return &t.Reasons })
+	s.Applies = filled(s.Applies, func(a *Apply) *[]string { return &a.Teams })
+	s.Records = filled(s.Records, func(r *Record) *[]string { return &r.Values })
+	s.Problems = nonNil(s.Problems)
+	s.Changes = nonNil(slices.Clone(s.Changes))
+	for i := range s.Changes {
+		for _, set := range []**Set{&s.Changes[i].Before, &s.Changes[i].After} {
+			if *set != nil {
+				*set = &Set{TTL: (*set).TTL, Values: nonNil((*set).Values)}
+			}
+		}
+	}
+	return json.NewEncoder(w).Encode(s)
+}
+
+// filled copies a list, so that neither it nor the inner list of any item is nil.
+func filled[Item any](items []Item, inner func(*Item) *[]string) []Item {
+	items = nonNil(slices.Clone(items))
+	for i := range items {
+		list := inner(&items[i])
+		*list = nonNil(*list)
+	}
+	return items
+}
+
+func nonNil[Item any](items []Item) []Item {
+	if items == nil {
+		return []Item{}
+	}
+	return items
+}
