@@ -41,14 +41,22 @@ func parseMark(set *record.Set) (owner string, key record.Key, ok bool) {
 		return "", key, false
 	}
 	for field := range strings.SplitSeq(fields, " ") {
-		switch name, value, _ := strings.Cut(field, "="); name {
+		var slot *string
+		name, value, _ := strings.Cut(field, "=")
+		switch name {
 		case "owner":
-			owner = value
+			slot = &owner
 		case "name":
-			key.Name = record.Name(value)
+			slot = (*string)(&key.Name)
 		case "type":
-			key.Type = record.Type(value)
+			slot = (*string)(&key.Type)
+		default:
+			continue
 		}
+		if *slot != "" {
+			return "", record.Key{}, false
+		}
+		*slot = value
 	}
 	return owner, key, owner != "" && key.Name != "" && key.Type != ""
 }

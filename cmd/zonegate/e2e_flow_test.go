@@ -101,7 +101,7 @@ func TestRecordsFollowTheirSources(t *testing.T) {
 	web, stun := value(wantest.NewHTTP(netip.MustParseAddr("203.0.113.1")))(t), value(wantest.NewSTUN(netip.MustParseAddr("203.0.113.1")))(t)
 	defer web.Close()
 	defer stun.Close()
-	r.config += fmt.Sprintf("wan: {detectors: [%q, %q], interval: 100ms}\ncluster: {kubeconfig: %q}\n", web.URL, stun.URL, kube.Kubeconfig)
+	r.config += fmt.Sprintf("wan: {detectors: [%q, %q], interval: 100ms}\ncluster: {kubeconfig: %q, leaderElection: false}\n", web.URL, stun.URL, kube.Kubeconfig)
 	controller := r.start("one", "run")
 
 	number := r.open(map[string]string{

@@ -196,9 +196,13 @@ func (r *rig) untilComment(number int, parts ...string) (comment githubtest.Comm
 		if len(comments) == 1 {
 			comment = comments[0]
 		}
-		return !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(comment.Body, part) })
+		return holdsAll(comment.Body, parts)
 	})
 	return comment
+}
+
+func holdsAll(text string, parts []string) bool {
+	return !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(text, part) })
 }
 
 func (r *rig) open(files map[string]string) int {

@@ -19,8 +19,10 @@ type endpoint struct {
 	handler       http.Handler
 }
 
-func statusHandler(ready func() bool, metrics http.Handler) http.Handler {
+func statusHandler(ready func() bool, metrics, page http.Handler) http.Handler {
 	mux := http.NewServeMux()
+	mux.Handle("GET /{$}", page)
+	mux.Handle("GET /raw", page)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
 		if !ready() {

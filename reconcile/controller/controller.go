@@ -20,6 +20,7 @@ import (
 	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/render"
 	"github.com/zonegate/zonegate/render/wanip"
+	"github.com/zonegate/zonegate/report"
 	"github.com/zonegate/zonegate/report/metrics"
 	"github.com/zonegate/zonegate/zones"
 	"github.com/zonegate/zonegate/zones/record"
@@ -59,6 +60,10 @@ type Options struct {
 	Log     *slog.Logger
 	// Redact, if set, removes credentials from the text of errors.
 	Redact func(string) string
+	// OnChange, if set, is called when the status may have changed. It must not block.
+	OnChange func()
+	// OnApply, if set, is told of each pass that wrote, with the changes that it tried. It must not block.
+	OnApply func(report.Apply, []reconcile.Change)
 }
 
 // Controller is one installation's reconciler. Call Run once, or Once any number of times in turn.
@@ -66,7 +71,7 @@ type Controller struct {
 	options Options
 	hosts   map[string]*host
 
-	wakeGit, wakeTargets, wakeReviews, wakeLandings, wakeStatus signal
+	wakeGit, wakeTargets, wakeReviews, wakeLandings, wakeStatus, wakeWAN signal
 
 	// saving, detecting and asking serialise work, and are taken before mu.
 	saving    turn
@@ -79,6 +84,8 @@ type Controller struct {
 	mu sync.Mutex
 	// force is the commit in force, and tip the branch's newest. Either is nil until there is one.
 	force, tip *version
+	// pull is the pull request that put force in force, or 0.
+	pull       int
 	unreviewed []gitsync.Commit
 	// merged holds the pull requests known to be merged, while the forge may still list them as open.
 	merged map[int]bool
@@ -98,6 +105,8 @@ type Controller struct {
 	memory    memory
 	// faults holds the current problems of the controller's own parts.
 	faults map[part][]record.Problem
+	// applies are the most recent, newest first. The slice is replaced, never modified.
+	applies []report.Apply
 	// applied, while Once runs, collects the changes that it makes.
 	applied *reconcile.Plan
 }
@@ -127,6 +136,7 @@ func New(options Options) *Controller {
 	c := &Controller{
 		options: options, hosts: map[string]*host{}, parsing: make(chan struct{}, 2),
 		wakeGit: newSignal(), wakeTargets: newSignal(), wakeReviews: newSignal(), wakeLandings: newSignal(), wakeStatus: newSignal(),
+		wakeWAN:  newSignal(),
 		wanAsked: map[wanip.Family]bool{}, targets: map[reconcile.Target]*target{}, reviews: map[string]*review{},
 		holding: map[reconcile.Target][]string{},
 		saving:  newTurn(), detecting: map[wanip.Family]turn{wanip.IPv4: newTurn(), wanip.IPv6: newTurn()},
@@ -180,6 +190,9 @@ func (c *Controller) Once(ctx context.Context) Status {
 
 // Wake asks for Git and the forge to be read now. It never blocks.
 func (c *Controller) Wake() { c.wakeGit.send() }
+
+// DetectWAN asks for the WAN IP to be detected now. It never blocks.
+func (c *Controller) DetectWAN() { c.wakeWAN.send() }
 
 func (c *Controller) providerNames() []string { return slices.Sorted(maps.Keys(c.hosts)) }
 

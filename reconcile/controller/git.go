@@ -197,6 +197,12 @@ func (c *Controller) enforce(ctx context.Context, next *version, merged []gitsyn
 	needs := c.needsOf(next.estate)
 
 	c.mu.Lock()
+	if c.memory.commit != next.commit {
+		c.memory.pull = 0
+	}
+	if len(merged) > 0 {
+		c.memory.pull = merged[0].Number
+	}
 	c.memory.commit, c.moving = next.commit, true
 	for _, pull := range merged {
 		c.memory.unreported = append(c.memory.unreported, pull.Number)
@@ -211,7 +217,7 @@ func (c *Controller) enforce(ctx context.Context, next *version, merged []gitsyn
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	first := c.force == nil
-	c.force = next
+	c.force, c.pull = next, c.memory.pull
 	c.setProblems(partProviders, next.estate.Policy.CheckProviders(c.providerNames()))
 	c.openLanding(c.retarget(previous, needs.byZone), first)
 	c.useApprovals()

@@ -12,6 +12,7 @@ import (
 
 // inputs is what a pass plans from, copied under the lock.
 type inputs struct {
+	pull    int
 	force   *version
 	zone    *zones.Zone
 	sources render.Sources
@@ -40,7 +41,7 @@ func (c *Controller) take(t *target) inputs {
 		t.waits, t.restored = t.waits.join(*t.restored), nil
 		t.revision++
 	}
-	return inputs{c.force, t.zone, c.sources, t.waits, c.approvals.permits(), c.targets[t.Target] != t}
+	return inputs{c.pull, c.force, t.zone, c.sources, t.waits, c.approvals.permits(), c.targets[t.Target] != t}
 }
 
 // pass makes one target as desired. A change of source that needs no write costs no provider call.
@@ -117,6 +118,7 @@ func (c *Controller) apply(ctx context.Context, t *target, out *outcome, known *
 	result.Problems = append(result.Problems, t.tracker.note(tried, result.Problems[len(plan.Problems):], c.options.Resync)...)
 	c.options.Metrics.Applied(t.Provider, tried, time.Since(start))
 	c.logChanges(out.force, tried)
+	c.noteApply(t, out, tried)
 }
 
 func (c *Controller) logChanges(force *version, changes []reconcile.Change) {

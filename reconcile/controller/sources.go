@@ -138,8 +138,9 @@ func (c *Controller) changeSources(change func(*render.Sources)) {
 }
 
 func (c *Controller) wanLoop(ctx context.Context) {
-	for c.options.DetectWAN != nil && sleep(ctx, c.options.WANInterval) {
+	for c.options.DetectWAN != nil && c.wakeWAN.wait(ctx, c.options.WANInterval) {
 		c.detectWAN(ctx, true)
+		sleep(ctx, min(time.Second, c.options.WANInterval/10)) // Nodes change in bursts
 	}
 }
 
@@ -158,6 +159,7 @@ func (c *Controller) detectWAN(ctx context.Context, again bool) {
 			// An address that is no longer followed goes stale, and must not be published later.
 			c.wanAsked[family], *addressOf(&c.sources, family) = false, netip.Addr{}
 			c.setProblems(wanPart(family), nil)
+			c.options.Metrics.WANDropped(family.String())
 		} else if again || !c.wanAsked[family] {
 			detections.Go(func() { c.detectFamily(ctx, family) })
 		}

@@ -65,6 +65,7 @@ const (
 type savedState struct {
 	Version int          `json:"version"`
 	Commit  gitsync.Hash `json:"commit,omitempty"`
+	Pull    int          `json:"pull,omitempty"`
 	// Begun and Spent are plan ids.
 	Begun []string `json:"begun,omitempty"`
 	Spent []string `json:"spent,omitempty"`
@@ -88,8 +89,9 @@ type savedSet struct {
 type memory struct {
 	loaded bool
 	saved  []byte
-	// commit is in force, or is about to be.
+	// commit is in force, or is about to be, by the merge of pull.
 	commit gitsync.Hash
+	pull   int
 	// unreported and waits wait here for the next commit in force to hand them on.
 	unreported []int
 	waits      map[reconcile.Target]waits
@@ -129,7 +131,9 @@ func (c *Controller) loadState(ctx context.Context) {
 
 func (c *Controller) restore(state savedState) {
 	c.memory.loaded = true
-	c.memory.commit = cmp.Or(c.memory.commit, state.Commit)
+	if c.memory.commit == "" {
+		c.memory.commit, c.memory.pull = state.Commit, state.Pull
+	}
 	c.memory.unreported = append(c.memory.unreported, state.Unreported...)
 	for _, id := range slices.Concat(state.Begun, state.Spent) {
 		c.approvals[id] = &approval{spent: slices.Contains(state.Spent, id)}
@@ -157,7 +161,7 @@ func (c *Controller) restore(state savedState) {
 }
 
 func (c *Controller) capture() savedState {
-	state := savedState{Version: stateVersion, Commit: c.memory.commit, Unreported: slices.Clone(c.memory.unreported)}
+	state := savedState{Version: stateVersion, Commit: c.memory.commit, Pull: c.memory.pull, Unreported: slices.Clone(c.memory.unreported)}
 	for _, id := range slices.Sorted(maps.Keys(c.approvals)) {
 		if c.approvals[id].spent {
 			state.Spent = append(state.Spent, id)

@@ -2,15 +2,13 @@ package controller
 
 import (
 	"context"
-	"errors"
-	"log/slog"
 	"slices"
 	"time"
 
 	"github.com/zonegate/zonegate/gitsync"
 	"github.com/zonegate/zonegate/reconcile"
 	"github.com/zonegate/zonegate/render"
-	"github.com/zonegate/zonegate/render/wanip"
+	"github.com/zonegate/zonegate/report"
 	"github.com/zonegate/zonegate/zones"
 	"github.com/zonegate/zonegate/zones/record"
 )
@@ -25,80 +23,10 @@ type Status struct {
 	// Commit is in force; "" if none is.
 	Commit gitsync.Hash
 	WAN    render.WAN
-}
-
-// part is something of the controller's own that can be at fault.
-type part struct {
-	name string
-	// code and severity are those of an error passed to setFault.
-	code     record.Code
-	severity record.Severity
-}
-
-var (
-	partBranch    = part{"branch", record.CodeGitUnavailable, record.Error}
-	partPulls     = part{"pull requests", record.CodeForgeUnavailable, record.Error}
-	partLandings  = part{"results", record.CodeForgeUnavailable, record.Error}
-	partState     = part{"state", record.CodeStateUnavailable, record.Warning}
-	partPolicy    = part{name: "policy"}
-	partPushes    = part{name: "direct pushes"}
-	partProviders = part{name: "providers"}
-)
-
-func wanPart(family wanip.Family) part {
-	return part{"WAN " + family.String(), record.CodeSourceUnknown, record.Warning}
-}
-
-func reviewPart(ref string) part { return part{ref, record.CodeForgeUnavailable, record.Error} }
-
-// setFault records a part's error, or with nil that it is well. The end of ctx is no fault.
-func (c *Controller) setFault(ctx context.Context, p part, err error) {
-	var problems []record.Problem
-	if err != nil {
-		if errors.Is(ctx.Err(), context.Canceled) {
-			return
-		}
-		problems = []record.Problem{{Severity: p.severity, Code: p.code, Message: c.options.Redact(err.Error())}}
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.setProblems(p, problems)
-}
-
-func (c *Controller) setProblems(p part, problems []record.Problem) {
-	if slices.Equal(c.faults[p], problems) {
-		return
-	}
-	c.logNewProblems(c.faults[p], problems)
-	if c.faults[p] = problems; len(problems) == 0 {
-		delete(c.faults, p)
-	}
-	c.wakeStatus.send()
-}
-
-// logNewProblems logs each problem once, when it appears.
-func (c *Controller) logNewProblems(before, after []record.Problem) {
-	known := make(map[record.Problem]bool, len(before))
-	for _, problem := range before {
-		known[problem] = true
-	}
-	for _, problem := range after {
-		if known[problem] {
-			continue
-		}
-		level := slog.LevelWarn
-		if problem.Severity == record.Error {
-			level = slog.LevelError
-		}
-		attributes := []slog.Attr{slog.String("code", string(problem.Code))}
-		if problem.Team != "" {
-			attributes = append(attributes, slog.String("team", problem.Team))
-		}
-		if problem.File != "" {
-			attributes = append(attributes, slog.String("source", problem.Position.String()))
-		}
-		c.options.Log.LogAttrs(context.Background(), level, problem.Message, attributes...)
-	}
+	// Applies are the most recent, newest first.
+	Applies []report.Apply
+	// Waiting counts the objects that have no address yet.
+	Waiting int
 }
 
 // Ready reports whether the controller has made its first attempt at Git. No fault makes it unready.
@@ -111,7 +39,7 @@ func (c *Controller) Ready() bool {
 // Status returns the current status.
 func (c *Controller) Status() Status {
 	c.mu.Lock()
-	status, estate := Status{WAN: c.sources.WAN}, &zones.Estate{}
+	status, estate := Status{WAN: c.sources.WAN, Applies: c.applies}, &zones.Estate{}
 	if c.force != nil {
 		status.Commit, estate = c.force.commit, c.force.estate
 	}
@@ -129,6 +57,13 @@ func (c *Controller) Status() Status {
 	spent := c.approvals.spentIDs()
 	c.mu.Unlock()
 
+	waiting := map[zones.ObjectRef]bool{}
+	for _, plan := range plans {
+		for _, object := range plan.Waiting {
+			waiting[object] = true
+		}
+	}
+	status.Waiting = len(waiting)
 	status.Summary = reconcile.Summarize(estate, plans, append(problems, spentProblems(estate, plans, spent)...)...)
 	return status
 }
@@ -154,4 +89,96 @@ func (c *Controller) statusLoop(ctx context.Context) {
 	}
 }
 
-func (c *Controller) publish(status Status) { c.options.Metrics.SetSummary(status.Summary) }
+func (c *Controller) publish(status Status) {
+	c.options.Metrics.SetSummary(status.Summary)
+	c.options.Metrics.SetWaiting(status.Waiting)
+	if status.Commit != "" && len(c.desiredTargets()) == 0 {
+		c.options.Metrics.Synced() // there is nothing to read, which is no failure
+	}
+	if c.options.OnChange != nil {
+		c.options.OnChange()
+	}
+}
+
+// maxApplies is how many applies the status lists.
+const maxApplies = 20
+
+func (c *Controller) noteApply(t *target, out *outcome, tried []reconcile.Change) {
+	if len(tried) == 0 {
+		return
+	}
+	apply := report.NewApply(t.Target, tried)
+	apply.Time, apply.Commit, apply.Pull = time.Now().UTC().Truncate(time.Second), out.force.commit, out.pull
+	c.mu.Lock()
+	c.applies = append([]report.Apply{apply}, c.applies[:min(len(c.applies), maxApplies-1)]...)
+	c.mu.Unlock()
+	if c.options.OnApply != nil {
+		c.options.OnApply(apply, tried)
+	}
+}
+
+// Report returns the status as people see it, without the leader and the records.
+func (c *Controller) Report() report.Status {
+	status := c.Status()
+	return report.Status{
+		Owner: c.options.Owner, Commit: status.Commit, WAN: report.WAN{IPv4: status.WAN.V4, IPv6: status.WAN.V6},
+		Teams: report.Teams(status.Teams), Problems: status.Problems, Changes: report.Changes(status.Changes), Applies: status.Applies,
+	}
+}
+
+// Objects returns the cluster as it was last seen.
+func (c *Controller) Objects() render.Cluster {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.sources.Cluster
+}
+
+// desiredTarget is what it takes to list one target's records.
+type desiredTarget struct {
+	reconcile.Target
+	zone    *zones.Zone
+	sources render.Sources
+	plan    *reconcile.Plan
+}
+
+func (c *Controller) desiredTargets() []desiredTarget {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	targets := make([]desiredTarget, 0, len(c.targets))
+	for id, t := range c.targets {
+		targets = append(targets, desiredTarget{id, t.zone, c.sources, t.currentPlan()})
+	}
+	return targets
+}
+
+// Records returns up to limit of the desired sets, sorted, and how many there are.
+func (c *Controller) Records(limit int) (records []report.Record, total int) {
+	targets := c.desiredTargets()
+	slices.SortFunc(targets, func(a, b desiredTarget) int { return a.Compare(b.Target) })
+	for _, t := range targets {
+		if len(records) >= limit {
+			for _, count := range t.plan.Records {
+				total += count
+			}
+			continue
+		}
+		desired := render.Zone(t.zone, t.Provider, t.sources).Records
+		for _, r := range desired[:min(len(desired), limit-len(records))] {
+			records = append(records, report.NewRecord(t.Target, r))
+		}
+		total += len(desired)
+	}
+	return records, total
+}
+
+// AwaitFirstPasses returns once Git has been tried and every target has a plan, or after a few
+// seconds if a provider is slow, or when ctx ends.
+func (c *Controller) AwaitFirstPasses(ctx context.Context) {
+	const patience, pause = 10 * time.Second, 50 * time.Millisecond
+	unplanned := func(t desiredTarget) bool { return t.plan.Outdated }
+	for range patience / pause {
+		if c.Ready() && !slices.ContainsFunc(c.desiredTargets(), unplanned) || !sleep(ctx, pause) {
+			return
+		}
+	}
+}

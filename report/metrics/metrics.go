@@ -24,11 +24,15 @@ type Metrics struct {
 	updates, updateFailures, drift, wanChanges, wanFailures *prometheus.CounterVec
 	updateDuration, reviewDuration                          *prometheus.HistogramVec
 	lastUpdate, lastSync, inSync, wanIP, teamHealth, held   *prometheus.GaugeVec
-	git, provider                                           calls
+	leader, waiting, wanDetected                            *prometheus.GaugeVec
+	wanCacheReads, wanFallbacks                             *prometheus.CounterVec
+	git, forge, http, provider                              calls
 
 	mu sync.Mutex
 	// teams are those of the last summary.
 	teams map[string]bool
+	// cachedAt holds the age of a WAN address that was just read from the cache, by family.
+	cachedAt map[string]time.Time
 }
 
 // calls measures the requests to one kind of service.
@@ -46,7 +50,7 @@ func (c calls) observe(took time.Duration, err error, labels ...string) {
 
 // New returns the metrics in a registry of their own.
 func New() *Metrics {
-	m := &Metrics{registry: prometheus.NewRegistry()}
+	m := &Metrics{registry: prometheus.NewRegistry(), cachedAt: map[string]time.Time{}}
 	m.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	m.updates = m.counter("dns_updates_total", "Record sets changed.", "provider", "action")
 	m.updateFailures = m.counter("dns_update_failures_total", "Changes to record sets that failed.", "provider")
@@ -61,6 +65,14 @@ func New() *Metrics {
 	m.wanIP = m.gauge("current_wan_ip_info", "The WAN address in use.", "family", "ip")
 	m.wanChanges = m.counter("wan_ip_changes_total", "Changes of the WAN address.", "family")
 	m.wanFailures = m.counter("wan_ip_failures_total", "Detections of the WAN address that found no quorum.", "family")
+	m.wanDetected = m.gauge("wan_ip_detected_timestamp_seconds", "When the WAN address in use was last detected.", "family")
+	m.wanCacheReads = m.counter("wan_ip_cache_reads_total", "Reads of the published WAN address by a new leader.", "result")
+	m.wanFallbacks = m.counter("wan_ip_cache_fallbacks_total", "Detections made because the published WAN address could not be used.")
+	m.waiting = m.gauge("objects_waiting_for_address", "Services and Ingresses that records follow, and that have no address yet.")
+	m.leader = m.gauge("leader", "1 on the replica that does the work, 0 on the others.")
+	m.leader.WithLabelValues()
+	m.forge = m.calls("forge", "requests to the forge", "method")
+	m.http = m.calls("http", "requests to Zonegate's listeners", "listener")
 	m.git = m.calls("git", "Git fetches", "operation")
 	m.provider = m.calls("provider", "provider calls", "provider", "operation")
 	return m
@@ -139,6 +151,14 @@ func (m *Metrics) WANDetected(family string, before, after netip.Addr) {
 		m.wanIP.DeletePartialMatch(prometheus.Labels{"family": family})
 	}
 	m.wanIP.WithLabelValues(family, after.String()).Set(1)
+	m.mu.Lock()
+	detected, cached := m.cachedAt[family]
+	delete(m.cachedAt, family)
+	m.mu.Unlock()
+	if !cached {
+		detected = time.Now()
+	}
+	m.wanDetected.WithLabelValues(family).Set(float64(detected.Unix()))
 	if changes := m.wanChanges.WithLabelValues(family); before.IsValid() && before != after {
 		changes.Inc()
 	}
@@ -146,6 +166,67 @@ func (m *Metrics) WANDetected(family string, before, after netip.Addr) {
 
 // WANFailed counts a failed detection.
 func (m *Metrics) WANFailed(family string) { m.wanFailures.WithLabelValues(family).Inc() }
+
+// WANDropped notes that no record follows the address any more.
+func (m *Metrics) WANDropped(family string) {
+	m.wanIP.DeletePartialMatch(prometheus.Labels{"family": family})
+	m.wanDetected.DeleteLabelValues(family)
+}
+
+// WANCacheRead counts a read of the published WAN address. Any result but "hit" falls back to detection.
+func (m *Metrics) WANCacheRead(family, result string, detectedAt time.Time) {
+	m.wanCacheReads.WithLabelValues(result).Inc()
+	if fallbacks := m.wanFallbacks.WithLabelValues(); result != "hit" {
+		fallbacks.Inc()
+		return
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.cachedAt[family] = detectedAt
+}
+
+// ForgeCall counts a request to the forge.
+func (m *Metrics) ForgeCall(method string, took time.Duration, err error) {
+	m.forge.observe(took, err, method)
+}
+
+// Measure counts the requests to a listener. An answer of 400 or above is an error.
+func (m *Metrics) Measure(listener string, next http.Handler) http.Handler {
+	failures := m.http.errors.WithLabelValues(listener)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		start, answer := time.Now(), &statusWriter{ResponseWriter: w}
+		next.ServeHTTP(answer, r)
+		if m.http.duration.WithLabelValues(listener).Observe(time.Since(start).Seconds()); answer.status >= http.StatusBadRequest {
+			failures.Inc()
+		}
+	})
+}
+
+type statusWriter struct {
+	http.ResponseWriter
+	status int
+}
+
+func (w *statusWriter) WriteHeader(status int) {
+	w.status = status
+	w.ResponseWriter.WriteHeader(status)
+}
+
+// Unwrap lets http.ResponseController reach the connection.
+func (w *statusWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+
+// SetLeader says whether this replica leads. One that does not has no gauges but this.
+func (m *Metrics) SetLeader(leading bool) {
+	if m.leader.WithLabelValues().Set(oneIf(leading)); leading {
+		return
+	}
+	for _, gauge := range []*prometheus.GaugeVec{m.lastUpdate, m.lastSync, m.inSync, m.wanIP, m.wanDetected, m.teamHealth, m.held, m.waiting} {
+		gauge.Reset()
+	}
+}
+
+// SetWaiting sets how many objects have no address yet.
+func (m *Metrics) SetWaiting(objects int) { m.waiting.WithLabelValues().Set(float64(objects)) }
 
 // SetSummary sets the gauges that describe the teams.
 func (m *Metrics) SetSummary(summary reconcile.Summary) {

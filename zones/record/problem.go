@@ -37,6 +37,7 @@ const (
 	CodeGitUnavailable      Code = "git-unavailable"
 	CodeForgeUnavailable    Code = "forge-unavailable"
 	CodeStateUnavailable    Code = "state-unavailable"
+	CodeNoLeader            Code = "no-leader"
 	CodeDirectPush          Code = "direct-push"
 	CodeMergeConflict       Code = "merge-conflict"
 	CodeUnprotected         Code = "unprotected"
