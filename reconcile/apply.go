@@ -31,9 +31,11 @@ func Apply(ctx context.Context, p provider.Provider, plan *Plan, progress func(d
 	}
 	result := Result{Plan: plan.clone()}
 	steps := result.steps()
-	result.strays = nil
 	w := &writer{provider: p, zone: plan.Zone}
 	w.writeAll(ctx, steps, progress)
+	last := result.retirementSteps(steps)
+	w.writeAll(ctx, last, nil)
+	steps, result.strays, result.retirements = append(steps, last...), nil, nil
 
 	live, err := p.Read(ctx, plan.Zone)
 	if result.ReadBack = err == nil; result.ReadBack {
@@ -112,7 +114,10 @@ func (w *writer) writeBatch(ctx context.Context, steps []*step) {
 	for _, s := range steps {
 		edits = append(edits, s.edits...)
 	}
-	err := w.write(ctx, edits...)
+	var err error
+	if len(edits) > 0 {
+		err = w.write(ctx, edits...)
+	}
 	if declined(err) && len(steps) > 1 {
 		w.writeBatch(ctx, steps[:len(steps)/2])
 		w.writeBatch(ctx, steps[len(steps)/2:])
@@ -152,7 +157,7 @@ func (r *Result) judge(steps []*step) {
 		live[r.Live[i].Key()] = &r.Live[i]
 	}
 	for _, s := range steps {
-		if len(s.changes) == 0 && s.err != nil && live[s.edits[0].Key()] != nil {
+		if len(s.changes) == 0 && s.err != nil && live[s.edits[0].Key()].Same(s.edits[0].Before) {
 			r.Problems = append(r.Problems, r.failure("remove an unused ownership mark from", s.err))
 		}
 		for _, change := range s.changes {
@@ -174,7 +179,7 @@ func (c *Change) madeIn(live map[record.Key]*record.Set) bool {
 	if mark := c.mark.After; mark != nil && (live[mark.Key()] == nil || !slices.Equal(live[mark.Key()].Values, mark.Values)) {
 		return false
 	}
-	if c.Action == Adopt && c.mark.After == nil && live[c.mark.Key()] != nil {
+	if c.Action == Adopt && c.mark.After == nil && c.mark.Before != nil && live[c.mark.Key()] != nil {
 		return false // the former owner's mark is still there
 	}
 	return live[c.Key].Same(c.After)

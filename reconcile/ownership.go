@@ -18,14 +18,19 @@ type registry struct {
 	domain record.Name
 	ttl    uint32
 	// marks holds the live sets under the mark domain, by name.
-	marks map[record.Name]*record.Set
+	marks    map[record.Name]*record.Set
+	external *markers
 }
 
 // claim is what the marks say about one name and type.
 type claim struct {
 	// owner is "" if there is no mark.
 	owner string
-	mark  *record.Set
+	// mark is nil if external, which is true where the owner is an external-dns.
+	mark     *record.Set
+	external bool
+	// guessedFrom is the marker that only seems to claim it, if so.
+	guessedFrom record.Name
 }
 
 // newRegistry splits a live zone into its marks and the sets that Zonegate may consider, sorted.
@@ -46,21 +51,23 @@ func newRegistry(owner string, zone *zones.Setting, live []record.Set, limits *p
 		}
 	}
 	slices.SortFunc(sets, func(a, b *record.Set) int { return a.Key().Compare(b.Key()) })
+	r.external = newMarkers(zone, live, sets)
 	return r, sets
 }
 
+// claimOn prefers a Zonegate mark to external-dns's marker, which a take-over removes last.
 func (r *registry) claimOn(key record.Key) claim {
-	if len(r.marks) == 0 {
-		return claim{}
+	var mark *record.Set
+	if len(r.marks) > 0 {
+		mark = r.marks[markName(key, r.domain)]
 	}
-	mark := r.marks[markName(key, r.domain)]
 	if mark == nil {
-		return claim{}
+		return r.external.claimOn(key)
 	}
 	if owner, marked, ok := parseMark(mark); ok && marked == key {
-		return claim{owner, mark}
+		return claim{owner: owner, mark: mark}
 	}
-	return claim{unreadableOwner, mark}
+	return claim{owner: unreadableOwner, mark: mark}
 }
 
 // owns reports whether a live set is this installation's to change or delete.

@@ -12,6 +12,7 @@ import (
 	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/render"
 	"github.com/zonegate/zonegate/zones"
+	"github.com/zonegate/zonegate/zones/externaldns"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
@@ -51,6 +52,8 @@ type Plan struct {
 
 	// strays are ownership marks to remove. They are never shown as changes.
 	strays []*record.Set
+	// retirements remove external-dns's markers, last of all.
+	retirements []retirement
 }
 
 // NewPlan compares a desired zone with the live one.
@@ -75,6 +78,8 @@ func NewPlan(in Input) *Plan {
 		p.planName(name, wanted[:w], rest[:l])
 		wanted, rest = wanted[w:], rest[l:]
 	}
+	p.showTakeOvers()
+	p.takeOver()
 	p.hold()
 	p.reportUnsure()
 	p.plan.strays = p.registry.strays(live, p.plan.Changes)
@@ -121,6 +126,10 @@ type planner struct {
 	owned map[string]int
 	// unsure lists each team's sets that would be deleted if all its files and sources were known.
 	unsure map[string][]string
+	// refused holds the names at which a desired set cannot be written.
+	refused map[record.Name]bool
+	// quiet holds the adoptions that need no edit.
+	quiet []Change
 }
 
 func newPlanner(in Input) *planner {
@@ -133,7 +142,7 @@ func newPlanner(in Input) *planner {
 	for i := range in.Desired.Records {
 		plan.Records[in.Desired.Records[i].Team]++
 	}
-	return &planner{Input: in, zone: in.Desired.Zone, plan: plan, owned: map[string]int{}, unsure: map[string][]string{}}
+	return &planner{Input: in, zone: in.Desired.Zone, plan: plan, owned: map[string]int{}, unsure: map[string][]string{}, refused: map[record.Name]bool{}}
 }
 
 // occupant is a live set at the name being planned.
@@ -169,6 +178,7 @@ func (p *planner) planName(name record.Name, wanted []render.Record, live []*rec
 	}
 	if blocked {
 		// What is here may be what the refused record was to replace, so all of it stays.
+		p.refused[name] = true
 		p.dropCreationsNeedingRoom(first, occupants)
 		return
 	}
@@ -240,21 +250,36 @@ func (p *planner) planSet(want *render.Record, occupants []occupant) bool {
 	} else if current.Same(want.Set) {
 		action = Adopt
 	}
-	p.plan.Changes = append(p.plan.Changes, Change{
+	change := Change{
 		Target: p.plan.Target, Key: want.Key(), Team: want.Team, Action: action, Before: current.Set, After: want.Set,
 		At: want.At, From: want.From, Object: want.Object, mark: p.registry.acquire(want.Key(), current.claim),
-	})
+	}
+	if current.guessedFrom != "" {
+		problem := change.Errorf(record.CodeConflict, "%s is taken over, but the marker %s stays: give external-dns's prefix, suffix or wildcard word under externalDNS in the policy", want.Key(), current.guessedFrom)
+		problem.Severity = record.Warning
+		p.plan.Problems = append(p.plan.Problems, problem)
+	}
+	if action == Adopt && change.mark == (provider.Edit{}) {
+		p.quiet = append(p.quiet, change)
+	} else {
+		p.plan.Changes = append(p.plan.Changes, change)
+	}
 	return true
 }
 
 // conflict says why a desired set may not be written, in words that follow its name, or "".
 func (p *planner) conflict(want *render.Record, current occupant, occupants []occupant) string {
 	switch {
+	case p.registry.foreign(current.claim) && current.guessedFrom != "":
+		return fmt.Sprintf("seems to be managed by %.80s, by the marker %s; give its prefix or suffix under externalDNS in the policy, "+
+			"and list that owner under takeOverFrom", current.owner, current.guessedFrom)
 	case p.registry.foreign(current.claim):
 		return fmt.Sprintf("is managed by %.80s; remove it there, or list that owner under takeOverFrom in the policy", current.owner)
 	case current.Set == nil:
 	case current.Opaque:
 		return "exists in a form that Zonegate cannot manage; remove it at the provider first"
+	case current.external && !want.Adopt && overwritesOthers(current, want.Set):
+		return fmt.Sprintf("holds a marker of %.80s beside other values that differ; to overwrite them, give its record adopt: true", current.owner)
 	case !current.ours && current.owner == "" && !want.Adopt && !current.Same(want.Set):
 		return fmt.Sprintf("already exists with other content (TTL %d, %.120q) and is not Zonegate's; to overwrite it, give its record adopt: true",
 			current.TTL, strings.Join(current.Values, ", "))
@@ -273,6 +298,15 @@ func (p *planner) conflict(want *render.Record, current occupant, occupants []oc
 		}
 	}
 	return ""
+}
+
+// overwritesOthers reports whether a set holds, beside a marker, values that the desired set lacks.
+func overwritesOthers(current occupant, want *record.Set) bool {
+	if _, isMarker := externaldns.Owner(current.Set); !isMarker {
+		return false
+	}
+	rest := externaldns.Without(current.Set, current.owner)
+	return rest != nil && !slices.Equal(rest.Values, want.Values)
 }
 
 func (p *planner) refuse(want *render.Record, code record.Code, format string, args ...any) {

@@ -44,7 +44,10 @@ func phaseOf(change *Change) phase {
 }
 
 // Writes reports whether applying the plan would write anything.
-func (p *Plan) Writes() bool { return len(p.strays) > 0 || slices.ContainsFunc(p.Changes, Change.Due) }
+func (p *Plan) Writes() bool {
+	unconditional := func(r retirement) bool { return len(r.after) == 0 }
+	return len(p.strays) > 0 || slices.ContainsFunc(p.Changes, Change.Due) || slices.ContainsFunc(p.retirements, unconditional)
+}
 
 // Due reports whether the change is neither held nor already tried.
 func (c Change) Due() bool { return c.Hold == "" && c.Outcome == "" }

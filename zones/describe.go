@@ -99,6 +99,9 @@ func (d *description) zones(before, after *Policy) {
 		if old.MaxDeletes != zone.MaxDeletes {
 			d.say("a team may delete %d record sets at once in %s without approval, instead of %d", zone.MaxDeletes, name, old.MaxDeletes)
 		}
+		if naming := zone.ExternalDNS; naming != old.ExternalDNS {
+			d.say("external-dns's markers in %s are looked for with the prefix %q, the suffix %q and the wildcard word %q", name, naming.Prefix, naming.Suffix, naming.Wildcard)
+		}
 		describeList(d, old.Ignore, zone.Ignore, "%s and all below it is ignored", "%s is no longer ignored")
 		describeList(d, old.TakeOverFrom, zone.TakeOverFrom, "records in "+in+" may be taken over from %s", "records in "+in+" may no longer be taken over from %s")
 	}

@@ -9,6 +9,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/zonegate/zonegate/zones/externaldns"
 	"github.com/zonegate/zonegate/zones/record"
 	"github.com/zonegate/zonegate/zones/yamlfile"
 )
@@ -53,6 +54,8 @@ type ZonePolicy struct {
 	Ignore       []record.Name
 	MaxDeletes   int
 	TakeOverFrom []string
+	// ExternalDNS is how external-dns names its markers in the zone, besides its default.
+	ExternalDNS externaldns.Naming
 }
 
 // TeamPolicy is the policy's entry for one team.
@@ -102,9 +105,10 @@ func longestMatch[T any](byName map[record.Name]T, name record.Name) (record.Nam
 }
 
 var (
-	policyKeys     = []string{"zones", "teams", "admins", "approve"}
-	zonePolicyKeys = []string{"providers", "ownership", "ignore", "maxDeletes", "takeOverFrom"}
-	teamPolicyKeys = []string{"names", "namespaces", "nodes", "reviewers"}
+	policyKeys      = []string{"zones", "teams", "admins", "approve"}
+	zonePolicyKeys  = []string{"providers", "ownership", "ignore", "maxDeletes", "takeOverFrom", "externalDNS"}
+	externalDNSKeys = []string{"prefix", "suffix", "wildcard"}
+	teamPolicyKeys  = []string{"names", "namespaces", "nodes", "reviewers"}
 )
 
 // word is a kind of identifier, with what to say when a text is not one.
@@ -118,6 +122,7 @@ var (
 	namespaceWord = word{regexp.MustCompile(`^(\*|[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)$`), `a namespace, or "*" for all`}
 	reviewerWord  = word{regexp.MustCompile(`^(@[\w.-]+(/[\w.-]+)?|[\w.+-]+@[\w.-]+)$`), `"@user", "@org/team" or an e-mail address`}
 	ownerWord     = word{regexp.MustCompile(`^[!-~]{1,253}$`), "an owner id, such as prod or external-dns:default"}
+	affixWord     = word{regexp.MustCompile(`^([\w.-]|%\{record_type\}){0,100}$`), "part of a name, as given to external-dns"}
 	planIDWord    = word{regexp.MustCompile(`^[0-9a-f]{12}$`), "a plan id: the 12 hex digits that the plan prints"}
 )
 
@@ -191,6 +196,7 @@ func parseZonePolicy(doc *yamlfile.Doc, entry yamlfile.Entry, name record.Name) 
 		Ownership:    Shared,
 		MaxDeletes:   doc.Count(fields.Get("maxDeletes"), "maxDeletes", defaultMaxDeletes),
 		TakeOverFrom: yamlfile.Scalars(doc, fields.Get("takeOverFrom"), "takeOverFrom", ownerWord.parse),
+		ExternalDNS:  parseNaming(doc, fields.Get("externalDNS")),
 	}
 	zone.Ignore = yamlfile.Scalars(doc, fields.Get("ignore"), "ignore", func(text string) (record.Name, error) {
 		ignored, err := parseSubtree(text)
@@ -206,6 +212,19 @@ func parseZonePolicy(doc *yamlfile.Doc, entry yamlfile.Entry, name record.Name) 
 		doc.Errorf(entry.Key, "the zone's name leaves no room for ownership marks; use ownership: exclusive")
 	}
 	return zone
+}
+
+func parseNaming(doc *yamlfile.Doc, node *yaml.Node) externaldns.Naming {
+	fields, _ := doc.Fields(node, "externalDNS", externalDNSKeys...)
+	affix := func(key string) string {
+		text, _ := yamlfile.Scalar(doc, fields.Get(key), key, affixWord.parse)
+		return strings.ToLower(text)
+	}
+	naming := externaldns.Naming{Prefix: affix("prefix"), Suffix: affix("suffix"), Wildcard: affix("wildcard")}
+	if naming.Prefix != "" && naming.Suffix != "" {
+		doc.Errorf(node, "external-dns takes a prefix or a suffix, not both; keep the one that it runs with")
+	}
+	return naming
 }
 
 // parseProviders reads a list of providers, sorted and distinct.

@@ -1,0 +1,194 @@
+package reconcile
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/zonegate/zonegate/reconcile/provider"
+	"github.com/zonegate/zonegate/zones"
+	"github.com/zonegate/zonegate/zones/externaldns"
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+// marker is one of external-dns's TXT sets.
+type marker struct {
+	set   *record.Set
+	owner string
+	// claims lists the live sets that it would claim, whether or not another marker comes first.
+	claims []*record.Set
+}
+
+// markers is external-dns's registry in one live zone.
+type markers struct {
+	namings []externaldns.Naming
+	byName  map[record.Name]*marker
+	// guessed holds the names that a marker seems to be for, under a naming that the policy does not give.
+	guessed map[record.Name]*marker
+}
+
+// newMarkers reads the markers among all of a zone's sets; live is those that Zonegate may consider.
+func newMarkers(zone *zones.Setting, all []record.Set, live []*record.Set) *markers {
+	m := &markers{byName: map[record.Name]*marker{}, guessed: map[record.Name]*marker{}}
+	for i := range all {
+		if owner, ok := externaldns.Owner(&all[i]); ok {
+			m.byName[all[i].Name] = &marker{set: &all[i], owner: owner}
+		}
+	}
+	if len(m.byName) == 0 {
+		return m
+	}
+	m.namings = slices.Compact([]externaldns.Naming{zone.ExternalDNS, {}})
+	hosts := map[record.Name]bool{}
+	for _, set := range live {
+		if own := m.byName[set.Name]; own != nil && own.set == set {
+			continue
+		}
+		found := m.covering(set.Key())
+		for _, mk := range found {
+			mk.claims = append(mk.claims, set)
+		}
+		hosts[set.Name] = hosts[set.Name] || len(found) == 0 && set.Type.IsAddress()
+	}
+	for _, name := range slices.Sorted(maps.Keys(m.byName)) {
+		if mk := m.byName[name]; len(mk.claims) == 0 {
+			if host, ok := externaldns.Guess(name, func(host record.Name) bool { return hosts[host] }); ok {
+				m.guessed[host] = mk
+			}
+		}
+	}
+	return m
+}
+
+// covering returns the markers that claim a name and type, the one that counts first.
+func (m *markers) covering(key record.Key) []*marker {
+	var found []*marker
+	for _, naming := range m.namings {
+		for _, name := range naming.MarkerNames(key) {
+			if mk := m.byName[name]; mk != nil && !slices.Contains(found, mk) {
+				found = append(found, mk)
+			}
+		}
+	}
+	return found
+}
+
+// claimOn returns external-dns's claim, if it has one. A marker's own set is its owner's too.
+func (m *markers) claimOn(key record.Key) claim {
+	if len(m.byName) == 0 {
+		return claim{}
+	}
+	if own := m.byName[key.Name]; own != nil && key.Type == record.TXT {
+		return claim{owner: own.owner, external: true}
+	}
+	if found := m.covering(key); len(found) > 0 {
+		return claim{owner: found[0].owner, external: true}
+	}
+	if mk := m.guessed[key.Name]; mk != nil && key.Type.IsAddress() {
+		return claim{owner: mk.owner, external: true, guessedFrom: mk.set.Name}
+	}
+	return claim{}
+}
+
+// retirement removes a marker once the changes that take over its sets have been made.
+type retirement struct {
+	edit  provider.Edit
+	after []record.Key
+}
+
+// takeOver plans the removal of each marker of a listed owner whose sets are all ours by now or by
+// this plan. While one of its sets is not declared, the marker stays, and so that set stays foreign.
+func (p *planner) takeOver() {
+	m := p.registry.external
+	if len(m.byName) == 0 || len(p.zone.TakeOverFrom) == 0 {
+		return
+	}
+	wanted, changing := map[record.Key]bool{}, map[record.Key]bool{}
+	serves := map[*marker][]record.Key{}
+	for i := range p.plan.Changes {
+		changing[p.plan.Changes[i].Key] = true
+	}
+	for _, want := range p.Desired.Records {
+		if key := want.Key(); !p.refused[key.Name] {
+			wanted[key] = true
+			for _, mk := range m.covering(key) {
+				serves[mk] = append(serves[mk], key)
+			}
+		}
+	}
+	// In a shared zone a set that loses its marker is merely unmarked; in an exclusive one it would be deleted.
+	leftBehind := func(set *record.Set) bool {
+		return !wanted[set.Key()] && (set.Type.IsAddress() || p.zone.Ownership == zones.Exclusive)
+	}
+	for _, name := range slices.Sorted(maps.Keys(m.byName)) {
+		mk := m.byName[name]
+		if len(serves[mk]) == 0 || !slices.Contains(p.zone.TakeOverFrom, mk.owner) || p.zone.Ignores(name) || changing[mk.set.Key()] ||
+			slices.ContainsFunc(mk.claims, leftBehind) {
+			continue
+		}
+		r := retirement{edit: provider.Edit{Before: mk.set, After: externaldns.Without(mk.set, mk.owner)}}
+		writable := r.edit.After == nil || p.zone.Ownership == zones.Shared // or else what is left would be deleted
+		for _, key := range serves[mk] {
+			if changing[key] {
+				r.after = append(r.after, key)
+			} else if p.zone.Members[p.zone.Holder(key.Name)].Strategy != zones.FullSync {
+				writable = false
+			}
+		}
+		if writable {
+			p.plan.retirements = append(p.plan.retirements, r)
+		}
+	}
+}
+
+// showTakeOvers adds an Adopt for each set that becomes ours by the loss of its marker alone, as in an
+// exclusive zone. It has no edit of its own; it makes the take-over visible, and subject to holds.
+func (p *planner) showTakeOvers() {
+	if len(p.quiet) == 0 {
+		return
+	}
+	planned := len(p.plan.Changes)
+	p.plan.Changes = append(p.plan.Changes, p.quiet...)
+	p.takeOver()
+	needed := map[record.Key]bool{}
+	for _, r := range p.plan.retirements {
+		for _, key := range r.after {
+			needed[key] = true
+		}
+	}
+	kept := slices.DeleteFunc(p.plan.Changes[planned:], func(c Change) bool { return !needed[c.Key] })
+	p.plan.Changes, p.plan.retirements = p.plan.Changes[:planned+len(kept)], nil
+	slices.SortFunc(p.plan.Changes, func(a, b Change) int { return a.Key.Compare(b.Key) })
+}
+
+// retirementSteps returns the retirements that are safe now that the steps have been written.
+func (p *Plan) retirementSteps(written []*step) []*step {
+	if len(p.retirements) == 0 {
+		return nil
+	}
+	made := map[record.Key]bool{}
+	for _, s := range written {
+		for _, change := range s.changes {
+			made[change.Key] = s.tried && s.err == nil
+		}
+	}
+	var steps []*step
+	for _, r := range p.retirements {
+		if !slices.ContainsFunc(r.after, func(key record.Key) bool { return !made[key] }) {
+			steps = append(steps, &step{edits: []provider.Edit{r.edit}})
+		}
+	}
+	return steps
+}
+
+// Owners returns, for each live set that someone other than owner has marked, that one's id. The
+// markers of external-dns are among them.
+func Owners(owner string, zone *zones.Setting, live []record.Set) map[record.Key]string {
+	registry, sets := newRegistry(owner, zone, live, &provider.Limits{})
+	owners := map[record.Key]string{}
+	for _, set := range sets {
+		if c := registry.claimOn(set.Key()); c.owner != "" && c.owner != owner {
+			owners[set.Key()] = c.owner
+		}
+	}
+	return owners
+}
