@@ -1,0 +1,32 @@
+// Package importer reads zones as other tools keep them, and writes them as
+// team files. Whatever a reader cannot express it lists; it drops nothing.
+package importer
+
+import "github.com/zonegate/zonegate/zones/record"
+
+// Zone is what a reader found for one zone.
+type Zone struct {
+	Name    record.Name
+	Entries []Entry
+	Skipped []Skipped
+	// Notes are warnings about what was changed, such as the lower of two TTLs.
+	Notes []record.Problem
+}
+
+// Entry is one record set, in canonical form.
+type Entry struct {
+	record.Set
+	At record.Position
+	// Comment is carried into the output. It has no comment signs, and may have several lines.
+	Comment string
+}
+
+// Skipped is one record set that cannot be expressed.
+type Skipped struct {
+	Name   record.Name
+	Type   string
+	At     record.Position
+	Reason string
+	// Text is the source's own words, which are left as a comment.
+	Text string
+}
