@@ -93,6 +93,9 @@ func isGlue(nameServers map[record.Name]bool, key record.Key) bool {
 func isDelegation(typ record.Type) bool { return typ == record.NS || typ == record.DS }
 
 func (z *Zone) report(rec *Record, problem record.Problem) {
+	if problem.Severity == record.Warning && slices.Contains(rec.Silence, problem.Code) {
+		return
+	}
 	problem.Team, problem.Zone, problem.Name = rec.Team, z.Name, rec.Name
 	z.Problems = append(z.Problems, problem)
 }

@@ -19,8 +19,10 @@ type Record struct {
 	From      *Source
 	Providers Horizon
 	Adopt     bool
-	Team      string
-	At        record.Position
+	// Silence lists the warnings that are not given for this record.
+	Silence []record.Code
+	Team    string
+	At      record.Position
 }
 
 // Source is what "from:" names: the WAN IP, or else an object.
@@ -47,7 +49,7 @@ func (h Horizon) overlaps(other Horizon) bool {
 }
 
 var (
-	recordKeys = []string{"name", "type", "value", "values", "from", "ttl", "providers", "adopt", "note"}
+	recordKeys = []string{"name", "type", "value", "values", "from", "ttl", "providers", "adopt", "silence", "note"}
 	allTypes   = record.Types()
 	objectName = regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$`)
 )
@@ -69,6 +71,11 @@ func (p teamParser) parseRecord(node *yaml.Node, zone record.Name, ttl inherited
 	rec.Type = p.parseType(fields.Get("type"))
 	rec.Providers = parseProviders(p.Doc, fields.Get("providers"))
 	rec.Adopt = p.Bool(fields.Get("adopt"), "adopt", false)
+	for _, item := range p.List(fields.Get("silence"), "silence") {
+		if code, ok := yamlfile.Choice(p.Doc, item, "warning code", record.SilenceableCodes()...); ok {
+			rec.Silence = append(rec.Silence, code)
+		}
+	}
 	p.Text(fields.Get("note"), "note")
 
 	value, values, from := fields.Get("value"), fields.Get("values"), fields.Get("from")

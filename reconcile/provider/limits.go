@@ -20,6 +20,8 @@ type Limits struct {
 	Rule func(zone record.Name, set *record.Set) error
 	// Batch bounds one Write.
 	Batch Batch
+	// Public is true if its zones are served to the internet, where a private address earns a warning.
+	Public bool
 }
 
 // Batch bounds the edits of one atomic Write. The zero Batch allows one edit a call, which is right

@@ -41,7 +41,18 @@ const (
 	CodeDirectPush          Code = "direct-push"
 	CodeMergeConflict       Code = "merge-conflict"
 	CodeUnprotected         Code = "unprotected"
+	CodeDanglingTarget      Code = "dangling-target"
+	CodeCNAMETarget         Code = "cname-target"
+	CodeSPFDuplicate        Code = "spf-duplicate"
+	CodeSPFSyntax           Code = "spf-syntax"
+	CodeDMARCSyntax         Code = "dmarc-syntax"
+	CodePrivateAddress      Code = "private-address"
 )
+
+// SilenceableCodes lists the warnings that a record's "silence" may name.
+func SilenceableCodes() []Code {
+	return []Code{CodeCNAMETarget, CodeDanglingTarget, CodeDMARCSyntax, CodePrivateAddress, CodeShadowed, CodeSPFDuplicate, CodeSPFSyntax}
+}
 
 // Position is a place in a file. Lines start at 1; 0 means the whole file.
 type Position struct {

@@ -72,7 +72,7 @@ func New(options Options) (*Provider, error) {
 
 // Limits implements provider.Reader.
 func (*Provider) Limits() provider.Limits {
-	return provider.Limits{Types: record.Types(), MinTTL: minTTL, MaxTTL: maxTTL, Rule: checkSet}
+	return provider.Limits{Types: record.Types(), MinTTL: minTTL, MaxTTL: maxTTL, Rule: checkSet, Public: true}
 }
 
 func checkSet(zone record.Name, set *record.Set) error {

@@ -25,7 +25,7 @@ type providerType struct {
 	build   func(*parser, section) (provider.Provider, error)
 }
 
-func (t providerType) keys() []string { return t.accepts }
+func (t providerType) keys() []string { return append([]string{"public"}, t.accepts...) }
 
 var providerTypes = map[string]providerType{
 	"gandi":    {[]string{"token", "url", "requestsPerMinute"}, buildGandi},
@@ -47,9 +47,35 @@ func (p *parser) providers(node *yaml.Node) map[string]provider.Provider {
 		if err != nil && p.Errors() == before {
 			p.Errorf(entry.Value, "%s: %v", what, err)
 		}
+		if node := fields.Get("public"); node != nil {
+			built = withPublic(built, p.Bool(node, what+".public", false))
+		}
 		providers[entry.Key.Value] = built
 	}
 	return providers
+}
+
+// audience is a provider of which the configuration says whether it is public.
+type audience struct {
+	provider.Provider
+	public bool
+}
+
+func (a audience) Limits() provider.Limits {
+	limits := a.Provider.Limits()
+	limits.Public = a.public
+	return limits
+}
+
+// withPublic overrides Limits.Public. A Versioner stays one.
+func withPublic(inner provider.Provider, public bool) provider.Provider {
+	if versioner, ok := inner.(provider.Versioner); ok {
+		return struct {
+			audience
+			provider.Versioner
+		}{audience{inner, public}, versioner}
+	}
+	return audience{inner, public}
 }
 
 func buildGandi(p *parser, s section) (provider.Provider, error) {
