@@ -149,10 +149,20 @@ func LiveSet(name string, typ Type, ttl uint32, texts []string, zone Name) Set {
 	return set
 }
 
+// Writable reports whether a provider may be asked to edit a set of this name: it is canonical, or
+// would be but for a "*" in an odd place.
+func (n Name) Writable() bool {
+	_, err := checkName(strings.ReplaceAll(string(n), "*", "x"))
+	return err == nil
+}
+
 func liveName(name string) Name { return Name(strings.ToLower(strings.TrimSuffix(name, "."))) }
 
 func (s *Set) declarable() bool {
 	_, err := checkName(string(s.Name))
+	if err != nil && s.Type == TXT && slices.ContainsFunc(s.Values, func(text string) bool { return strings.Contains(text, "heritage=") }) {
+		return s.Name.Writable() // external-dns marks a wildcard at a-*.example.com, and a take-over removes that
+	}
 	hasContent := len(s.Values) > 0 && s.Values[len(s.Values)-1] != ""
 	return err == nil && hasContent && s.Type.Known()
 }

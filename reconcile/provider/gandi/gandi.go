@@ -105,12 +105,6 @@ func segment[S ~string](text S) string {
 	return strings.ReplaceAll(url.PathEscape(string(text)), "%2A", "*")
 }
 
-// validName reports whether name is canonical, so that it can never be an empty or ".." path segment.
-func validName(name record.Name) bool {
-	parsed, err := record.ParseName(string(name))
-	return err == nil && parsed == name
-}
-
 // explainMissingZone adds the likely cause to a 404 that can only be about the zone.
 func explainMissingZone(err error) error {
 	if httpapi.Status(err) == http.StatusNotFound {

@@ -39,7 +39,7 @@ func (e tornError) Error() string { return string(e) }
 
 // Read implements provider.Reader.
 func (p *Provider) Read(ctx context.Context, zone record.Name) ([]record.Set, error) {
-	if !validName(zone) {
+	if !zone.Writable() {
 		return nil, fmt.Errorf("%w: %.80q is not a zone's name", provider.ErrUnavailable, zone)
 	}
 	listed, err := p.listSettled(ctx, zone)

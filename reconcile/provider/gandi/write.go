@@ -61,7 +61,7 @@ func (p *Provider) check(zone record.Name, edit provider.Edit) (change, error) {
 		return change{}, errors.New("the edit is empty")
 	}
 	key := edit.Key()
-	if !validName(zone) || !validName(key.Name) || !key.Name.Within(zone) || !key.Type.Known() || key.Reserved(zone) {
+	if !zone.Writable() || !key.Name.Writable() || !key.Name.Within(zone) || !key.Type.Known() || key.Reserved(zone) {
 		return change{}, fmt.Errorf("%.300q cannot be written in the zone %.300q", key, zone)
 	}
 	c := change{Edit: edit, zone: zone, name: key.Name.Relative(zone)}

@@ -33,7 +33,7 @@ func checkEdit(zone record.Name, limits *provider.Limits, edit provider.Edit) er
 	if !key.Name.Within(zone) || key.Reserved(zone) {
 		return fmt.Errorf("it is not a set that may be written in %s", zone)
 	}
-	if name, err := record.ParseName(string(key.Name)); err != nil || name != key.Name {
+	if !key.Name.Writable() {
 		return errors.New("the name is not canonical")
 	}
 	for _, set := range []*record.Set{edit.Before, edit.After} {
