@@ -43,7 +43,11 @@ func resultPage(planned digest, l Landing) *page {
 	errs, warnings := bySeverity(l.Problems)
 	v.say(len(errs), alarmed, count(len(errs), "error"))
 	v.sayChanges(Applied, l.Changes)
-	v.otherwise("no DNS changes")
+	if l.Resumed {
+		v.otherwise("nothing was left to do")
+	} else {
+		v.otherwise("no DNS changes")
+	}
 
 	var notes []string
 	if l.Commit != "" {
@@ -64,6 +68,8 @@ func resultPage(planned digest, l Landing) *page {
 		if same = true; v.mood != alarmed {
 			notes = append(notes, "Nothing differed from the plan.")
 		}
+	case l.Resumed:
+		notes = append(notes, "Zonegate restarted while applying this. What it had changed by then is not counted here.")
 	case planned.itemized():
 		altered, unplanned, missing = planned.compare(l.Changes)
 		if len(l.With) == 0 || len(altered)+missing > 0 {

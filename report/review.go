@@ -44,6 +44,8 @@ type Landing struct {
 	Commit gitsync.Hash
 	// With lists the numbers of other pull requests that were applied in the same pass.
 	With []int
+	// Resumed is true if a restart came between the merge and now, so that Changes may lack some that were made.
+	Resumed bool
 	// Changes are those that the merge brought: applied, failed or held.
 	Changes []reconcile.Change
 	// Problems are the errors that kept something from being applied.

@@ -62,3 +62,16 @@ func TestProviderThatAltersWhatItIsGiven(t *testing.T) {
 		}
 	})
 }
+
+func TestResultAfterARestartClaimsNothingWasMissed(t *testing.T) {
+	inWorld(t, func(w *world) {
+		number := w.review(teamA("new", "www"))
+		w.p.memory.AfterWrite = func(record.Name, []provider.Edit) error { w.forge.set(down); return nil }
+		w.merge(number)
+		w.wantLive("new www")
+		w.stop()
+		w.forge.set(up)
+		w.restart()
+		w.wantComment(number, 2, "Merged and applied", "restarted while applying")
+	})
+}

@@ -25,6 +25,8 @@ type landing struct {
 	with []int
 	// recovered is true if the merge may be from before a restart, and so may have been told already.
 	recovered bool
+	// resumed is true if an earlier process had begun to apply it.
+	resumed bool
 	// awaited holds the targets whose next pass counts, and parts what each has given so far.
 	awaited map[*target]bool
 	parts   map[*target]*landed
@@ -48,7 +50,7 @@ func (c *Controller) openLanding(changed []*target, recovered bool) {
 		return
 	}
 	l := &landing{
-		commit: c.force.commit, pulls: pulls, recovered: recovered,
+		commit: c.force.commit, pulls: pulls, recovered: recovered, resumed: recovered && c.memory.interrupted,
 		awaited: map[*target]bool{}, parts: map[*target]*landed{},
 	}
 	if l.recovered {
@@ -189,7 +191,7 @@ func (c *Controller) tellPull(ctx context.Context, number int, result report.Lan
 
 // result joins the parts. It is final if no later pass can improve on it.
 func (l *landing) result() (result report.Landing, final bool) {
-	result, final = report.Landing{Commit: l.commit}, true
+	result, final = report.Landing{Commit: l.commit, Resumed: l.resumed}, true
 	for _, part := range l.parts {
 		result.Changes = slices.AppendSeq(result.Changes, maps.Values(part.changes))
 		result.Problems = append(result.Problems, part.problems...)

@@ -92,6 +92,8 @@ type memory struct {
 	// commit is in force, or is about to be, by the merge of pull.
 	commit gitsync.Hash
 	pull   int
+	// interrupted is true if the last process left a merge untold.
+	interrupted bool
 	// unreported and waits wait here for the next commit in force to hand them on.
 	unreported []int
 	waits      map[reconcile.Target]waits
@@ -135,6 +137,7 @@ func (c *Controller) restore(state savedState) {
 		c.memory.commit, c.memory.pull = state.Commit, state.Pull
 	}
 	c.memory.unreported = append(c.memory.unreported, state.Unreported...)
+	c.memory.interrupted = len(state.Unreported) > 0
 	for _, id := range slices.Concat(state.Begun, state.Spent) {
 		c.approvals[id] = &approval{spent: slices.Contains(state.Spent, id)}
 	}
