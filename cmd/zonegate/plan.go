@@ -14,6 +14,7 @@ import (
 	"github.com/zonegate/zonegate/render"
 	"github.com/zonegate/zonegate/report"
 	"github.com/zonegate/zonegate/zones"
+	"github.com/zonegate/zonegate/zones/lint"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
@@ -82,23 +83,43 @@ func (a *app) planTree(ctx context.Context) (treePlan, error) {
 		return treePlan{}, err
 	}
 
-	plans := eachTarget(targets, func(_ int, target reconcile.Target) *reconcile.Plan {
+	findings := lint.Check(estate, a.isPublic)
+	doubts, listings := findings.Doubts(), make([]*lint.Listing, len(targets))
+	plans := eachTarget(targets, func(i int, target reconcile.Target) *reconcile.Plan {
 		desired := render.Zone(estate.Zones[target.Zone], target.Provider, sources)
-		return planZone(ctx, a.config.Owner, desired, a.config.Providers[target.Provider])
+		plan, live := planZone(ctx, a.config.Owner, desired, a.config.Providers[target.Provider])
+		if doubts[target.Zone] && !plan.Unread {
+			listings[i] = newListing(live, plan)
+		}
+		return plan
 	})
 	if ctx.Err() != nil {
 		return treePlan{}, errInterrupted
 	}
 	tree.plans = reconcile.ReleaseApproved(plans, estate.Approves)
+	tree.problems = append(tree.problems, findings.Warnings(func(zone record.Name, host string) *lint.Listing {
+		if i, ok := slices.BinarySearchFunc(targets, reconcile.Target{Zone: zone, Provider: host}, reconcile.Target.Compare); ok {
+			return listings[i]
+		}
+		return nil
+	}, nil)...)
 	return tree, nil
 }
 
-func planZone(ctx context.Context, owner string, desired *render.Desired, reader provider.Reader) *reconcile.Plan {
+func newListing(live []record.Set, plan *reconcile.Plan) *lint.Listing {
+	planned := make(map[record.Key]bool, len(plan.Changes))
+	for i := range plan.Changes {
+		planned[plan.Changes[i].Key] = plan.Changes[i].Action != reconcile.Delete
+	}
+	return &lint.Listing{Sets: live, Planned: planned}
+}
+
+func planZone(ctx context.Context, owner string, desired *render.Desired, reader provider.Reader) (*reconcile.Plan, []record.Set) {
 	live, err := reader.Read(ctx, desired.Zone.Name)
 	if err != nil {
-		return reconcile.UnreadPlan(desired, reader.Limits(), err)
+		return reconcile.UnreadPlan(desired, reader.Limits(), err), nil
 	}
-	return reconcile.NewPlan(reconcile.Input{Owner: owner, Desired: desired, Live: live, Limits: reader.Limits()})
+	return reconcile.NewPlan(reconcile.Input{Owner: owner, Desired: desired, Live: live, Limits: reader.Limits()}), live
 }
 
 // eachTarget works on the targets concurrently, so that a slow provider delays only its own zones.

@@ -2,28 +2,44 @@ package main
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/zonegate/zonegate/reconcile"
 	"github.com/zonegate/zonegate/report"
 	"github.com/zonegate/zonegate/zones"
+	"github.com/zonegate/zonegate/zones/lint"
 )
 
 func (a *app) validateCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "validate",
 		Short: "Check the zone files, offline",
-		Long:  "Check the policy and the team files. This reads no configuration and makes no request.",
+		Long:  "Check the policy and the team files. This makes no request, and reads a configuration only if one is given, to learn which providers are public.",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
+			if err := a.loadConfig(); err != nil {
+				return err
+			}
 			estate, err := a.loadEstate()
 			if err != nil {
 				return err
 			}
-			return a.finish(report.Validated, reconcile.Summarize(estate, nil))
+			warnings := lint.Check(estate, a.isPublic).Warnings(nil, nil)
+			return a.finish(report.Validated, reconcile.Summarize(estate, nil, warnings...))
 		},
 	}
+}
+
+// hostedTypes are the names that mark a provider as public where no configuration describes it.
+var hostedTypes = []string{"gandi", "cloudflare", "route53", "google", "vultr"}
+
+func (a *app) isPublic(name string) bool {
+	if configured := a.config.Providers[name]; configured != nil {
+		return configured.Limits().Public
+	}
+	return slices.Contains(hostedTypes, name)
 }
 
 func (a *app) loadEstate() (*zones.Estate, error) {

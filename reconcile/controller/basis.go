@@ -25,7 +25,9 @@ type basis struct {
 	ground ground
 	// zones holds each zone that was planned, as the commit in force and the tip had it.
 	zones map[record.Name][2]*zones.Zone
-	// revisions holds each target that was planned, and -1 for one that is not in force.
+	// neighbours change only with the tip, so they are compared when it has moved.
+	neighbours neighbours
+	// revisions holds each target that was planned or consulted, and -1 for one that is not in force.
 	revisions map[reconcile.Target]int
 	// teams holds those whose plan ids count, and held the targets at which they had held changes.
 	teams   map[string]bool
@@ -39,16 +41,17 @@ type basis struct {
 // ground is what every plan stands on.
 type ground struct {
 	policies   [2]*zones.Policy
-	codeOwners []byte
+	codeOwners gitsync.File
 	unreviewed []gitsync.Commit
 }
 
 func (c *Controller) ground() ground {
-	return ground{[2]*zones.Policy{c.force.orEmpty().estate.Policy, c.tip.estate.Policy}, c.tip.codeOwners.Data, c.unreviewed}
+	return ground{[2]*zones.Policy{c.force.orEmpty().estate.Policy, c.tip.estate.Policy}, c.tip.codeOwners, c.unreviewed}
 }
 
 func (g ground) equal(other ground) bool {
-	return g.policies == other.policies && bytes.Equal(g.codeOwners, other.codeOwners) && slices.Equal(g.unreviewed, other.unreviewed)
+	return g.policies == other.policies && g.codeOwners.Path == other.codeOwners.Path &&
+		bytes.Equal(g.codeOwners.Data, other.codeOwners.Data) && slices.Equal(g.unreviewed, other.unreviewed)
 }
 
 func (v *version) orEmpty() *version {
@@ -128,7 +131,7 @@ func (c *Controller) noteHolding(plan *reconcile.Plan) {
 
 func digestMerge(merge gitsync.Merge) [sha256.Size]byte {
 	digest := sha256.New()
-	fmt.Fprintf(digest, "%q %q %q", merge.Touched, merge.Conflicts, merge.CodeOwners.Data)
+	fmt.Fprintf(digest, "%q %q %q %q", merge.Touched, merge.Conflicts, merge.CodeOwners.Path, merge.CodeOwners.Data)
 	for _, file := range merge.Files {
 		if _, touched := slices.BinarySearch(merge.Touched, file.Path); touched {
 			fmt.Fprintf(digest, "%q %v %d:", file.Path, file.Err, len(file.Data))

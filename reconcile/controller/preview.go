@@ -50,6 +50,7 @@ func (c *Controller) prepareReview(ctx context.Context, r *review, s subject, ol
 	}
 	holds := old != nil && old.subject == s && c.stillHolds(old)
 	c.mu.Unlock()
+	holds = holds && old.neighbours.sameOn(p.branch.estate)
 
 	reviewed := &report.Review{Owner: c.options.Owner, Head: s.Commit, Offline: p.offline}
 	merge, err := c.options.Repo.Merge(p.tip, s.Commit)
@@ -232,6 +233,7 @@ func (c *Controller) comparePlans(p *preview, reviewed *report.Review) {
 	}
 	reviewed.Existing, reviewed.Problems = splitProblems(merged.Problems, onBranch.Problems)
 	reviewed.Existing = slices.DeleteFunc(reviewed.Existing, func(problem record.Problem) bool { return isUnread(problem) || !p.concerns(problem) })
+	c.addWarnings(p, reviewed, onBranch.Changes, merged.Changes)
 }
 
 // compareFiles is the review of a fork: it uses the files and the providers' fixed limits, and nothing live.
@@ -246,6 +248,7 @@ func (c *Controller) compareFiles(p *preview, reviewed *report.Review) {
 	}
 	reviewed.Existing, reviewed.Problems = splitProblems(offline(p.merged), offline(p.branch))
 	reviewed.Existing = slices.DeleteFunc(reviewed.Existing, func(problem record.Problem) bool { return !p.concerns(problem) })
+	c.addWarnings(p, reviewed, nil, nil)
 	reviewed.Unreviewed = p.ground.unreviewed
 	for name := range p.zones {
 		reviewed.Along = append(reviewed.Along, reconcile.CompareFiles(p.force.estate.Zones[name], p.branch.estate.Zones[name])...)

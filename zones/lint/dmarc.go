@@ -1,0 +1,94 @@
+package lint
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/zonegate/zonegate/zones"
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+// dmarcTag is the form of a tag's value, and how to say so.
+type dmarcTag struct {
+	form *regexp.Regexp
+	hint string
+}
+
+func newTag(form, hint string) dmarcTag {
+	return dmarcTag{regexp.MustCompile(`(?i)^(` + form + `)$`), hint}
+}
+
+const dmarcURI = `(mailto:[^\s,@:]+@[^\s,@]+|https?://[^\s,]+)`
+
+var (
+	meantAsDMARC = regexp.MustCompile(`(?i)v\s*=\s*dmarc|^\s*p\s*=`)
+	dmarcVersion = regexp.MustCompile(`^[vV][ \t]*=[ \t]*DMARC1[ \t]*(;|$)`)
+	dmarcPair    = regexp.MustCompile(`^([a-zA-Z][a-zA-Z0-9_]*)[ \t]*=[ \t]*(.*)$`)
+
+	dispositionTag = newTag(`none|quarantine|reject`, "none, quarantine or reject")
+	alignmentTag   = newTag(`r|s`, "r or s")
+	reportsTag     = newTag(dmarcURI+`(\s*,\s*`+dmarcURI+`)*`, "addresses like mailto:dmarc@example.com, with commas between them")
+	// dmarcTags lacks those that receivers may skip.
+	dmarcTags = map[string]dmarcTag{
+		"p": dispositionTag, "sp": dispositionTag, "np": dispositionTag,
+		"adkim": alignmentTag, "aspf": alignmentTag, "rua": reportsTag, "ruf": reportsTag,
+		"pct": newTag(`100|0?\d?\d`, "a number from 0 to 100"),
+		"ri":  newTag(`\d+`, "a number of seconds"),
+		"fo":  newTag(`[01ds](\s*:\s*[01ds])*`, "0, 1, d or s, with colons between them"),
+	}
+)
+
+func checkDMARC(zone *zones.Zone, rec *zones.Record) (problems []record.Problem) {
+	if rec.Type != record.TXT || !strings.HasPrefix(string(rec.Name), "_dmarc.") {
+		return nil
+	}
+	policies := 0
+	for _, value := range rec.Values {
+		if !meantAsDMARC.MatchString(value) {
+			continue
+		}
+		if dmarcVersion.MatchString(value) {
+			policies++
+		}
+		if fault := dmarcFault(value); fault != "" {
+			problems = append(problems, warn(zone, rec, record.CodeDMARCSyntax, "the DMARC policy at %s %s", rec.Name, fault))
+		}
+	}
+	if policies > 1 {
+		problems = append(problems, warn(zone, rec, record.CodeDMARCSyntax, "%s has %d DMARC policies, so receivers use none of them; keep one", rec.Name, policies))
+	}
+	return problems
+}
+
+// dmarcFault returns the first thing wrong with a policy (RFC 7489, section 6.4), or "".
+func dmarcFault(policy string) string {
+	switch {
+	case strings.Contains(policy, `\;`):
+		return `has "\;", which is published with its backslash; write ";"`
+	case !dmarcVersion.MatchString(policy):
+		return `does not start with "v=DMARC1;", so receivers ignore it; start it with exactly that`
+	}
+	seen := map[string]bool{}
+	for part := range strings.SplitSeq(policy, ";") {
+		if part = strings.Trim(part, " \t"); part == "" {
+			continue
+		}
+		pair := dmarcPair.FindStringSubmatch(part)
+		if pair == nil {
+			return fmt.Sprintf("has %+.80q; write each part as tag=value, with \";\" between them", part)
+		}
+		name := strings.ToLower(pair[1])
+		if seen[name] {
+			return fmt.Sprintf("has the tag %.80s twice; keep one", name)
+		}
+		seen[name] = true
+		if tag, known := dmarcTags[name]; known && !tag.form.MatchString(pair[2]) {
+			return fmt.Sprintf("has %+.80q; %s takes %s, and \";\" ends it", part, name, tag.hint)
+		}
+	}
+	if !seen["p"] && !seen["rua"] { // with rua alone, it is read as p=none
+		return "has no p tag; add p=none, p=quarantine or p=reject"
+	}
+	return ""
+}

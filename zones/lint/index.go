@@ -1,0 +1,128 @@
+package lint
+
+import (
+	"net/netip"
+	"runtime"
+	"sync"
+	"weak"
+
+	"github.com/zonegate/zonegate/zones"
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+// index is what one zone says by itself. It must not refer to its Zone, or neither is ever freed.
+type index struct {
+	problems []record.Problem
+	links    []link
+	private  []*zones.Record
+	// cuts holds the delegations and DNAMEs.
+	cuts map[record.Name][]*zones.Record
+	// interior holds, for each provider, the names with a record below them. It is nil without wildcards.
+	interior map[string]map[record.Name]bool
+	// reach returns the targets and all names above them.
+	reach func() map[record.Name]bool
+}
+
+// link is one target of a record.
+type link struct {
+	*zones.Record
+	target record.Name
+}
+
+// indexes maps a weak pointer to a Zone to its *index. A Zone never changes, so an entry holds until it is collected.
+var indexes sync.Map
+
+func indexOf(zone *zones.Zone) *index {
+	key := weak.Make(zone)
+	x, ok := indexes.Load(key)
+	if !ok {
+		if x, ok = indexes.LoadOrStore(key, newIndex(zone)); !ok {
+			runtime.AddCleanup(zone, func(key weak.Pointer[zones.Zone]) { indexes.Delete(key) }, key)
+		}
+	}
+	return x.(*index)
+}
+
+func newIndex(zone *zones.Zone) *index {
+	x := &index{cuts: map[record.Name][]*zones.Record{}}
+	wildcards := false
+	for _, rec := range zone.Records {
+		wildcards = wildcards || rec.Name.IsWildcard()
+		if rec.Type == record.NS || rec.Type == record.DNAME {
+			x.cuts[rec.Name] = append(x.cuts[rec.Name], rec)
+		}
+		if zone.Members[rec.Team].Strategy != zones.Disabled {
+			x.add(zone, rec)
+		}
+	}
+	if wildcards {
+		x.interior = map[string]map[record.Name]bool{}
+		for _, provider := range zone.Providers {
+			x.interior[provider] = map[record.Name]bool{}
+			for _, rec := range zone.Records {
+				if rec.Providers.Has(provider) {
+					addWithParents(x.interior[provider], rec.Name.Parent())
+				}
+			}
+		}
+	}
+	x.reach = sync.OnceValue(func() map[record.Name]bool {
+		reach := map[record.Name]bool{}
+		for _, l := range x.links {
+			addWithParents(reach, l.target)
+		}
+		return reach
+	})
+	return x
+}
+
+func (x *index) add(zone *zones.Zone, rec *zones.Record) {
+	switch rec.Type {
+	case record.A, record.AAAA:
+		if !silenced(rec, record.CodePrivateAddress) && len(privateAddresses(rec)) > 0 {
+			x.private = append(x.private, rec)
+		}
+	case record.TXT, record.SPF:
+		for _, problem := range append(checkSPF(zone, rec), checkDMARC(zone, rec)...) {
+			if !silenced(rec, problem.Code) {
+				x.problems = append(x.problems, problem)
+			}
+		}
+	case record.CNAME, record.ALIAS, record.MX, record.NS, record.SRV, record.HTTPS, record.SVCB:
+		for _, value := range rec.Values {
+			if target, ok := record.Target(rec.Type, value); ok {
+				x.links = append(x.links, link{rec, target})
+			}
+		}
+	}
+}
+
+// pointsInto reports whether a target is at or below one of the names.
+func (x *index) pointsInto(names map[record.Name]bool) bool {
+	few, many := names, x.reach()
+	if len(few) > len(many) {
+		few, many = many, few
+	}
+	for name, in := range few {
+		if in && many[name] {
+			return true
+		}
+	}
+	return false
+}
+
+func addWithParents(names map[record.Name]bool, name record.Name) {
+	for ; name != "" && !names[name]; name = name.Parent() {
+		names[name] = true
+	}
+}
+
+// privateAddresses leaves out loopback addresses, which are published on purpose.
+func privateAddresses(rec *zones.Record) (private []string) {
+	for _, value := range rec.Values {
+		if addr, err := netip.ParseAddr(value); err == nil && addr.IsPrivate() {
+			private = append(private, value)
+		}
+	}
+	return private
+}

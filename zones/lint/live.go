@@ -1,0 +1,79 @@
+package lint
+
+import "github.com/zonegate/zonegate/zones/record"
+
+// Live returns what is known of a zone at a provider, or nil.
+type Live func(zone record.Name, provider string) *Listing
+
+// Listing is a live zone, and what its plan does to it, held or not.
+type Listing struct {
+	Sets []record.Set
+	// Planned is true for each set that the plan writes, and false for each that it deletes.
+	Planned map[record.Key]bool
+}
+
+// outlook is a zone as it will be after its plan.
+type outlook struct {
+	// held is the names with a record, and existing adds all those above them.
+	held, existing, cuts, deleted map[record.Name]bool
+}
+
+func newOutlook(zone record.Name, listing *Listing) *outlook {
+	o := &outlook{map[record.Name]bool{}, map[record.Name]bool{}, map[record.Name]bool{}, map[record.Name]bool{}}
+	add := func(key record.Key) {
+		o.held[key.Name] = true
+		addWithParents(o.existing, key.Name)
+		if key.Type == record.DNAME || key.Type == record.NS && key.Name != zone {
+			o.cuts[key.Name] = true
+		}
+	}
+	for i := range listing.Sets {
+		if _, planned := listing.Planned[listing.Sets[i].Key()]; !planned {
+			add(listing.Sets[i].Key())
+		}
+	}
+	for key, written := range listing.Planned {
+		if written {
+			add(key)
+		} else {
+			o.deleted[key.Name] = true
+		}
+	}
+	return o
+}
+
+// answers reports whether the name has a record, falls under a wildcard, or is sent elsewhere.
+func (o *outlook) answers(name record.Name) bool {
+	enclosed := o.existing[name]
+	for above := name.Parent(); above != ""; above = above.Parent() {
+		if o.cuts[above] || !enclosed && o.held["*."+above] {
+			return true
+		}
+		enclosed = enclosed || o.existing[above]
+	}
+	return o.held[name]
+}
+
+// outlooks builds each outlook when it is first asked for.
+type outlooks struct {
+	live  Live
+	built map[place]*outlook
+}
+
+type place struct {
+	zone     record.Name
+	provider string
+}
+
+func newOutlooks(live Live) *outlooks { return &outlooks{live, map[place]*outlook{}} }
+
+func (s *outlooks) of(zone record.Name, provider string) *outlook {
+	o, asked := s.built[place{zone, provider}]
+	if !asked && s.live != nil {
+		if listing := s.live(zone, provider); listing != nil {
+			o = newOutlook(zone, listing)
+		}
+		s.built[place{zone, provider}] = o
+	}
+	return o
+}

@@ -1,0 +1,209 @@
+package lint
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/zonegate/zonegate/zones"
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+// presence is what the files say of a name. Over several providers, the greatest counts.
+type presence int
+
+const (
+	missing presence = iota
+	// discoverable is missing, unless a discovery rule publishes it.
+	discoverable
+	aliased
+	unknown
+	present
+)
+
+// answer is a presence, and the record that gives it, if one does.
+type answer struct {
+	presence
+	by *zones.Record
+}
+
+func homeOf(estate *zones.Estate, name record.Name) *zones.Zone {
+	if estate == nil || estate.Policy == nil {
+		return nil
+	}
+	home, _ := estate.Policy.ZoneOf(name)
+	return estate.Zones[home]
+}
+
+// lookUp resolves a name within one zone at one provider, as a server would (RFC 4592).
+func lookUp(zone *zones.Zone, provider string, name record.Name) answer {
+	x := indexOf(zone)
+	for above := name; above.Within(zone.Name); above = above.Parent() {
+		for _, cut := range x.cuts[above] {
+			if cut.Providers.Has(provider) && (above != name || cut.Type == record.NS) {
+				return answer{unknown, cut}
+			}
+		}
+	}
+	if found := declared(zone, provider, name); found.by != nil {
+		return found
+	} else if name == zone.Name {
+		return answer{presence: present}
+	}
+	doubt := doubtAbout(zone, provider, name)
+	if x.interior[provider][name] {
+		return answer{presence: doubt}
+	}
+	for above := name.Parent(); ; above = above.Parent() {
+		wildcard := "*." + above
+		if found := declared(zone, provider, wildcard); found.by != nil {
+			if doubt != missing || zone.Ownership == zones.Shared {
+				found.presence = present // the name may have a record of its own, which is then no CNAME
+			}
+			return found
+		}
+		if zone.Holder(wildcard) != zones.NoTeam {
+			doubt = max(doubt, doubtAbout(zone, provider, wildcard))
+		}
+		if above == zone.Name || x.interior[provider][above] || declared(zone, provider, above).by != nil {
+			return answer{presence: doubt}
+		}
+	}
+}
+
+func declared(zone *zones.Zone, provider string, name record.Name) answer {
+	for _, rec := range zone.RecordsAt(name) {
+		switch {
+		case !rec.Providers.Has(provider):
+		case rec.Type == record.CNAME && zone.Members[rec.Team].Strategy != zones.Disabled:
+			return answer{aliased, rec}
+		default:
+			return answer{present, rec}
+		}
+	}
+	return answer{}
+}
+
+// doubtAbout says whether a name that the files lack may exist all the same.
+func doubtAbout(zone *zones.Zone, provider string, name record.Name) presence {
+	team := zone.Holder(name)
+	if team == zones.NoTeam || zone.Ignores(name) || zone.Partial(team) || zone.Members[team].Strategy == zones.Disabled {
+		return unknown
+	}
+	for above := name; above.Below(zone.Name); above = above.Parent() {
+		if zone.Faulty[above] || zone.Disputed[above] { // above the name, it may be a delegation
+			return unknown
+		}
+	}
+	if slices.ContainsFunc(zone.Rules, func(rule *zones.Rule) bool { return rule.Team == team && rule.Providers.Has(provider) }) {
+		return discoverable
+	}
+	return missing
+}
+
+// lookUpFrom resolves a name for the clients of a provider, which need not serve the name's zone.
+func lookUpFrom(home *zones.Zone, provider string, name record.Name) (best answer) {
+	for _, server := range servers(home, provider) {
+		if found := lookUp(home, server, name); found.presence > best.presence {
+			best = found
+		}
+	}
+	return best
+}
+
+// servers returns the providers that may answer for a zone to the clients of one provider.
+func servers(home *zones.Zone, provider string) []string {
+	if i := slices.Index(home.Providers, provider); i >= 0 {
+		return home.Providers[i : i+1]
+	}
+	return home.Providers
+}
+
+// dangling is a link from zone to a name that the files of home lack.
+type dangling struct {
+	link
+	zone, home *zones.Zone
+	gaps       []gap
+}
+
+// gap is one of the record's providers at which its target is missing or only discoverable.
+type gap struct {
+	provider string
+	presence
+}
+
+func (f *Findings) checkLink(zone *zones.Zone, l link, home *zones.Zone) {
+	var gaps []gap
+	var alias *zones.Record
+	for _, provider := range zone.Providers {
+		if !l.Providers.Has(provider) {
+			continue
+		}
+		switch found := lookUpFrom(home, provider, l.target); found.presence {
+		case missing, discoverable:
+			gaps = append(gaps, gap{provider, found.presence})
+		case aliased:
+			alias = found.by
+		}
+	}
+	if len(gaps) > 0 && !silenced(l.Record, record.CodeDanglingTarget) {
+		f.dangling = append(f.dangling, dangling{l, zone, home, gaps})
+	}
+	needsAddress := l.Type == record.MX || l.Type == record.NS || l.Type == record.SRV
+	if alias != nil && needsAddress && !silenced(l.Record, record.CodeCNAMETarget) {
+		f.certain = append(f.certain, warn(zone, l.Record, record.CodeCNAMETarget,
+			"%s points at %s, which is a CNAME (%s) and may not be followed; point it at the CNAME's own target, or give that name addresses",
+			l.Key(), l.target, alias.At))
+	}
+}
+
+// missingAt returns the record's providers whose clients will not find the target.
+func (d dangling) missingAt(after *outlooks) (providers []string) {
+	for _, g := range d.gaps {
+		stays, goes := false, false
+		for _, server := range servers(d.home, g.provider) {
+			if o := after.of(d.home.Name, server); o != nil {
+				stays, goes = stays || o.answers(d.target), goes || o.deleted[d.target]
+			} else if g.presence == discoverable {
+				stays = true
+			}
+		}
+		if !stays && (g.presence == missing || goes) {
+			providers = append(providers, g.provider)
+		}
+	}
+	return providers
+}
+
+func (d dangling) warning(providers []string, after *outlooks, base *zones.Estate) record.Problem {
+	where := ""
+	if slices.ContainsFunc(d.zone.Providers, func(p string) bool { return d.Providers.Has(p) && !slices.Contains(providers, p) }) ||
+		len(d.Providers) > 0 && len(d.home.Providers) > 1 {
+		where = " at " + strings.Join(providers, " and ")
+	}
+	if home := homeOf(base, d.target); home != nil {
+		for _, provider := range providers {
+			if was := lookUpFrom(home, provider, d.target).by; was != nil && !d.keeps(was, provider) {
+				removed := string(was.Name)
+				if was.Name != d.target {
+					removed += ", and with it " + string(d.target)
+				}
+				return warn(d.zone, d.Record, record.CodeDanglingTarget,
+					"this pull request removes %s%s, which team %s points at with %s (%s); keep the name, or change that record first",
+					removed, where, d.Team, d.Key(), d.At)
+			}
+		}
+	}
+	if d.home.Ownership == zones.Shared && slices.ContainsFunc(servers(d.home, providers[0]), func(p string) bool { return after.of(d.home.Name, p) == nil }) {
+		return warn(d.zone, d.Record, record.CodeDanglingTarget,
+			"%s points at %s, which no file declares%s; unless it exists outside Git, correct the target, declare it, or remove this record",
+			d.Key(), d.target, where)
+	}
+	return warn(d.zone, d.Record, record.CodeDanglingTarget,
+		"%s points at %s, which will have no record%s; correct the target, declare it, or remove this record", d.Key(), d.target, where)
+}
+
+// keeps reports whether the name of a record that used to answer is still declared, as a wildcard
+// is when a new record hides it.
+func (d dangling) keeps(was *zones.Record, provider string) bool {
+	return slices.ContainsFunc(servers(d.home, provider), func(server string) bool { return declared(d.home, server, was.Name).by != nil })
+}
