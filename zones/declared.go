@@ -76,7 +76,7 @@ func (p teamParser) parseRecord(node *yaml.Node, zone record.Name, ttl inherited
 			rec.Silence = append(rec.Silence, code)
 		}
 	}
-	p.Text(fields.Get("note"), "note")
+	p.Note(fields.Get("note"), "note")
 
 	value, values, from := fields.Get("value"), fields.Get("values"), fields.Get("from")
 	switch {
@@ -126,7 +126,11 @@ func misplaced(key record.Key, zone record.Name) string {
 
 func (p teamParser) parseValues(rec *Record, node *yaml.Node, zone record.Name) {
 	before := p.Errors()
-	values := yamlfile.Scalars(p.Doc, node, "value", func(text string) (string, error) {
+	read := yamlfile.Scalars[string]
+	if rec.Type.IsText() {
+		read = yamlfile.Literals[string]
+	}
+	values := read(p.Doc, node, "value", func(text string) (string, error) {
 		return record.ParseValue(rec.Type, text, zone)
 	})
 	rec.Set = record.NewSet(rec.Name, rec.Type, rec.TTL, values...)

@@ -83,7 +83,7 @@ func (p teamParser) parseRule(node *yaml.Node, zone record.Name, ttl uint32) *Ru
 	if own, ok := yamlfile.Scalar(p.Doc, fields.Get("ttl"), "ttl", record.ParseTTL); ok {
 		rule.TTL = own
 	}
-	p.Text(fields.Get("note"), "note")
+	p.Note(fields.Get("note"), "note")
 	return rule
 }
 

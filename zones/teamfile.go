@@ -25,6 +25,7 @@ const DefaultTTL = 300
 
 var (
 	teamFileKeys = []string{"strategy", "approve", "zones"}
+	strategies   = []Strategy{FullSync, DryRun, Disabled}
 	blockKeys    = []string{"ttl", "records", "discover"}
 	// heldStrategy finds a DryRun or Disabled that an error kept from being read.
 	heldStrategy = regexp.MustCompile(`(?im)^[^#\n]*\b(dry.?run|disabled)["']?\s*(#.*)?$|^[^#\n]*\bstrategy\W+(dry.?run|disabled)`)
@@ -84,6 +85,7 @@ func parseTeamFile(source File, team string) *teamFile {
 
 // mentionsHold spares most files the regular expression, which takes seconds on a large one.
 func mentionsHold(data []byte) bool {
+	data = yamlfile.Clean(data)
 	lower := bytes.ToLower(data)
 	return (bytes.Contains(lower, []byte("dry")) || bytes.Contains(lower, []byte("abled"))) && heldStrategy.Match(data)
 }
@@ -108,7 +110,7 @@ func (p teamParser) parseRoot(root *yaml.Node) {
 		}
 	})
 	if node := fields.Get("strategy"); node != nil {
-		strategy, ok := yamlfile.Choice(p.Doc, node, "strategy", FullSync, DryRun, Disabled)
+		strategy, ok := yamlfile.Choice(p.Doc, node, "strategy", strategies...)
 		if !ok {
 			strategy = DryRun // whatever was meant, it was not the default
 		}
@@ -148,7 +150,10 @@ func (p teamParser) parseBlock(zone record.Name, entry yamlfile.Entry) *block {
 
 	b.records = make([]*Record, 0, len(items))
 	for _, item := range items {
-		switch rec, sound := p.parseRecord(item, zone, ttl); {
+		earlier := len(p.Problems())
+		rec, sound := p.parseRecord(item, zone, ttl)
+		p.Concern(earlier, rec.Name)
+		switch {
 		case sound:
 			b.records = append(b.records, rec)
 		case rec.Name != "":

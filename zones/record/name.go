@@ -91,6 +91,9 @@ func fold(text string) (string, error) {
 		if text[i] < utf8.RuneSelf {
 			continue
 		}
+		if err := checkTypography(text); err != nil {
+			return "", fmt.Errorf("%q: %w", text, err)
+		}
 		ascii, err := idnaProfile.ToASCII(text)
 		if err != nil || !utf8.ValidString(text) {
 			return "", fmt.Errorf("%q is not a valid international name", text)
@@ -98,6 +101,19 @@ func fold(text string) (string, error) {
 		return ascii, nil
 	}
 	return strings.ToLower(text), nil
+}
+
+// checkTypography refuses a word processor's punctuation, which would else become punycode or data.
+func checkTypography(text string) error {
+	for _, r := range text {
+		switch {
+		case r >= '\u2010' && r <= '\u2015', r == '\u2212':
+			return errors.New("it holds a typographic dash; type a hyphen (-) in its place")
+		case r >= '\u2018' && r <= '\u201f':
+			return errors.New(`it holds a curly quote; type a straight one (") in its place`)
+		}
+	}
+	return nil
 }
 
 func checkName(name string) (Name, error) {

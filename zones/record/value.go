@@ -65,6 +65,9 @@ func parseData(typ Type, text string, from origin) (string, error) {
 	case strings.ContainsFunc(text, func(r rune) bool { return r != '\t' && unicode.IsControl(r) }):
 		return "", errors.New("it holds a line break or a control character")
 	}
+	if err := checkTypography(text); err != nil && from.dotIsAbsolute {
+		return "", err
+	}
 	before, target, after := cutTarget(typ, text)
 	if target != "" {
 		resolved, err := from.resolve(target)

@@ -36,6 +36,7 @@ type Doc struct {
 	errors   int
 	lossy    bool
 	aliased  int
+	doubts   map[*yaml.Node]doubt
 }
 
 // Parse reads the file's one document. If it cannot, the root is nil and the Doc holds the reason.
@@ -47,12 +48,24 @@ func Parse(path string, data []byte) (*Doc, *yaml.Node) {
 }
 
 func (d *Doc) parse(data []byte) *yaml.Node {
+	var saved source
+	if len(data) <= MaxSize {
+		saved = decode(data)
+		data = saved.text
+	}
 	if len(data) > MaxSize {
 		d.report(record.CodeInvalid, 0, fmt.Sprintf("the file is over the size limit of %d MiB; split it", MaxSize>>20))
 		return nil
 	}
 	if !d.affordable(data) {
 		return nil
+	}
+	// yaml.v3 would count these as lines, which editors do not. A zero byte is left by a damaged encoding.
+	for _, rare := range []string{"\x00", "\u0085", "\u2028", "\u2029"} {
+		if at := bytes.Index(data, []byte(rare)); at >= 0 {
+			d.report(record.CodeSyntax, lineAt(data, at), "the line holds an invisible line separator or control character; delete it, and save the file as UTF-8")
+			return nil
+		}
 	}
 	var root *yaml.Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
@@ -63,9 +76,13 @@ func (d *Doc) parse(data []byte) *yaml.Node {
 			d.report(record.CodeInvalid, 1, `the file is empty; to declare no records on purpose, write "zones: {}"`)
 			return nil
 		case errors.Is(err, io.EOF):
-			if !d.withinBounds(root) {
+			if d.withinBounds(root) && saved.guessed {
+				d.checkGuess(root)
+			}
+			if d.errors > 0 {
 				return nil
 			}
+			d.doubts = findDoubts(root, saved)
 			return root
 		case err != nil:
 			line, message := explainSyntax(err, data)
@@ -100,6 +117,13 @@ func (d *Doc) Aliased() int { return d.aliased }
 
 // Problems returns what has been reported so far.
 func (d *Doc) Problems() []record.Problem { return d.problems }
+
+// Concern says which DNS name the problems after the first so many are about.
+func (d *Doc) Concern(first int, name record.Name) {
+	for i := first; i < len(d.problems); i++ {
+		d.problems[i].Name = name
+	}
+}
 
 // Errors counts the errors so far, so that a caller can tell whether a part of the file added any.
 func (d *Doc) Errors() int { return d.errors }

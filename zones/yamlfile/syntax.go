@@ -23,8 +23,11 @@ var slips = []struct {
 	advice  string
 }{
 	{regexp.MustCompile(`^(<{7}|={7}|>{7})( |$)`), "this is a Git conflict marker; finish the merge"},
+	{regexp.MustCompile("^ *```"), "this is a Markdown code fence; remove it, and the one at the end"},
 	{regexp.MustCompile(`^ *\t`), "the line is indented with a tab; YAML takes only spaces"},
 	{regexp.MustCompile(valueStart + `\*(\.|[\s,\]}]|$)`), `YAML reads a leading * as an alias; quote the name, as in "*.a"`},
+	{regexp.MustCompile(valueStart + `[“”„‘’]`), `YAML does not take curly quotes as quotes; type straight ones (")`},
+	{regexp.MustCompile(`^[\x{2013}\x{2014}]`), `the line starts with a typographic dash; type hyphens (-) in its place`},
 	{regexp.MustCompile(valueStart + `@`), `YAML does not allow a leading @; quote it, as in "@"`},
 	{regexp.MustCompile(`(?i)[0-9a-f]::(\s|[,\]}]|$)|[\[,]\s*::`), `YAML misreads the colons of this IPv6 address; quote it, as in "2001:db8::"`},
 	{regexp.MustCompile(`^[\s-]*\w+: +[^"'{\[\s#][^#]*: `), `the value holds ": "; quote it`},

@@ -16,10 +16,10 @@ type Entry struct {
 // Fields is a mapping whose keys have been checked.
 type Fields []Entry
 
-// Get returns the value of a key, or nil.
+// Get returns the value of a key in any case, or nil.
 func (f Fields) Get(key string) *yaml.Node {
 	for _, entry := range f {
-		if entry.Key.Value == key {
+		if len(entry.Key.Value) == len(key) && strings.EqualFold(entry.Key.Value, key) {
 			return entry.Value
 		}
 	}
@@ -35,6 +35,25 @@ func resolve(node *yaml.Node) *yaml.Node {
 
 // Entries reads a mapping with free keys, with "<<" merged in. Of a repeated key the first counts.
 func (d *Doc) Entries(node *yaml.Node, what string) ([]Entry, bool) {
+	return d.entries(node, what, nil)
+}
+
+// respell returns a key as the known keys spell it, if it differs from one only in case.
+func respell(key *yaml.Node, known []string) *yaml.Node {
+	if slices.Contains(known, key.Value) {
+		return key
+	}
+	for _, spelling := range known {
+		if strings.EqualFold(strings.Trim(key.Value, " "+curlyQuotes), spelling) {
+			respelled := *key
+			respelled.Value = spelling
+			return &respelled
+		}
+	}
+	return key
+}
+
+func (d *Doc) entries(node *yaml.Node, what string, known []string) ([]Entry, bool) {
 	if node == nil {
 		return nil, false
 	}
@@ -50,7 +69,7 @@ func (d *Doc) Entries(node *yaml.Node, what string) ([]Entry, bool) {
 	entries := entrySet{list: make([]Entry, 0, len(mapping.Content)/2)}
 	var merged []*yaml.Node
 	for pair := range slices.Chunk(mapping.Content, 2) {
-		key := resolve(pair[0])
+		key := respell(resolve(pair[0]), known)
 		switch first := entries.find(key.Value); {
 		case key.Kind != yaml.ScalarNode:
 			d.lossy = true
@@ -65,7 +84,7 @@ func (d *Doc) Entries(node *yaml.Node, what string) ([]Entry, bool) {
 		}
 	}
 	for _, source := range merged {
-		inherited, _ := d.Entries(source, `what "<<" merges`)
+		inherited, _ := d.entries(source, `what "<<" merges`, known)
 		for _, entry := range inherited {
 			if entries.find(entry.Key.Value) == nil {
 				entries.add(entry)
@@ -101,9 +120,9 @@ func (s *entrySet) add(entry Entry) {
 	}
 }
 
-// Fields reads a mapping that may hold only the given keys.
+// Fields reads a mapping that may hold only the given keys, in any case.
 func (d *Doc) Fields(node *yaml.Node, what string, keys ...string) (Fields, bool) {
-	entries, ok := d.Entries(node, what)
+	entries, ok := d.entries(node, what, keys)
 	for _, entry := range entries {
 		key, value := entry.Key.Value, resolve(entry.Value)
 		if slices.Contains(keys, key) {
@@ -145,14 +164,28 @@ func (d *Doc) List(node *yaml.Node, what string) []*yaml.Node {
 	return []*yaml.Node{node}
 }
 
-// Text reads a scalar as it was written, so that null, 010 and no are plain text.
+// Text reads a scalar as it was written, so that null, 010 and no are plain text. Curly quotes
+// around it count as quotes.
 func (d *Doc) Text(node *yaml.Node, what string) (string, bool) {
+	text, ok := d.scalar(node, what)
+	if !ok {
+		return "", false
+	}
+	return d.straighten(node, text, what)
+}
+
+// Note checks free text that is only for people.
+func (d *Doc) Note(node *yaml.Node, what string) { d.scalar(node, what) }
+
+func (d *Doc) scalar(node *yaml.Node, what string) (string, bool) {
 	if node == nil {
 		return "", false
 	}
 	switch scalar := resolve(node); {
 	case isBlank(scalar):
 		d.Errorf(node, `%s has no value; give one, and quote it if it starts with "#"`, what)
+	case scalar.Style&blockStyles != 0:
+		return strings.TrimRight(scalar.Value, " \t\n"), true
 	case scalar.Kind == yaml.ScalarNode:
 		return scalar.Value, true
 	case scalar.Kind == yaml.MappingNode:

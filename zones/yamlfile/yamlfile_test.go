@@ -29,6 +29,7 @@ func TestUnreadableFiles(t *testing.T) {
 		{"a:\n  - {name: x}\n  - {name: @, b: c}\n", 3, `as in "@"`},
 		{"a:\n  b: 1\n\tc: 2\n", 3, "tab"},
 		{"a: 1\n<<<<<<< HEAD\nb: 2\n=======\n", 2, "conflict marker"},
+		{"```yaml\na: 1\n```\n", 1, "code fence"},
 		{"a: 1\nb: x: y\n", 2, "quote it"},
 		{"a: 1\nb: \xff\n", 2, "UTF-8"},
 		{"a: 1\nb: !x y\n", 2, "YAML tag"},

@@ -1,0 +1,97 @@
+package zones
+
+import (
+	"github.com/zonegate/zonegate/zones/record"
+	"github.com/zonegate/zonegate/zones/yamlfile"
+)
+
+type (
+	schema  = yamlfile.Schema
+	schemas = map[string]yamlfile.Schema
+)
+
+func (w word) schema() schema { return yamlfile.PatternSchema(w.pattern.String()) }
+
+func approveSchema() schema {
+	return yamlfile.ListSchema(yamlfile.PatternSchema(`^[0-9a-fA-F]{12}$`), 0).About("Ids of held plans, as the plan prints them. Each applies its changes once.")
+}
+
+// TeamSchema returns the JSON Schema of a team's file.
+func TeamSchema() yamlfile.Schema {
+	text := yamlfile.TextSchema()
+	// A name such as null is a name.
+	name := schema{"type": []string{"string", "number", "boolean", "null"}, "minLength": 1}
+	ttl := yamlfile.CountSchema().With("maximum", record.MaxTTL).With("pattern", `^\s*([0-9]+|([0-9]+[smhdwSMHDW])+)\s*$`).
+		About("Seconds, or a duration such as 5m, 1h or 1d.")
+	providers := yamlfile.ListSchema(plainWord.schema(), 1).About("Publishes at only these of the zone's providers.")
+	note := text.About("Free text, for people.")
+	values := yamlfile.ListSchema(text.With("minLength", 1), 1).About("One value or a list, as zone-file text. A target that holds a dot is absolute. TXT is the literal text.")
+	needs := func(keys ...string) schema { return schema{"required": keys} }
+
+	rec := yamlfile.FieldsSchema(recordKeys, schemas{
+		"name":   name.About(`Relative to the zone, or in full. Quote "@" (the apex) and "*.a".`),
+		"type":   yamlfile.ChoiceSchema(allTypes...).About("The record type. Required, except with from."),
+		"value":  values,
+		"values": values,
+		"from": schema{"type": "string", "pattern": "^(" + yamlfile.AnyCase("wan") + "|" + yamlfile.AnyCase(followedKinds...) + "/[^/]+/[^/]+)$"}.
+			About("Follows a source in place of values: wan, or KIND/NAMESPACE/NAME such as service/team-a/api."),
+		"ttl":       ttl,
+		"providers": providers,
+		"adopt":     yamlfile.BoolSchema().About("Overwrites an unmarked live set that differs."),
+		"note":      note,
+		"silence":   yamlfile.ListSchema(yamlfile.ChoiceSchema(record.SilenceableCodes()...), 0).About("Codes of the warnings that are not shown for this record."),
+	}, "name").With("oneOf", []schema{needs("value"), needs("values"), needs("from")}).
+		With("dependencies", map[string][]string{"value": {"type"}, "values": {"type"}})
+
+	rule := yamlfile.FieldsSchema(ruleKeys, schemas{
+		"kind":        yamlfile.ChoiceSchema(discoveredKinds...).About("The kind of object whose hosts are published."),
+		"namespace":   namespaceWord.schema().About("Only objects in this namespace."),
+		"class":       text.About("Only this ingress or load balancer class."),
+		"labels":      text.About("A selector of labels, such as dns=public."),
+		"annotations": text.About("A selector of annotations, in the syntax of labels."),
+		"target":      text.About("Publishes wan, a host, or comma-separated addresses in place of the object's address."),
+		"ttl":         ttl,
+		"providers":   providers,
+		"note":        note,
+	}, "kind")
+
+	return yamlfile.FieldsSchema(teamFileKeys, schemas{
+		"strategy": yamlfile.ChoiceSchema(strategies...).About("FullSync (the default) applies the plan, DryRun holds it, and Disabled makes none."),
+		"approve":  approveSchema(),
+		"zones": yamlfile.EntriesSchema(yamlfile.FieldsSchema(blockKeys, schemas{
+			"ttl":      ttl.About("The TTL of records that give none: seconds, or 5m, 1h, 1d. The default is 300."),
+			"records":  yamlfile.ListSchema(rec, 0).About("The team's record sets in this zone."),
+			"discover": yamlfile.ListSchema(rule, 0).About("Rules that publish the hosts of cluster objects."),
+		})).About("The team's records, by zone. {} declares nothing."),
+	}, "zones").Root("Zonegate team file")
+}
+
+// PolicySchema returns the JSON Schema of _policy.yaml.
+func PolicySchema() yamlfile.Schema {
+	names := yamlfile.ListSchema(yamlfile.PatternSchema(`^[^*]+$`), 0)
+	reviewers := yamlfile.ListSchema(reviewerWord.schema(), 0)
+	zone := yamlfile.FieldsSchema(zonePolicyKeys, schemas{
+		"providers":    yamlfile.ListSchema(plainWord.schema(), 1).About("Names from the operator's configuration. Two or more make a split horizon."),
+		"ownership":    yamlfile.ChoiceSchema(Shared, Exclusive).About("shared (the default) touches only marked sets; exclusive makes Git the whole zone."),
+		"ignore":       names.About("Full names that are never written, nor anything below them."),
+		"maxDeletes":   yamlfile.CountSchema().With("default", defaultMaxDeletes).About("More deletions at once than this wait for approval."),
+		"takeOverFrom": yamlfile.ListSchema(ownerWord.schema(), 0).About("Owner ids whose sets may be taken over, such as external-dns:default."),
+		"externalDNS": yamlfile.FieldsSchema(externalDNSKeys, schemas{
+			"prefix":   affixWord.schema().About("external-dns's --txt-prefix."),
+			"suffix":   affixWord.schema().About("external-dns's --txt-suffix."),
+			"wildcard": affixWord.schema().About("external-dns's --txt-wildcard-replacement."),
+		}).About("How external-dns names its markers in this zone."),
+	}, "providers")
+	team := yamlfile.FieldsSchema(teamPolicyKeys, schemas{
+		"names":      names.About("Grants. Each covers the name and all below it; the longest wins."),
+		"namespaces": yamlfile.ListSchema(namespaceWord.schema(), 0).About(`The only namespaces that the team may read; "*" for all.`),
+		"nodes":      yamlfile.BoolSchema().About("Lets the team read Nodes."),
+		"reviewers":  reviewers.About("Who reviews the team's files."),
+	}, "names")
+	return yamlfile.FieldsSchema(policyKeys, schemas{
+		"zones":   yamlfile.EntriesSchema(zone).About("The zones, by name."),
+		"teams":   yamlfile.EntriesSchema(team).With("propertyNames", plainWord.schema()).About("The teams, each named as its file is."),
+		"admins":  reviewers.About("Who reviews this file."),
+		"approve": approveSchema(),
+	}, "zones", "teams").Root("Zonegate policy")
+}
