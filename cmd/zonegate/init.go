@@ -10,6 +10,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -22,11 +23,17 @@ import (
 //go:embed starter/zonegate.yaml
 var starterConfig string
 
+//go:embed starter/validate.yaml
+var starterWorkflow string
+
+// schemaDir is hidden, so it is never read as a team's folder.
+const schemaDir = ".zonegate"
+
 func (a *app) initCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "init [DIR]",
 		Short: "Write a starter repository",
-		Long:  "Write example zone files, a CODEOWNERS file and a sample configuration. No file is overwritten.",
+		Long:  "Write example zone files, a CODEOWNERS file, a sample configuration, schemas for editors and a CI workflow. No file is overwritten.",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			root := "."
@@ -76,6 +83,7 @@ func (a *app) initRepository(root string) error {
   zonegate apply%[2]s    # write it to dns-out/, with no account
 
 Then put your own zone in %s/_policy.yaml and your provider in zonegate.yaml, and add --config zonegate.yaml.
+For checks on GitHub, set the variable that .github/workflows/zonegate.yaml names.
 `, steps, flag, dir)
 	return err
 }
@@ -96,13 +104,31 @@ func createFile(name, content string) error {
 	return nil
 }
 
+func schemaPath(kind string) string { return schemaDir + "/" + kind + ".schema.json" }
+
+// schemaLine tells editors which schema a file follows; toRoot leads from its folder to the repository's.
+func schemaLine(toRoot, kind string) string {
+	return "# yaml-language-server: $schema=" + toRoot + schemaPath(kind) + "\n"
+}
+
 // starterFiles returns a starter repository by path, with the zone files in dir.
 func starterFiles(dir string) (map[string]string, error) {
 	entries, err := zones.Examples.ReadDir(".")
 	if err != nil {
 		return nil, err
 	}
-	files := map[string]string{"zonegate.yaml": starterConfig, ".gitignore": "/dns-out/\n"}
+	files := map[string]string{
+		"zonegate.yaml":                   schemaLine("", "config") + starterConfig,
+		".gitignore":                      "/dns-out/\n",
+		".github/workflows/zonegate.yaml": strings.Replace(starterWorkflow, `"zones"`, strconv.Quote(dir), 1),
+	}
+	for kind, schema := range fileSchemas() {
+		var text strings.Builder
+		if err := writeSchema(&text, schema); err != nil {
+			return nil, err
+		}
+		files[schemaPath(kind)] = text.String()
+	}
 	var examples []zones.File
 	for _, entry := range entries {
 		data, err := zones.Examples.ReadFile(entry.Name())
@@ -110,7 +136,11 @@ func starterFiles(dir string) (map[string]string, error) {
 			return nil, err
 		}
 		name := path.Join(dir, entry.Name())
-		files[name] = string(data)
+		kind := "team"
+		if entry.Name() == "_policy.yaml" {
+			kind = "policy"
+		}
+		files[name] = schemaLine(strings.Repeat("../", 1+strings.Count(dir, "/")), kind) + string(data)
 		examples = append(examples, zones.File{Path: name, Data: data})
 	}
 	estate := zones.Load(dir, examples, nil)

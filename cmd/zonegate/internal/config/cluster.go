@@ -32,7 +32,7 @@ func (p *parser) cluster(node *yaml.Node) *Cluster {
 	}
 	c := &Cluster{}
 	p.secrets = kube.Secrets(func() (*rest.Config, error) { return cluster.Connect(c.Kubeconfig) })
-	fields, ok := p.Fields(node, "cluster", "kubeconfig", "namespace", "deleteAfter", "leaderElection")
+	fields, ok := p.Fields(node, "cluster", clusterKeys...)
 	if !ok {
 		return nil
 	}

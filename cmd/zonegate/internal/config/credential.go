@@ -75,14 +75,21 @@ func (p *parser) credential(node *yaml.Node, what string) provider.Credential {
 		mapping = node.Alias
 	}
 	if mapping.Kind == yaml.MappingNode && len(mapping.Content) == 2 {
-		kind, known := credentialKinds[mapping.Content[0].Value]
-		if argument := mapping.Content[1]; known && argument.Kind == yaml.ScalarNode && kind.valid.MatchString(argument.Value) {
-			if mapping.Content[0].Value == "secret" && p.secrets == nil {
+		name := strings.ToLower(mapping.Content[0].Value)
+		kind, known := credentialKinds[name]
+		var argument string
+		if known && mapping.Content[1].Kind == yaml.ScalarNode && mapping.Content[1].Value != "" {
+			if argument, known = p.Text(mapping.Content[1], what); !known {
+				return nil
+			}
+		}
+		if known && kind.valid.MatchString(argument) {
+			if name == "secret" && p.secrets == nil {
 				p.Errorf(node, "%s is kept in a Secret, which needs a cluster section; add cluster: {}, with a kubeconfig outside a pod", what)
 			}
 			at, redactor := p.At(node), p.redactor
 			return func(ctx context.Context) (string, error) {
-				value, err := kind.read(ctx, p, argument.Value)
+				value, err := kind.read(ctx, p, argument)
 				if err != nil {
 					return "", fmt.Errorf("%s (%s): %w", what, at, err)
 				}

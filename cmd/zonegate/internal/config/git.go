@@ -44,8 +44,7 @@ type Forge struct {
 }
 
 func (p *parser) git(node *yaml.Node) *Git {
-	fields, ok := p.Fields(node, "git",
-		"url", "branch", "dir", "interval", "requireMergedPR", "token", "username", "sshKey", "knownHosts")
+	fields, ok := p.Fields(node, "git", gitKeys...)
 	if !ok {
 		return nil
 	}
@@ -162,7 +161,7 @@ func buildGitHub(p *parser, s section, owner, branch string) (*Forge, error) {
 		Token:      p.credential(s.Get("token"), "forge.token"),
 	}
 	node := s.Get("app")
-	if app, ok := p.Fields(node, "forge.app", "id", "privateKey"); ok {
+	if app, ok := p.Fields(node, "forge.app", appKeys...); ok {
 		options.AppID = int64(p.Count(p.Require(node, app, "id", "12345"), "forge.app.id", 0))
 		options.AppKey = p.credential(p.Require(node, app, "privateKey", "{file: app.pem}"), "forge.app.privateKey")
 	}

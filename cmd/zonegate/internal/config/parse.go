@@ -17,6 +17,20 @@ import (
 	"github.com/zonegate/zonegate/zones/yamlfile"
 )
 
+// The keys and words that the parser takes, from which the schema is made too.
+var (
+	topKeys     = []string{"owner", "git", "forge", "providers", "wan", "cluster", "resync", "listen", "stateDir", "log", "statusToken"}
+	gitKeys     = []string{"url", "branch", "dir", "interval", "requireMergedPR", "token", "username", "sshKey", "knownHosts"}
+	appKeys     = []string{"id", "privateKey"}
+	wanKeys     = []string{"detectors", "quorum", "interval"}
+	clusterKeys = []string{"kubeconfig", "namespace", "deleteAfter", "leaderElection"}
+	listenKeys  = []string{"status", "webhook"}
+	logKeys     = []string{"format", "level"}
+	tsigKeys    = []string{"name", "algorithm", "secret"}
+	logFormats  = []string{"text", "json"}
+	logLevels   = []string{"debug", "info", "warn", "error"}
+)
+
 type parser struct {
 	*yamlfile.Doc
 	redactor *Redactor
@@ -33,8 +47,7 @@ func Parse(path string, data []byte) (*Config, error) {
 	hideRunOnKeys(root)
 	c := Default()
 	p := &parser{Doc: doc, redactor: c.Redactor}
-	if top, ok := p.Fields(root, "the configuration",
-		"owner", "git", "forge", "providers", "wan", "cluster", "resync", "listen", "stateDir", "log", "statusToken"); ok {
+	if top, ok := p.Fields(root, "the configuration", topKeys...); ok {
 		// The stand-in lets the forge be checked although the owner is wrong.
 		c.Owner = scalar(p, p.Require(root, top, "owner", "prod"), "owner", c.Owner, parseOwner)
 		c.Cluster = p.cluster(top.Get("cluster")) // before any credential, which may be a Secret
@@ -58,7 +71,7 @@ var credentialKey = regexp.MustCompile(`(?i)(token|secret|key|password)["']?\s*:
 
 // unreadable rewords the errors of a file that is not YAML. Those on a line with a credential may quote it.
 func unreadable(problems []record.Problem, data []byte) Problems {
-	lines := strings.Split(string(data), "\n")
+	lines := strings.Split(string(yamlfile.Clean(data)), "\n")
 	for i, problem := range problems {
 		switch {
 		case strings.HasPrefix(problem.Message, "the file is empty"):
@@ -99,7 +112,7 @@ func (p *parser) text(node *yaml.Node, what, fallback string) string {
 }
 
 func parseDuration(text string) (time.Duration, error) {
-	d, err := time.ParseDuration(text)
+	d, err := time.ParseDuration(strings.ToLower(strings.TrimSpace(text)))
 	if err != nil || d < 0 {
 		return 0, errors.New("write a length of time with its unit, such as 30s, 5m or 1h")
 	}
@@ -127,7 +140,7 @@ func parseOwner(text string) (string, error) {
 
 func (p *parser) wan(node *yaml.Node) *WAN {
 	before := p.Errors()
-	fields, ok := p.Fields(node, "wan", "detectors", "quorum", "interval")
+	fields, ok := p.Fields(node, "wan", wanKeys...)
 	if !ok {
 		return nil
 	}
@@ -152,7 +165,7 @@ func (p *parser) wan(node *yaml.Node) *WAN {
 }
 
 func (p *parser) listen(node *yaml.Node, fallback Listen) Listen {
-	fields, _ := p.Fields(node, "listen", "status", "webhook")
+	fields, _ := p.Fields(node, "listen", listenKeys...)
 	return Listen{
 		Status:  scalar(p, fields.Get("status"), "listen.status", fallback.Status, parseListen),
 		Webhook: scalar(p, fields.Get("webhook"), "listen.webhook", fallback.Webhook, parseListen),
@@ -174,9 +187,9 @@ func parseListen(text string) (string, error) {
 }
 
 func (p *parser) log(node *yaml.Node) Log {
-	fields, _ := p.Fields(node, "log", "format", "level")
-	format, _ := yamlfile.Choice(p.Doc, fields.Get("format"), "log.format", "text", "json")
-	level, _ := yamlfile.Choice(p.Doc, fields.Get("level"), "log.level", "debug", "info", "warn", "error")
+	fields, _ := p.Fields(node, "log", logKeys...)
+	format, _ := yamlfile.Choice(p.Doc, fields.Get("format"), "log.format", logFormats...)
+	level, _ := yamlfile.Choice(p.Doc, fields.Get("level"), "log.level", logLevels...)
 	levels := map[string]slog.Level{"debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn, "error": slog.LevelError}
 	return Log{JSON: format == "json", Level: levels[level]}
 }

@@ -89,7 +89,7 @@ func buildGandi(p *parser, s section) (provider.Provider, error) {
 func buildRFC2136(p *parser, s section) (provider.Provider, error) {
 	options := rfc2136.Options{Server: p.text(p.Require(s.node, s.Fields, "server", `"192.0.2.53:53"`), s.what+".server", "")}
 	node, what := s.Get("tsig"), s.what+".tsig"
-	if tsig, ok := p.Fields(node, what, "name", "algorithm", "secret"); ok {
+	if tsig, ok := p.Fields(node, what, tsigKeys...); ok {
 		options.KeyName = p.text(p.Require(node, tsig, "name", "zonegate"), what+".name", "")
 		options.Algorithm = p.text(tsig.Get("algorithm"), what+".algorithm", "")
 		options.Secret = p.credential(p.Require(node, tsig, "secret", "{env: TSIG_SECRET}"), what+".secret")

@@ -1,0 +1,110 @@
+package config
+
+import (
+	"maps"
+
+	"github.com/zonegate/zonegate/zones/yamlfile"
+)
+
+type (
+	schema  = yamlfile.Schema
+	schemas = map[string]yamlfile.Schema
+)
+
+// Schema returns the JSON Schema of the configuration.
+func Schema() yamlfile.Schema {
+	text, flag, count := yamlfile.TextSchema().With("minLength", 1), yamlfile.BoolSchema(), yamlfile.CountSchema()
+	duration := schema{"type": []string{"string", "integer"}, "minimum": 0, "maximum": 0, "pattern": `^(0|([0-9.]+([nuµmNUM]?[sS]|[mhMH]))+)$`}
+	address := schema{"type": "string", "pattern": `^(.*:[0-9]{1,5})?$`}
+	credential := credentialSchema()
+	return yamlfile.FieldsSchema(topKeys, schemas{
+		"owner": yamlfile.PatternSchema(ownerPattern.String()).About("Names this installation in ownership marks and comments."),
+		"git": yamlfile.FieldsSchema(gitKeys, schemas{
+			"url":             text.About("The repository: https, ssh or a local path."),
+			"branch":          text.About("The branch to apply. The default is main."),
+			"dir":             text.About("The zones directory in the repository. The default is zones."),
+			"interval":        duration.About("How often to fetch. The default is 30s."),
+			"requireMergedPR": flag.About("false applies every push, not only merged pull requests."),
+			"token":           credential.About("The password for https."),
+			"username":        text.About("The user name that goes with the token."),
+			"sshKey":          credential.About("The private key for ssh."),
+			"knownHosts":      text.About("The known_hosts file for ssh."),
+		}, "url").About("The repository that the controller follows."),
+		"forge": typedSchema(forgeTypes, schemas{
+			"github":        {"description": "GitHub or GitHub Enterprise.", "required": []string{"repository"}, "oneOf": []schema{{"required": []string{"token"}}, {"required": []string{"app"}}}},
+			"repository":    text.About("The repository, as owner/name."),
+			"apiURL":        text.About("The API's address, used as given."),
+			"token":         credential.About("An access token."),
+			"webhookSecret": credential.About("The secret that signs webhook deliveries."),
+			"forkPlans":     flag.About("Shows live data in the plans of pull requests from forks."),
+			"app": yamlfile.FieldsSchema(appKeys, schemas{
+				"id":         count.About("The app's id."),
+				"privateKey": credential.About("The app's private key."),
+			}, appKeys...).About("A GitHub App, in place of a token."),
+		}).About("The host of the repository's pull requests."),
+		"providers": yamlfile.EntriesSchema(providerSchema()).About("The DNS providers, by the names that the policy uses."),
+		"wan": yamlfile.FieldsSchema(wanKeys, schemas{
+			"detectors": yamlfile.ListSchema(text, 1).About("URLs that answer with the caller's address, or stun:HOST:PORT."),
+			"quorum":    count.With("minimum", 1).About("How many detectors must agree. The default is a majority."),
+			"interval":  duration.About("How often to ask. The default is 1m."),
+		}, "detectors").About("How the WAN IP is detected."),
+		"cluster": yamlfile.FieldsSchema(clusterKeys, schemas{
+			"kubeconfig":     yamlfile.TextSchema().About("A kubeconfig file. Empty means the pod's service account."),
+			"namespace":      yamlfile.PatternSchema(validNamespace.String()).About("Where Zonegate keeps its state."),
+			"deleteAfter":    duration.About("How long a discovered record outlives its object. The default is 2m."),
+			"leaderElection": flag.About("false is for a lone process that only reads the cluster."),
+		}).About("How to reach Kubernetes."),
+		"resync": duration.About("How often providers are read for drift. The default is 5m."),
+		"listen": yamlfile.FieldsSchema(listenKeys, schemas{
+			"status":  address.About("The status page, metrics and probes. The default is :8080."),
+			"webhook": address.About("The webhook. The default is :8081."),
+		}).About("The addresses to serve on. An empty one is not served."),
+		"stateDir": text.About("Where the clone is kept, and the state when there is no cluster."),
+		"log": yamlfile.FieldsSchema(logKeys, schemas{
+			"format": yamlfile.ChoiceSchema(logFormats...).About("The default is text."),
+			"level":  yamlfile.ChoiceSchema(logLevels...).About("The default is info."),
+		}).About("How the log is written."),
+		"statusToken": credential.About("Protects the status page."),
+	}, "owner", "providers").Root("Zonegate configuration")
+}
+
+func providerSchema() schema {
+	text, credential := yamlfile.TextSchema().With("minLength", 1), credentialSchema()
+	return typedSchema(providerTypes, schemas{
+		"gandi":             {"description": "Gandi LiveDNS.", "required": []string{"token"}},
+		"rfc2136":           {"description": "A server that takes dynamic updates, such as BIND.", "required": []string{"server"}},
+		"zonefile":          {"description": "Zone files in a directory."},
+		"public":            yamlfile.BoolSchema().About("Whether the internet sees this provider's answers, so that a private address there gets a warning."),
+		"token":             credential.About("The API's access token."),
+		"url":               text.About("The API's scheme and host."),
+		"requestsPerMinute": yamlfile.CountSchema().About("The most requests to make in a minute."),
+		"server":            text.About("The primary server, as HOST:PORT."),
+		"dir":               text.About("Where the zone files are written. The default is dns-out."),
+		"tsig": yamlfile.FieldsSchema(tsigKeys, schemas{
+			"name":      text.About("The key's name."),
+			"algorithm": text.About("The key's algorithm, such as hmac-sha256."),
+			"secret":    credential.About("The key, in base64."),
+		}, "name", "secret").About("The key that signs updates and transfers."),
+	})
+}
+
+// typedSchema mirrors typeOf. entries holds a schema for each key, and what is particular to each type.
+func typedSchema[T interface{ keys() []string }](types map[string]T, entries schemas) schema {
+	entries["type"] = yamlfile.ChoiceSchema(sortedKeys(types)...).About("Decides which other keys are taken.")
+	var cases []schema
+	for _, name := range sortedKeys(types) {
+		then := yamlfile.FieldsSchema(append([]string{"type"}, types[name].keys()...), entries).With("title", name)
+		maps.Copy(then, entries[name])
+		is := schemas{"type": yamlfile.ChoiceSchema(name).About("The type " + name + ".")}
+		cases = append(cases, schema{"if": schema{"properties": is, "required": []string{"type"}}, "then": then})
+	}
+	return schema{"type": "object", "properties": schemas{"type": entries["type"]}, "required": []string{"type"}, "allOf": cases}
+}
+
+func credentialSchema() schema {
+	entries := schemas{}
+	for name, kind := range credentialKinds {
+		entries[name] = yamlfile.PatternSchema(kind.valid.String()).About("Reads the credential from the " + name + " " + kind.argument + ".")
+	}
+	return yamlfile.FieldsSchema(sortedKeys(credentialKinds), entries).With("minProperties", 1).With("maxProperties", 1)
+}
