@@ -1,0 +1,391 @@
+package importer
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/miekg/dns"
+
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+const (
+	// maxZoneText bounds a zone's text, with all that it includes and generates.
+	maxZoneText = 32 << 20
+	maxIncludes = 1000
+	// unknownType is the type of a line in which none could be found.
+	unknownType = "?"
+)
+
+// BINDOptions say how to read a zone file.
+type BINDOptions struct {
+	// Zone, if empty, is taken from the SOA, else from an $ORIGIN before the records, else from the file's name.
+	Zone record.Name
+	// DefaultTTL applies where the file gives no TTL at all.
+	DefaultTTL uint32
+	// IncludeAnywhere lets $INCLUDE name files outside the zone file's folder.
+	IncludeAnywhere bool
+}
+
+// BIND reads a zone file. A set with a bad record is skipped whole, as a part of it would replace
+// the whole at the provider. A bad directive refuses the file, as all that follows depends on it.
+func BIND(path string, options BINDOptions) (*Zone, error) {
+	r, err := readBIND(path, options)
+	if err != nil {
+		return nil, err
+	}
+	return r.zone(), nil
+}
+
+// bindSet is the records of one name and type, as far as they have been read.
+type bindSet struct {
+	Entry
+	highestTTL      uint32
+	comments, texts []string
+	fault           string
+	faultAt         record.Position
+}
+
+type bindReader struct {
+	BINDOptions
+	folder string
+	sets   map[record.Key]*bindSet
+	notes  []record.Problem
+	// pending are the comments that wait for their record, and loose those that have none.
+	pending, loose []string
+
+	// origin and owner end in a dot; origin is "" while it is not known.
+	origin, owner    string
+	soa, firstOrigin string
+	// ttl is $TTL's if ttlFixed, else the last one stated.
+	ttl                uint32
+	ttlKnown, ttlFixed bool
+
+	// reading holds the open files, and read all so far, by their real paths.
+	reading, read []string
+	spent, sound  int
+	firstFault    error
+}
+
+// readBIND reads the file twice if only its contents tell the origin that it starts with.
+func readBIND(path string, options BINDOptions) (*bindReader, error) {
+	r := &bindReader{BINDOptions: options, folder: filepath.Dir(path), sets: map[record.Key]*bindSet{}}
+	assumed := cmp.Or(options.Zone, zoneOfFileName(path))
+	if assumed != "" {
+		r.origin = assumed.FQDN()
+	}
+	start := r.origin
+	if err := r.readFile(path); err != nil {
+		return nil, err
+	}
+	found, err := record.ParseName(cmp.Or(r.soa, r.firstOrigin, start))
+	switch {
+	case r.sound == 0 && r.firstFault != nil && (err == nil || options.Zone != ""):
+		return nil, fmt.Errorf("%w; no record can be read, so this is not a zone file", r.firstFault)
+	case options.Zone != "" && r.soa != "" && found != options.Zone:
+		return nil, fmt.Errorf("%s: the SOA is that of %.100q, not of %s", path, r.soa, options.Zone)
+	case len(r.sets) == 0:
+		return nil, fmt.Errorf("%s:1: the file holds no record", path)
+	case options.Zone != "":
+		return r, nil
+	case err != nil || found.IsWildcard():
+		return nil, fmt.Errorf("%s:1: neither the file nor its name says which zone it is; if it is a zone file, add --zone or an $ORIGIN", path)
+	case found != assumed:
+		options.Zone = found
+		return readBIND(path, options)
+	}
+	r.Zone = found
+	return r, nil
+}
+
+var zoneFileEndings = []string{".zone", ".db", ".hosts", ".rev", ".dns", ".bind", ".txt"}
+
+// zoneOfFileName reads db.example.com, example.com.zone and the like. It is "" for a single label.
+func zoneOfFileName(path string) record.Name {
+	base := strings.ToLower(filepath.Base(path))
+	if ending := filepath.Ext(base); slices.Contains(zoneFileEndings, ending) {
+		base = strings.TrimSuffix(base, ending)
+	} else {
+		base = strings.TrimPrefix(base, "db.")
+	}
+	if name, _ := record.ParseName(base); name.Parent() != "" {
+		return name
+	}
+	return ""
+}
+
+func (r *bindReader) spend(size int) error {
+	if r.spent += size; r.spent > maxZoneText {
+		return fmt.Errorf("the zone is over the size limit of %d MiB", maxZoneText>>20)
+	}
+	return nil
+}
+
+func realPath(path string) (string, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(path)
+}
+
+func (r *bindReader) readFile(path string) error {
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	resolved, err := realPath(path)
+	switch {
+	case !info.Mode().IsRegular():
+		return fmt.Errorf("%s is not a plain file", path)
+	case err != nil:
+		return err
+	case slices.Contains(r.reading, resolved):
+		return fmt.Errorf("%s includes itself", path)
+	case len(r.read) > maxIncludes:
+		return fmt.Errorf("the zone is over the limit of %d includes", maxIncludes)
+	}
+	if err := r.spend(int(min(info.Size(), maxZoneText+1))); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	r.reading, r.read = append(r.reading, resolved), append(r.read, resolved)
+	defer func() { r.reading = r.reading[:len(r.reading)-1] }()
+
+	lines := zoneFileLines(data)
+	for next := 0; next < len(lines); {
+		var s statement
+		s, next = nextStatement(lines, next)
+		at := record.Position{File: path, Line: s.line}
+		r.pending = append(r.pending, s.comments...)
+		switch {
+		case s.isTemplate():
+			return fmt.Errorf("%s: this is a template, not a zone file; render it first", at)
+		case len(s.words) == 0 && s.fault == "":
+		case len(s.words) > 0 && strings.HasPrefix(s.words[0], "$"):
+			if err := r.directive(s, at); err != nil {
+				return fmt.Errorf("%s: %.20s: %w", at, s.words[0], err)
+			}
+		default:
+			r.add(s, at)
+		}
+	}
+	return nil
+}
+
+func (r *bindReader) directive(s statement, at record.Position) (err error) {
+	name, args := strings.ToUpper(s.words[0]), s.words[1:]
+	switch {
+	case s.fault != "":
+		return errors.New(s.fault)
+	case name == "$ORIGIN" && len(args) == 1:
+		if r.origin = r.absolute(args[0]); len(r.sets) == 0 && r.firstOrigin == "" && r.origin != "." {
+			r.firstOrigin = r.origin
+		}
+		return checkOrigin(r.origin)
+	case name == "$TTL" && len(args) == 1:
+		r.ttl, err = record.ParseTTL(args[0])
+		r.ttlKnown, r.ttlFixed = true, true
+		return err
+	case name == "$INCLUDE" && (len(args) == 1 || len(args) == 2):
+		return r.include(bareWord(args[0]), args[1:])
+	case name == "$GENERATE":
+		return r.generate(s, at)
+	}
+	return errors.New("the directives are $ORIGIN NAME, $TTL TTL, $INCLUDE FILE [ORIGIN] and $GENERATE")
+}
+
+// checkOrigin bounds what is appended to every later name.
+func checkOrigin(origin string) error {
+	if _, ok := dns.IsDomainName(origin); !ok && origin != "" {
+		return fmt.Errorf("%.80q is not a name", origin)
+	}
+	return nil
+}
+
+func (r *bindReader) include(path string, newOrigin []string) error {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(r.folder, path)
+	}
+	folder, folderErr := realPath(r.folder)
+	resolved, err := realPath(path)
+	if err = errors.Join(folderErr, err); err != nil {
+		return err
+	}
+	if relative, _ := filepath.Rel(folder, resolved); !filepath.IsLocal(relative) && !r.IncludeAnywhere {
+		return fmt.Errorf("%s is outside the zone file's folder; if you trust the file, add --include-anywhere", path)
+	}
+	origin, owner := r.origin, r.owner
+	defer func() { r.origin, r.owner = origin, owner }()
+	if len(newOrigin) > 0 {
+		r.origin = r.absolute(newOrigin[0])
+	}
+	if err := checkOrigin(r.origin); err != nil {
+		return err
+	}
+	return r.readFile(path)
+}
+
+// absolute is "" for a relative name while the origin is not known.
+func (r *bindReader) absolute(name string) string {
+	switch {
+	case strings.HasSuffix(name, "."):
+		return name
+	case name == "@" || r.origin == "":
+		return r.origin
+	}
+	return name + "." + strings.TrimPrefix(r.origin, ".")
+}
+
+// bindType is "" for a word that names no type.
+func bindType(word string) record.Type {
+	word = strings.ToUpper(word)
+	if number, err := strconv.ParseUint(strings.TrimPrefix(word, "TYPE"), 10, 16); err == nil && strings.HasPrefix(word, "TYPE") {
+		return record.Type(dns.Type(number).String())
+	}
+	if _, ok := dns.StringToType[word]; ok || word == string(record.ALIAS) {
+		return record.Type(word)
+	}
+	return ""
+}
+
+// add files one record under its set, or marks that set as faulty.
+func (r *bindReader) add(s statement, at record.Position) {
+	words := s.words
+	if !s.indented && len(words) > 0 {
+		r.owner, words = r.absolute(words[0]), words[1:]
+	}
+	owner := cmp.Or(r.owner, r.origin)
+	name, nameErr := record.ParseName(owner)
+	if nameErr != nil {
+		name = record.Name(strings.ToLower(strings.TrimSuffix(owner, ".")))
+	}
+	key := record.Key{Name: name, Type: unknownType}
+	var value string
+	var ttl uint32
+	var err error
+	if i := slices.IndexFunc(words, func(word string) bool { return bindType(word) != "" }); i < 0 || i > 2 {
+		err = errors.New("it has no record type that is known; a record is NAME [TTL] [IN] TYPE DATA")
+	} else {
+		key.Type = bindType(words[i])
+		if ttl, err = r.ttlOf(words[:i], key.Type, words[i+1:], at); err == nil && key.Type == "SOA" {
+			r.soa = cmp.Or(r.soa, owner)
+		} else if err == nil {
+			value, err = r.valueOf(key.Type, words[i+1:])
+		}
+	}
+	if err = cmp.Or(nameErr, err); s.fault != "" {
+		err = errors.New(s.fault)
+	}
+
+	set := r.sets[key]
+	if set == nil {
+		set = &bindSet{Entry: Entry{Set: record.Set{Name: name, Type: key.Type, TTL: ttl}, At: at}}
+		r.sets[key] = set
+	}
+	if key.Type == "SOA" { // its own comments only label its numbers
+		r.pending = r.pending[:max(0, len(r.pending)-len(s.comments))]
+	}
+	set.texts, set.comments, r.pending = append(set.texts, s.text), append(set.comments, r.pending...), nil
+	if err == nil {
+		r.sound++
+		set.Values, set.TTL, set.highestTTL = append(set.Values, value), min(set.TTL, ttl), max(set.highestTTL, ttl)
+		return
+	}
+	if set.fault == "" {
+		set.fault, set.faultAt = err.Error(), at
+	}
+	if r.firstFault == nil {
+		r.firstFault = fmt.Errorf("%s: %w", at, err)
+	}
+}
+
+// ttlOf reads the TTL and the class, in either order, and falls back as BIND does.
+func (r *bindReader) ttlOf(words []string, typ record.Type, data []string, at record.Position) (ttl uint32, err error) {
+	stated := false
+	for _, word := range words {
+		switch class := dns.StringToClass[strings.ToUpper(word)]; {
+		case class == dns.ClassINET:
+		case class != 0:
+			return 0, fmt.Errorf("it is of class %s, not IN", word)
+		case stated:
+			return 0, fmt.Errorf("%.40q is neither the class nor a type", word)
+		default:
+			if ttl, err = record.ParseTTL(word); err != nil {
+				return 0, err
+			}
+			stated = true
+		}
+	}
+	switch {
+	case stated && r.ttlFixed:
+		return ttl, nil
+	case stated:
+		r.ttl = ttl
+	case r.ttlKnown:
+	case typ == "SOA" && len(data) == 7:
+		if ttl, err = record.ParseTTL(data[6]); err != nil {
+			return 0, err
+		}
+		r.ttl, r.ttlFixed = ttl, true
+	default:
+		r.ttl = r.DefaultTTL
+		r.notes = append(r.notes, record.Warnf(record.CodeInvalid, at, "the file gives no TTL here, so it is %d; --ttl sets another", r.ttl))
+	}
+	r.ttlKnown = true
+	return r.ttl, nil
+}
+
+func (r *bindReader) valueOf(typ record.Type, data []string) (string, error) {
+	text := strings.Join(data, " ")
+	switch {
+	case !typ.Known():
+		return "", fmt.Errorf("a team file cannot hold %s records", typ)
+	case len(data) == 0:
+		return "", errors.New("it has no data")
+	case data[0] == `\#`:
+		return "", errors.New(`its data is in the generic \# form; spell it out`)
+	case typ.IsText():
+		text = `"` + bareWord(strings.Join(data, "")) + `"`
+	}
+	origin, _ := record.ParseName(r.origin) // without one, a relative target is an error
+	return record.ParseZoneValue(typ, text, origin)
+}
+
+func (r *bindReader) zone() *Zone {
+	zone := &Zone{Name: r.Zone, Notes: r.notes}
+	for _, key := range slices.SortedFunc(maps.Keys(r.sets), record.Key.Compare) {
+		set := r.sets[key]
+		skipped := Skipped{Name: key.Name, Type: string(key.Type), At: cmp.Or(set.faultAt, set.At), Reason: set.fault}
+		switch {
+		case set.fault == "" && !key.Name.Within(r.Zone):
+			skipped.Reason = "it is outside the zone " + string(r.Zone)
+		case key.Reserved(r.Zone):
+			skipped.Reason = "it is the provider's own"
+			r.loose = append(r.loose, set.comments...)
+		}
+		if skipped.Reason != "" {
+			above := slices.DeleteFunc(slices.Clone(set.comments), func(comment string) bool { return strings.HasSuffix(set.texts[0], comment) })
+			skipped.Text = strings.Join(append(above, set.texts...), "\n")
+			zone.Skipped = append(zone.Skipped, skipped)
+			continue
+		}
+		if set.highestTTL != set.TTL {
+			zone.Notes = append(zone.Notes, record.Warnf(record.CodeInvalid, set.At,
+				"%s has TTLs from %d to %d; a set has one, so it takes the lower", key, set.TTL, set.highestTTL))
+		}
+		zone.Entries = append(zone.Entries, Entry{record.NewSet(key.Name, key.Type, set.TTL, set.Values...), set.At, strings.Join(set.comments, "\n")})
+	}
+	zone.Comment = strings.Join(append(r.loose, r.pending...), "\n")
+	return zone
+}

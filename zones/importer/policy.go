@@ -1,0 +1,89 @@
+package importer
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/zonegate/zonegate/zones"
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+// policyDraft is as much of a policy as decides which records are valid.
+type policyDraft struct {
+	zones  map[record.Name]zones.ZonePolicy
+	grants map[record.Name]string
+}
+
+// policies returns the policy under which the files are checked, and the part of it that is new.
+// Team is granted each zone, unless the existing policy knows both of them.
+func (o Options) policies(found []*Zone) (whole, added policyDraft) {
+	whole = policyDraft{map[record.Name]zones.ZonePolicy{}, map[record.Name]string{}}
+	added = policyDraft{map[record.Name]zones.ZonePolicy{}, map[record.Name]string{}}
+	knownTeam := false
+	if o.Policy != nil {
+		maps.Copy(whole.zones, o.Policy.Zones)
+		for name, team := range o.Policy.Teams {
+			for _, grant := range team.Names {
+				whole.grants[grant] = name
+			}
+		}
+		_, knownTeam = o.Policy.Teams[o.Team]
+	}
+	for _, zone := range found {
+		_, knownZone := whole.zones[zone.Name]
+		if !knownZone {
+			added.zones[zone.Name] = zones.ZonePolicy{Providers: []string{o.Provider}}
+		}
+		if o.Team != "" && (!knownZone || !knownTeam) && whole.grants[zone.Name] != o.Team {
+			added.grants[zone.Name] = o.Team
+		}
+	}
+	maps.Copy(whole.zones, added.zones)
+	maps.Copy(whole.grants, added.grants)
+	return whole, added
+}
+
+// text is "" for an empty draft.
+func (d policyDraft) text() string {
+	if len(d.zones)+len(d.grants) == 0 {
+		return ""
+	}
+	var zoneLines, teamLines string
+	for _, name := range slices.Sorted(maps.Keys(d.zones)) {
+		zone := d.zones[name]
+		zoneLines += "\n  " + yamlScalar(string(name)) + ": {providers: " + flowList(zone.Providers)
+		if len(zone.Ignore) > 0 {
+			zoneLines += ", ignore: " + flowList(zone.Ignore)
+		}
+		if zone.Ownership == zones.Exclusive {
+			zoneLines += ", ownership: exclusive"
+		}
+		zoneLines += "}"
+	}
+	byTeam := map[string][]record.Name{}
+	for _, grant := range slices.Sorted(maps.Keys(d.grants)) {
+		byTeam[d.grants[grant]] = append(byTeam[d.grants[grant]], grant)
+	}
+	for _, team := range slices.Sorted(maps.Keys(byTeam)) {
+		teamLines += "\n  " + yamlScalar(team) + ":\n    names:"
+		for _, grant := range byTeam[team] {
+			teamLines += "\n      - " + yamlScalar(string(grant))
+		}
+	}
+	section := func(key, lines string) string {
+		if lines == "" {
+			lines = " {}"
+		}
+		return key + ":" + lines + "\n"
+	}
+	return section("zones", zoneLines) + section("teams", teamLines)
+}
+
+func flowList[T ~string](items []T) string {
+	words := make([]string, len(items))
+	for i, item := range items {
+		words[i] = yamlScalar(string(item))
+	}
+	return "[" + strings.Join(words, ", ") + "]"
+}
