@@ -91,6 +91,7 @@ func TestAmbiguousFilesNameTheCause(t *testing.T) {
 		"{name: caf\xe9, from: wan}":                     "save it as UTF-8",
 		"{name: a, type: CAA, value: '0 issue “a.org”'}": "curly quote",
 		"{name: a,\u2028from: wan}":                      "line separator",
+		"{name: é b, from: wan}":                         `"é b" holds`,
 	} {
 		got := readTeam("zones:\r a.com:\r  records: " + rec).problems
 		if len(got) != 1 || got[0].Line != 3 || !strings.Contains(got[0].Message, advice) {

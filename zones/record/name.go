@@ -98,6 +98,9 @@ func fold(text string) (string, error) {
 		if err != nil || !utf8.ValidString(text) {
 			return "", fmt.Errorf("%q is not a valid international name", text)
 		}
+		if strings.Contains(ascii, " ") { // said here, while the name is still as it was typed
+			return "", fmt.Errorf(`%q holds ' '; a name takes letters, digits, "-" and "_"`, text)
+		}
 		return ascii, nil
 	}
 	return strings.ToLower(text), nil
