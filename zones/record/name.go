@@ -137,6 +137,7 @@ func checkName(name string) (Name, error) {
 			switch {
 			case c >= 'a' && c <= 'z', c >= '0' && c <= '9', c == '-', c == '_':
 			case c == '/' && strings.HasSuffix(name, ".arpa"): // classless delegation, RFC 2317
+			case c == '+' && label[0] == '_': // service names such as _sip+d2t
 			case c == '*':
 				return "", fmt.Errorf(`%q: "*" must be the whole first label`, name)
 			default:
