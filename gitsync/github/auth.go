@@ -12,6 +12,8 @@ import (
 
 	"github.com/golang-jwt/jwt/v5"
 	gh "github.com/google/go-github/v60/github"
+
+	"github.com/zonegate/zonegate/gitsync/internal/forgehttp"
 )
 
 type secretFunc = func(context.Context) (string, error)
@@ -29,29 +31,21 @@ type tokenAuth struct {
 	read secretFunc
 	api  *gh.Client
 
-	mu                   lock
+	mu                   forgehttp.Lock
 	lastToken, lastLogin string
 }
 
 func (a *tokenAuth) refused() {}
 
 func (a *tokenAuth) token(ctx context.Context) (string, error) {
-	token, err := a.read(ctx)
-	if err != nil {
-		return "", fmt.Errorf("reading the GitHub token: %w", err)
-	}
-	token = strings.TrimSpace(token)
-	if token == "" || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return "", errors.New("the GitHub token is empty, or holds characters that no token has")
-	}
-	return token, nil
+	return forgehttp.ReadToken(ctx, "GitHub", a.read)
 }
 
 func (a *tokenAuth) login(ctx context.Context) (string, error) {
-	if err := a.mu.acquire(ctx); err != nil {
+	if err := a.mu.Acquire(ctx); err != nil {
 		return "", err
 	}
-	defer a.mu.release()
+	defer a.mu.Release()
 	token, err := a.token(ctx)
 	if err != nil {
 		return "", err
@@ -108,7 +102,7 @@ type appAuth struct {
 	now       func() time.Time
 	revoked   atomic.Bool
 
-	mu            lock
+	mu            forgehttp.Lock
 	current, slug string
 	expires       time.Time
 }
@@ -133,10 +127,10 @@ func (a *appAuth) jwt(ctx context.Context) (string, error) {
 }
 
 func (a *appAuth) token(ctx context.Context) (string, error) {
-	if err := a.mu.acquire(ctx); err != nil {
+	if err := a.mu.Acquire(ctx); err != nil {
 		return "", err
 	}
-	defer a.mu.release()
+	defer a.mu.Release()
 	if a.revoked.Swap(false) {
 		a.expires = time.Time{}
 	}
@@ -162,10 +156,10 @@ func (a *appAuth) token(ctx context.Context) (string, error) {
 }
 
 func (a *appAuth) login(ctx context.Context) (string, error) {
-	if err := a.mu.acquire(ctx); err != nil {
+	if err := a.mu.Acquire(ctx); err != nil {
 		return "", err
 	}
-	defer a.mu.release()
+	defer a.mu.Release()
 	if a.slug == "" {
 		app, _, err := a.api.Apps.Get(ctx, "")
 		if err != nil {

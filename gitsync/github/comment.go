@@ -14,7 +14,6 @@ import (
 )
 
 const (
-	maxText = 65000
 	// settleTime is how long an unanswered request may yet take effect: GitHub ends its own work on
 	// one after ten seconds.
 	settleTime = 15 * time.Second
@@ -49,13 +48,13 @@ func (f *Forge) SetComment(ctx context.Context, number int, text string) error {
 }
 
 func (f *Forge) setComment(ctx context.Context, number int, text string) error {
-	if len(text) > maxText {
-		return fmt.Errorf("the text has %d bytes, and the limit is %d", len(text), maxText)
-	}
-	if err := f.writing.acquire(ctx); err != nil {
+	if err := forgetext.CheckText(text); err != nil {
 		return err
 	}
-	defer f.writing.release()
+	if err := f.writing.Acquire(ctx); err != nil {
+		return err
+	}
+	defer f.writing.Release()
 	ours, err := f.ourComments(ctx, number)
 	if err != nil {
 		return err

@@ -7,15 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
-	"regexp"
-	"strings"
 	"time"
 
 	gh "github.com/google/go-github/v60/github"
 
 	"github.com/zonegate/zonegate/gitsync"
 	"github.com/zonegate/zonegate/gitsync/internal/forgehttp"
+	"github.com/zonegate/zonegate/gitsync/internal/forgetext"
 	"github.com/zonegate/zonegate/gitsync/internal/lru"
 )
 
@@ -52,7 +50,7 @@ type Forge struct {
 	now  func() time.Time
 
 	// writing is held from the read that finds a write necessary to the end of that write.
-	writing lock
+	writing forgehttp.Lock
 	// Reads may lag behind writes, so the latest writes are remembered.
 	comments *lru.Cache[int, commentMemo]
 	statuses *lru.Cache[gitsync.Hash, gitsync.Status]
@@ -60,40 +58,27 @@ type Forge struct {
 
 var _ gitsync.Forge = (*Forge)(nil)
 
-const (
-	maxOwner = 100
-	memos    = 4096
-)
-
-var (
-	repositoryPattern = regexp.MustCompile(`^([\w-][\w.-]*)/(\.*[\w-][\w.-]*)$`)
-	hashPattern       = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
-)
+const memos = 4096
 
 // New checks the options. It makes no request.
 func New(o Options) (*Forge, error) {
-	name := repositoryPattern.FindStringSubmatch(o.Repository)
-	base, err := url.Parse(strings.TrimRight(cmp.Or(o.APIURL, "https://api.github.com"), "/") + "/")
-	// Neither the repository nor the URL is quoted: a wrong one may hold a password.
+	org, repo, err := forgetext.CheckNames(o.Repository, o.Branch, o.Owner)
+	if err != nil {
+		return nil, fmt.Errorf("github: %w", err)
+	}
+	base, ok := forgehttp.BaseURL(cmp.Or(o.APIURL, "https://api.github.com"))
 	switch {
-	case name == nil:
-		return nil, errors.New("github: the repository must be owner/name, such as acme/dns")
-	case err != nil || base.Host == "" || (base.Scheme != "https" && base.Scheme != "http") ||
-		base.User != nil || base.RawQuery != "" || base.Fragment != "":
+	case !ok:
 		return nil, errors.New("github: the API URL must be like https://HOST/api/v3, with no user or query")
-	case o.Branch == "":
-		return nil, errors.New("github: the branch is missing")
-	case o.Owner == "" || len(o.Owner) > maxOwner:
-		return nil, fmt.Errorf("github: the owner must have 1 to %d bytes", maxOwner)
 	case o.Token != nil && (o.AppID != 0 || o.AppKey != nil):
 		return nil, errors.New("github: give a token or an App, not both")
 	case o.Token == nil && (o.AppID <= 0 || o.AppKey == nil):
 		return nil, errors.New("github: give a token, or an App's id and private key")
 	}
 	f := &Forge{
-		org: name[1], repo: name[2], branch: o.Branch, owner: o.Owner,
+		org: org, repo: repo, branch: o.Branch, owner: o.Owner,
 		now:      time.Now,
-		writing:  newLock(),
+		writing:  forgehttp.NewLock(),
 		comments: lru.New[int, commentMemo](memos),
 		statuses: lru.New[gitsync.Hash, gitsync.Status](memos),
 	}
@@ -112,9 +97,9 @@ func New(o Options) (*Forge, error) {
 	}
 	f.api = client(f.Token)
 	if o.Token != nil {
-		f.auth = &tokenAuth{read: o.Token, api: f.api, mu: newLock()}
+		f.auth = &tokenAuth{read: o.Token, api: f.api, mu: forgehttp.NewLock()}
 	} else {
-		app := &appAuth{id: o.AppID, key: o.AppKey, org: f.org, repo: f.repo, now: now, mu: newLock()}
+		app := &appAuth{id: o.AppID, key: o.AppKey, org: f.org, repo: f.repo, now: now, mu: forgehttp.NewLock()}
 		app.api = client(app.jwt)
 		f.auth = app
 	}
@@ -151,19 +136,3 @@ func statusCode(err error) int {
 	}
 	return 0
 }
-
-// lock is a mutex that a caller can stop waiting for.
-type lock chan struct{}
-
-func newLock() lock { return make(lock, 1) }
-
-func (l lock) acquire(ctx context.Context) error {
-	select {
-	case l <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-func (l lock) release() { <-l }

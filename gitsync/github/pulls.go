@@ -8,6 +8,7 @@ import (
 	gh "github.com/google/go-github/v60/github"
 
 	"github.com/zonegate/zonegate/gitsync"
+	"github.com/zonegate/zonegate/gitsync/internal/forgetext"
 )
 
 // OpenPulls lists every open pull request against the branch, oldest first.
@@ -37,7 +38,7 @@ func (f *Forge) OpenPulls(ctx context.Context) ([]gitsync.Pull, error) {
 // MergedPull returns the pull request whose merge into the branch ended in this commit, or nil.
 func (f *Forge) MergedPull(ctx context.Context, commit gitsync.Hash) (*gitsync.Pull, error) {
 	doing := "finding the pull request of " + commit.Short()
-	if err := checkHash(commit); err != nil {
+	if err := forgetext.CheckHash(commit); err != nil {
 		return nil, f.failed(doing, err)
 	}
 	listed, err := listAll((*gh.PullRequest).GetNumber, func(page gh.ListOptions) ([]*gh.PullRequest, *gh.Response, error) {
@@ -93,7 +94,7 @@ func (f *Forge) Queued(ctx context.Context) ([]gitsync.Ref, error) {
 			continue
 		}
 		commit := gitsync.Hash(ref.GetObject().GetSHA())
-		if err := checkHash(commit); err != nil {
+		if err := forgetext.CheckHash(commit); err != nil {
 			return nil, f.failed(doing, err)
 		}
 		refs = append(refs, gitsync.Ref{Name: ref.GetRef(), Commit: commit})
@@ -103,7 +104,7 @@ func (f *Forge) Queued(ctx context.Context) ([]gitsync.Ref, error) {
 
 func toPull(p *gh.PullRequest) (gitsync.Pull, error) {
 	head := gitsync.Hash(p.GetHead().GetSHA())
-	if p.GetNumber() <= 0 || checkHash(head) != nil || p.GetBase().GetRef() == "" {
+	if p.GetNumber() <= 0 || forgetext.CheckHash(head) != nil || p.GetBase().GetRef() == "" {
 		return gitsync.Pull{}, fmt.Errorf("pull request %d comes without a number, a head or a base", p.GetNumber())
 	}
 	from := p.GetHead().GetRepo().GetID()
@@ -111,11 +112,4 @@ func toPull(p *gh.PullRequest) (gitsync.Pull, error) {
 		Number: p.GetNumber(), Title: p.GetTitle(), URL: p.GetHTMLURL(), Head: head,
 		Fork: from == 0 || from != p.GetBase().GetRepo().GetID(),
 	}, nil
-}
-
-func checkHash(commit gitsync.Hash) error {
-	if !hashPattern.MatchString(string(commit)) {
-		return fmt.Errorf("%.70q is not a commit id", commit)
-	}
-	return nil
 }

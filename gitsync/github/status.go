@@ -22,13 +22,13 @@ func (f *Forge) SetStatus(ctx context.Context, commit gitsync.Hash, status gitsy
 }
 
 func (f *Forge) setStatus(ctx context.Context, commit gitsync.Hash, status gitsync.Status) error {
-	if err := checkHash(commit); err != nil {
+	if err := forgetext.CheckHash(commit); err != nil {
 		return err
 	}
-	if err := f.writing.acquire(ctx); err != nil {
+	if err := f.writing.Acquire(ctx); err != nil {
 		return err
 	}
-	defer f.writing.release()
+	defer f.writing.Release()
 	latest, err := listAll((*gh.RepoStatus).GetContext, func(page gh.ListOptions) ([]*gh.RepoStatus, *gh.Response, error) {
 		combined, resp, err := f.api.Repositories.GetCombinedStatus(ctx, f.org, f.repo, string(commit), &page)
 		if err != nil || combined == nil {

@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/zonegate/zonegate/gitsync/github/githubtest"
+
+	"github.com/zonegate/zonegate/gitsync/internal/forgehttp"
 )
 
 func TestWebhook(t *testing.T) {
@@ -19,7 +21,7 @@ func TestWebhook(t *testing.T) {
 		mac.Write([]byte(body))
 		return fmt.Sprintf("sha256=%x", mac.Sum(nil))
 	}
-	huge := strings.Repeat("x", maxDelivery+1)
+	huge := strings.Repeat("x", forgehttp.MaxDelivery+1)
 	for name, c := range map[string]struct {
 		method, secret, body, signature string
 		want                            int

@@ -1,0 +1,28 @@
+package forgehttp
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"strings"
+)
+
+// BaseURL parses an API's URL, and ends its path in a slash. It gives no error, which might quote a password.
+func BaseURL(text string) (base *url.URL, ok bool) {
+	base, err := url.Parse(strings.TrimRight(text, "/") + "/")
+	return base, err == nil && base.Host != "" && (base.Scheme == "https" || base.Scheme == "http") &&
+		base.User == nil && base.RawQuery == "" && base.Fragment == ""
+}
+
+// ReadToken reads the named forge's token, and makes sure that a header can carry it.
+func ReadToken(ctx context.Context, forge string, read func(context.Context) (string, error)) (string, error) {
+	token, err := read(ctx)
+	if err != nil {
+		return "", fmt.Errorf("reading the %s token: %w", forge, err)
+	}
+	token = strings.TrimSpace(token)
+	if token == "" || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return "", fmt.Errorf("the %s token is empty, or holds characters that no token has", forge)
+	}
+	return token, nil
+}
