@@ -194,8 +194,8 @@ func (c *Change) failed(err error, live *record.Set) record.Problem {
 	case live.Same(c.After):
 		return c.Errorf(record.CodeNotConverging, "%s does not converge: %s accepted its ownership mark, but does not list that", c.Key, c.Provider)
 	}
-	return c.Errorf(record.CodeNotConverging, "%s does not converge: %s accepted the %s, but lists TTL %d, %.120q",
-		c.Key, c.Provider, c.Action, live.TTL, strings.Join(live.Values, ", "))
+	return c.Errorf(record.CodeNotConverging, "%s does not converge: %s accepted the %s, but lists %s, %.120q",
+		c.Key, c.Provider, c.Action, live.Serving(), strings.Join(live.Values, ", "))
 }
 
 // Errorf builds an error about the change.

@@ -90,8 +90,9 @@ func NewPlan(in Input) *Plan {
 // whatever its limits would refuse.
 func UnreadPlan(desired *render.Desired, limits provider.Limits, err error) *Plan {
 	p := newPlanner(Input{Desired: desired, Limits: limits})
-	for i := range desired.Records {
-		p.withinLimits(&desired.Records[i])
+	for _, want := range desired.Records {
+		want.Set = limits.AsStored(want.Set, nil)
+		p.withinLimits(&want)
 	}
 	p.plan.Unread = true
 	p.plan.Problems = append(p.plan.Problems, p.plan.failure("read", err))
@@ -171,8 +172,9 @@ func (p *planner) planName(name record.Name, wanted []render.Record, live []*rec
 		occupants = append(occupants, o)
 	}
 	first, blocked := len(p.plan.Changes), false
-	for i := range wanted {
-		if !p.withinLimits(&wanted[i]) || !p.planSet(&wanted[i], occupants) {
+	for _, want := range wanted {
+		want.Set = p.Limits.AsStored(want.Set, live)
+		if !p.withinLimits(&want) || !p.planSet(&want, occupants) {
 			blocked = true
 		}
 	}
@@ -281,8 +283,8 @@ func (p *planner) conflict(want *render.Record, current occupant, occupants []oc
 	case current.external && !want.Adopt && overwritesOthers(current, want.Set):
 		return fmt.Sprintf("holds a marker of %.80s beside other values that differ; to overwrite them, give its record adopt: true", current.owner)
 	case !current.ours && current.owner == "" && !want.Adopt && !current.Same(want.Set):
-		return fmt.Sprintf("already exists with other content (TTL %d, %.120q) and is not Zonegate's; to overwrite it, give its record adopt: true",
-			current.TTL, strings.Join(current.Values, ", "))
+		return fmt.Sprintf("already exists with other content (%s, %.120q) and is not Zonegate's; to overwrite it, give its record adopt: true",
+			current.Serving(), strings.Join(current.Values, ", "))
 	default:
 		return ""
 	}

@@ -142,6 +142,9 @@ func (r *renderer) follow(rec *zones.Record) {
 		r.hold(origin, rec.Key(), err)
 		return
 	}
+	for i := range sets {
+		sets[i].Options = rec.Options
+	}
 	if other := r.clash(sets, rec); other != nil {
 		r.leave(rec.Key())
 		r.report(origin, rec.Name, record.Errorf(record.CodeConflict, rec.At,

@@ -96,8 +96,11 @@ func (g *group) lines(c *reconcile.Change) []string {
 			more("-", gone)
 			more("+", come)
 		}
-		if c.Before.TTL != c.After.TTL {
-			notes = append(notes, fmt.Sprintf("TTL %d → %d", c.Before.TTL, c.After.TTL))
+		if was, now := c.Before.TTLText(), c.After.TTLText(); was != now {
+			notes = append(notes, "TTL "+was+" → "+now)
+		}
+		if note := proxyNote(c.Before.Proxied, c.After.Proxied); note != "" {
+			notes = append(notes, note)
 		}
 		if kept := len(before) - len(gone); kept > 0 && len(gone)+len(come) > 0 {
 			notes = append(notes, count(kept, "value")+" kept")
@@ -115,7 +118,7 @@ func (g *group) lines(c *reconcile.Change) []string {
 			first = all[0]
 			more(mark, all[1:])
 		}
-		notes = append(notes, fmt.Sprintf("TTL %d", set.TTL))
+		notes = append(notes, set.Serving())
 	}
 	if c.From != "" {
 		notes = append(notes, "from "+plain(c.From))
@@ -132,6 +135,23 @@ func (g *group) lines(c *reconcile.Change) []string {
 	head := fmt.Sprintf("%s %-*s  %-*s  %-*s  %s", mark, g.labelWidth, label(g.stage, c),
 		g.nameWidth, plain(string(c.Name)), g.typeWidth, plain(string(c.Type)), first)
 	return append([]string{strings.TrimRight(head, " ")}, rest...)
+}
+
+// proxyNote says what an update does to the proxy, or "".
+func proxyNote(before, after record.Switch) string {
+	switch {
+	case before == record.On && after == record.On:
+		return "proxied"
+	case before == after:
+		return ""
+	case after == record.On:
+		return "now proxied"
+	case after == record.Unset: // only between two files
+		return "proxy left as it is live"
+	case before == record.On:
+		return "no longer proxied"
+	}
+	return "not proxied"
 }
 
 // values spells a set's values. Text is quoted whole, so that it cannot pass for a note beside it.

@@ -94,7 +94,7 @@ func explanation(e reconcile.Explanation) string {
 }
 
 func describeSet(set *record.Set, remark string) string {
-	return fmt.Sprintf("%s %s  (TTL %d, %s)", set.Type, strings.Join(values(set), ", "), set.TTL, remark)
+	return fmt.Sprintf("%s %s  (%s, %s)", set.Type, strings.Join(values(set), ", "), set.Serving(), remark)
 }
 
 func ownership(live reconcile.LiveSet) string {

@@ -72,13 +72,16 @@ func Changes(changes []reconcile.Change) []Change {
 type Set struct {
 	TTL    uint32   `json:"ttl"`
 	Values []string `json:"values"`
+	// Proxied and AutoTTL are left out unless they are true.
+	Proxied bool `json:"proxied,omitempty"`
+	AutoTTL bool `json:"autoTTL,omitempty"`
 }
 
 func newJSONSet(set *record.Set) *Set {
 	if set == nil {
 		return nil
 	}
-	return &Set{TTL: set.TTL, Values: append([]string{}, set.Values...)}
+	return &Set{TTL: set.TTL, Values: append([]string{}, set.Values...), Proxied: set.IsProxied(), AutoTTL: set.AutoTTL}
 }
 
 type jsonProblem struct {

@@ -156,8 +156,8 @@ func statusChangeLine(c *Change) string {
 	var sets []string
 	for _, set := range []*Set{c.Before, c.After} {
 		if set != nil {
-			shown := values(&record.Set{Type: c.Type, Values: set.Values})
-			sets = append(sets, fmt.Sprintf("%s (TTL %d)", strings.Join(shown, ", "), set.TTL))
+			whole := &record.Set{Type: c.Type, TTL: set.TTL, Values: set.Values, Options: record.Options{Proxied: record.SwitchOf(set.Proxied), AutoTTL: set.AutoTTL}}
+			sets = append(sets, fmt.Sprintf("%s (%s)", strings.Join(values(whole), ", "), whole.Serving()))
 		}
 	}
 	return plain(fmt.Sprintf("%s: %s (%s) %s %s at %s: %s", c.Team, c.Action, state, c.Name, c.Type, c.Provider, strings.Join(sets, " -> ")))

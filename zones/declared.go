@@ -49,7 +49,7 @@ func (h Horizon) overlaps(other Horizon) bool {
 }
 
 var (
-	recordKeys = []string{"name", "type", "value", "values", "from", "ttl", "providers", "adopt", "silence", "note"}
+	recordKeys = []string{"name", "type", "value", "values", "from", "ttl", "proxied", "providers", "adopt", "silence", "note"}
 	allTypes   = record.Types()
 	objectName = regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$`)
 )
@@ -65,7 +65,7 @@ func (p teamParser) parseRecord(node *yaml.Node, zone record.Name, ttl inherited
 	rec.Name, _ = yamlfile.Scalar(p.Doc, p.Require(node, fields, "name", `www, or "@" for the apex`), "name",
 		func(text string) (record.Name, error) { return record.ParseNameIn(strings.TrimSpace(text), zone) })
 	if own := fields.Get("ttl"); own != nil {
-		ttl.seconds, ttl.known = yamlfile.Scalar(p.Doc, own, "ttl", record.ParseTTL)
+		ttl = p.parseTTL(own)
 	}
 	rec.TTL = ttl.seconds
 	rec.Type = p.parseType(fields.Get("type"))
@@ -93,6 +93,13 @@ func (p teamParser) parseRecord(node *yaml.Node, zone record.Name, ttl inherited
 			values = value
 		}
 		p.parseValues(rec, values, zone)
+	}
+	rec.AutoTTL = ttl.auto
+	if proxied := fields.Get("proxied"); proxied != nil {
+		rec.Proxied = record.SwitchOf(p.Bool(proxied, "proxied", false))
+		if rec.IsProxied() && rec.Type != "" && !rec.Type.IsAddress() {
+			p.Errorf(proxied, `only A, AAAA, CNAME and ALIAS records can be proxied, not %s; remove "proxied"`, rec.Type)
+		}
 	}
 	if fault := misplaced(rec.Key(), zone); fault != "" {
 		p.Errorf(node, "%s", fault)

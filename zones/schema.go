@@ -23,6 +23,8 @@ func TeamSchema() yamlfile.Schema {
 	name := schema{"type": []string{"string", "number", "boolean", "null"}, "minLength": 1}
 	ttl := yamlfile.CountSchema().With("maximum", record.MaxTTL).With("pattern", `^\s*([0-9]+|([0-9]+[smhdwSMHDW])+)\s*$`).
 		About("Seconds, or a duration such as 5m, 1h or 1d.")
+	ttlOrAuto := ttl.With("pattern", `^\s*([0-9]+|([0-9]+[smhdwSMHDW])+|`+yamlfile.AnyCase("auto")+`)\s*$`).
+		About("Seconds, a duration such as 5m, 1h or 1d, or auto.")
 	providers := yamlfile.ListSchema(plainWord.schema(), 1).About("Publishes at only these of the zone's providers.")
 	note := text.About("Free text, for people.")
 	values := yamlfile.ListSchema(text.With("minLength", 1), 1).About("One value or a list, as zone-file text. A target that holds a dot is absolute. TXT is the literal text.")
@@ -35,7 +37,8 @@ func TeamSchema() yamlfile.Schema {
 		"values": values,
 		"from": schema{"type": "string", "pattern": "^(" + yamlfile.AnyCase("wan") + "|" + yamlfile.AnyCase(followedKinds...) + "/[^/]+/[^/]+)$"}.
 			About("Follows a source in place of values: wan, or KIND/NAMESPACE/NAME such as service/team-a/api."),
-		"ttl":       ttl,
+		"ttl":       ttlOrAuto,
+		"proxied":   yamlfile.BoolSchema().About("Serves the name through the provider's proxy, if it has one. Left out, what is live stays."),
 		"providers": providers,
 		"adopt":     yamlfile.BoolSchema().About("Overwrites an unmarked live set that differs."),
 		"note":      note,
@@ -59,7 +62,7 @@ func TeamSchema() yamlfile.Schema {
 		"strategy": yamlfile.ChoiceSchema(strategies...).About("FullSync (the default) applies the plan, DryRun holds it, and Disabled makes none."),
 		"approve":  approveSchema(),
 		"zones": yamlfile.EntriesSchema(yamlfile.FieldsSchema(blockKeys, schemas{
-			"ttl":      ttl.About("The TTL of records that give none: seconds, or 5m, 1h, 1d. The default is 300."),
+			"ttl":      ttlOrAuto.About("The TTL of records that give none: seconds, 5m, 1h, 1d, or auto. The default is 300."),
 			"records":  yamlfile.ListSchema(rec, 0).About("The team's record sets in this zone."),
 			"discover": yamlfile.ListSchema(rule, 0).About("Rules that publish the hosts of cluster objects."),
 		})).About("The team's records, by zone. {} declares nothing."),

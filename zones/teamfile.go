@@ -3,6 +3,7 @@ package zones
 import (
 	"bytes"
 	"regexp"
+	"strings"
 
 	"gopkg.in/yaml.v3"
 
@@ -142,7 +143,7 @@ func (p teamParser) parseBlock(zone record.Name, entry yamlfile.Entry) *block {
 	// An unknown key may be a misspelt ttl, so it too leaves the block's TTL in doubt.
 	ttl.known = p.whole(func() { fields, _ = p.Fields(entry.Value, "the zone "+string(zone), blockKeys...) })
 	if node := fields.Get("ttl"); node != nil {
-		ttl.seconds, ttl.known = yamlfile.Scalar(p.Doc, node, "ttl", record.ParseTTL)
+		ttl = p.parseTTL(node)
 	}
 	p.whole(func() {
 		items, rules = p.List(fields.Get("records"), "records"), p.List(fields.Get("discover"), "discover")
@@ -176,5 +177,16 @@ func (p teamParser) parseBlock(zone record.Name, entry yamlfile.Entry) *block {
 // inheritedTTL is a block's default TTL. Records that need it are held while it is not known.
 type inheritedTTL struct {
 	seconds uint32
+	auto    bool
 	known   bool
+}
+
+func (p teamParser) parseTTL(node *yaml.Node) (ttl inheritedTTL) {
+	ttl.seconds, ttl.known = yamlfile.Scalar(p.Doc, node, "ttl", func(text string) (uint32, error) {
+		if ttl.auto = strings.EqualFold(strings.TrimSpace(text), "auto"); ttl.auto {
+			return DefaultTTL, nil
+		}
+		return record.ParseTTL(text)
+	})
+	return ttl
 }

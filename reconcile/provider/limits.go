@@ -18,6 +18,10 @@ type Limits struct {
 	// Rule, if set, checks whatever else the provider refuses. Its error reads on from the provider's
 	// name: "takes ALIAS only at the apex".
 	Rule func(zone record.Name, set *record.Set) error
+	// Store, if set, says what Read would list after a desired set was written. It is given the live
+	// sets of that name, and returns the set with its TTL and options settled. Without it, a provider
+	// has no options.
+	Store func(want record.Set, live []*record.Set) record.Set
 	// Batch bounds one Write.
 	Batch Batch
 	// Public is true if its zones are served to the internet, where a private address earns a warning.
@@ -31,6 +35,21 @@ type Batch struct {
 	Budget int
 	// Cost prices an edit; if nil, each costs 1.
 	Cost func(Edit) int
+}
+
+// AsStored returns a desired set as the provider would store it, given the live sets of its name. That
+// is the form to check, compare and write. It is want itself if nothing differs.
+func (l *Limits) AsStored(want *record.Set, live []*record.Set) *record.Set {
+	stored := *want
+	if l.Store == nil {
+		stored.Options = record.Options{}
+	} else {
+		stored = l.Store(stored, live)
+	}
+	if stored.Options == want.Options && stored.Same(want) {
+		return want
+	}
+	return new(stored)
 }
 
 // Check returns why the provider would refuse the set, in words that read on from its name, or nil.

@@ -68,7 +68,9 @@ func Without(set *record.Set, owner string) *record.Set {
 	if len(rest) == 0 {
 		return nil
 	}
-	return new(record.NewSet(set.Name, set.Type, set.TTL, rest...))
+	without := record.NewSet(set.Name, set.Type, set.TTL, rest...)
+	without.Options = set.Options
+	return &without
 }
 
 func ownerOf(value string) (string, bool) {

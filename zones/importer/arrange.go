@@ -200,7 +200,7 @@ func (p *part) keepLoaded(loaded *zones.Zone, lines map[record.Key]int, faults l
 		}
 		// A record in block style has a line for each field and value.
 		at := record.Position{File: p.path(), Line: lines[entry.Key()]}
-		end := at.Line + len(entry.Values) + 5
+		end := at.Line + len(entry.Values) + 6
 		if i+1 < len(p.Entries) {
 			end = min(end, lines[p.Entries[i+1].Key()])
 		}

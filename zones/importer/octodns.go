@@ -8,6 +8,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/zonegate/zonegate/zones"
 	"github.com/zonegate/zonegate/zones/record"
 	"github.com/zonegate/zonegate/zones/yamlfile"
 )
@@ -157,7 +158,15 @@ func (rec *octoRecord) parse(key, node *yaml.Node, ttl uint32) error {
 		}
 	}
 	values, err := rec.parseValues(fields)
+	options := rec.Options
+	if options.AutoTTL {
+		if ttl != zones.DefaultTTL && fields.Get("ttl") != nil {
+			rec.notes = append(rec.notes, fmt.Sprintf("auto-ttl replaces its TTL of %d; at a provider other than Cloudflare it is %d", ttl, zones.DefaultTTL))
+		}
+		ttl = zones.DefaultTTL
+	}
 	rec.Set = record.NewSet(rec.Name, rec.Type, ttl, values...)
+	rec.Options = options
 	if err == nil && rec.Type.IsSingle() && len(rec.Values) > 1 {
 		return fmt.Errorf("the type %s takes one value, not %d", rec.Type, len(rec.Values))
 	}
@@ -202,6 +211,14 @@ func (rec *octoRecord) parseOptions(node *yaml.Node, path string) error {
 		if doc.Bool(node, "ignored", false) {
 			return errors.New(`octoDNS ignores it; to keep Zonegate away too, list the name under the zone's "ignore" in the policy`)
 		}
+		return octoError(doc)
+	case path == "cloudflare.proxied" && rec.Type.IsAddress():
+		doc := new(yamlfile.Doc)
+		rec.Proxied = record.SwitchOf(doc.Bool(node, path, false))
+		return octoError(doc)
+	case path == "cloudflare.auto-ttl":
+		doc := new(yamlfile.Doc)
+		rec.AutoTTL = doc.Bool(node, path, false)
 		return octoError(doc)
 	case path == "included" || path == "excluded":
 		if node.Kind != yaml.SequenceNode || len(node.Content) > 0 {

@@ -83,7 +83,7 @@ a.example.com: *base
 p:
   # item
   - <<: *base
-    octodns: {cloudflare: {proxied: true}, lenient: true, ignored: false}
+    octodns: {cloudflare: {proxied: true, comment: hi}, lenient: true, ignored: false}
 `)
 	if err != nil {
 		t.Fatal(err)
@@ -94,7 +94,7 @@ p:
 	}
 	want := []string{
 		"3 example.com 3600 head\ninside\nline", "7 010.example.com 3600 ", "8 null.example.com 60 ", "9 a.example.com.example.com 3600 ",
-		"12 p.example.com 3600 item\noctodns settings not imported: cloudflare.proxied: true",
+		"12 p.example.com 3600 item\noctodns settings not imported: cloudflare.comment: hi",
 	}
 	if !reflect.DeepEqual(got, want) || len(zone.Notes) != 2 {
 		t.Errorf("got %q and the notes %v", got, zone.Notes)

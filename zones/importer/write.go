@@ -69,6 +69,9 @@ func Printable(text string) string {
 func commonestTTL(entries []Entry) uint32 {
 	counts, best := map[uint32]int{}, uint32(zones.DefaultTTL)
 	for _, entry := range entries {
+		if entry.AutoTTL {
+			continue
+		}
 		if counts[entry.TTL]++; cmp.Or(counts[entry.TTL]-counts[best], cmp.Compare(best, entry.TTL)) > 0 {
 			best = entry.TTL
 		}
@@ -83,8 +86,11 @@ func recordLines(set *record.Set, zone record.Name, blockTTL uint32, horizon str
 	}
 	head := []string{"name: " + yamlScalar(name), "type: " + string(set.Type)}
 	var tail []string
-	if set.TTL != blockTTL {
-		tail = append(tail, fmt.Sprint("ttl: ", set.TTL))
+	if set.TTL != blockTTL || set.AutoTTL {
+		tail = append(tail, "ttl: "+set.TTLText())
+	}
+	if set.Proxied != record.Unset {
+		tail = append(tail, fmt.Sprint("proxied: ", set.IsProxied()))
 	}
 	if horizon != "" {
 		tail = append(tail, "providers: ["+yamlScalar(horizon)+"]")

@@ -88,6 +88,7 @@ type Set struct {
 	Name Name
 	Type Type
 	TTL  uint32
+	Options
 	// Values are canonical (see ParseValue), sorted and distinct.
 	Values []string
 	// Opaque marks a live set that Zonegate cannot represent. It occupies its name and type, and is never written.
@@ -112,12 +113,14 @@ func NewSet(name Name, typ Type, ttl uint32, values ...string) Set {
 // Key returns the set's name and type.
 func (s *Set) Key() Key { return Key{s.Name, s.Type} }
 
-// Same reports whether two sets have the same TTL and values. Nil stands for an absent set.
+// Same reports whether two sets have the same TTL, options and values; a switch that is Unset
+// counts as Off. Nil stands for an absent set.
 func (s *Set) Same(other *Set) bool {
 	if s == nil || other == nil {
 		return s == other
 	}
-	return s.TTL == other.TTL && s.Opaque == other.Opaque && slices.Equal(s.Values, other.Values)
+	return s.TTL == other.TTL && s.AutoTTL == other.AutoTTL && s.IsProxied() == other.IsProxied() &&
+		s.Opaque == other.Opaque && slices.Equal(s.Values, other.Values)
 }
 
 // ZoneText spells each value as a zone file would.
