@@ -1,0 +1,184 @@
+// Package cloudflare is the provider for Cloudflare DNS. It has been tested only against package
+// cloudflaretest.
+//
+// Each Write is one transaction. Cloudflare has no preconditions, so Write looks at the sets just
+// before, which narrows the race with another writer but cannot close it.
+package cloudflare
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/zonegate/zonegate/reconcile/provider"
+	"github.com/zonegate/zonegate/reconcile/provider/internal/httpapi"
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+const (
+	defaultURL = "https://api.cloudflare.com"
+	minTTL     = 60
+	maxTTL     = 86400
+	// autoTTL is how the API spells the automatic TTL, and autoSeconds what that comes to.
+	autoTTL     = 1
+	autoSeconds = 300
+	// maxBatch is the Free plan's bound on the records in one batch.
+	maxBatch = 200
+	// maxText bounds all the TXT content at one name.
+	maxText = 8192
+	// Cloudflare allows a user 1,200 in five minutes, the dashboard included, and then blocks for five.
+	defaultRequestsPerMinute = 200
+)
+
+// Options configures a Provider.
+type Options struct {
+	// Token is an API token with the permissions Zone:Read and DNS:Edit for the zones.
+	Token provider.Credential
+	// URL is the API's scheme and host. The default is https://api.cloudflare.com.
+	URL string
+	// RequestsPerMinute bounds this Provider's requests; the default is 200. The waits between retries
+	// scale with it, so a large value makes tests against a stand-in quick.
+	RequestsPerMinute int
+}
+
+// Provider reads and writes zones at Cloudflare.
+type Provider struct {
+	api *httpapi.Client
+}
+
+var _ provider.Provider = (*Provider)(nil)
+
+// New checks the options. It does no I/O.
+func New(options Options) (*Provider, error) {
+	base := strings.TrimRight(cmp.Or(options.URL, defaultURL), "/")
+	if parsed, err := url.Parse(base); err != nil || parsed.Host == "" || parsed.Path != "" {
+		return nil, fmt.Errorf("the URL takes a scheme and a host only, like %s", defaultURL)
+	}
+	perMinute := cmp.Or(options.RequestsPerMinute, defaultRequestsPerMinute)
+	api, err := httpapi.New(httpapi.Options{
+		URL:               base + "/client/v4",
+		Credential:        options.Token,
+		Explain:           explain,
+		RequestsPerMinute: perMinute,
+		Backoff:           2 * time.Minute / time.Duration(perMinute), // the time that two requests may take
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Provider{api: api}, nil
+}
+
+// Limits implements provider.Reader.
+func (*Provider) Limits() provider.Limits {
+	return provider.Limits{
+		Types: provider.TypesExcept(record.DNAME, record.SPF), MinTTL: minTTL, MaxTTL: maxTTL, MaxValues: maxBatch,
+		Rule: checkSet, Store: store, Batch: provider.Batch{Budget: maxBatch, Cost: cost}, Public: true,
+	}
+}
+
+func checkSet(zone record.Name, set *record.Set) error {
+	switch {
+	case set.Type == record.ALIAS && set.Name != zone:
+		return errors.New("takes ALIAS only at the apex; use a CNAME below it")
+	case set.IsProxied() && !set.Type.IsAddress():
+		return fmt.Errorf("proxies only A, AAAA, CNAME and ALIAS records, not %s", set.Type)
+	}
+	length := 0
+	for _, value := range set.Values {
+		data, err := encode(set.Type, value)
+		if err != nil {
+			return fmt.Errorf("cannot take %.80q: %w", value, err)
+		}
+		length += len(data.Content)
+	}
+	if set.Type == record.TXT && length > maxText {
+		return fmt.Errorf("takes at most %d characters of TXT at one name, quotes and escapes included, not %d", maxText, length)
+	}
+	return nil
+}
+
+// store keeps the proxy as it is unless the set says otherwise. A new set follows the other addresses
+// of its name, so that neither a change of type nor an added AAAA shows the origin.
+func store(want record.Set, live []*record.Set) record.Set {
+	if want.Proxied == record.Unset && want.Type.IsAddress() {
+		if own := slices.IndexFunc(live, func(set *record.Set) bool { return set.Type == want.Type }); own >= 0 {
+			live = live[own : own+1]
+		}
+		if slices.ContainsFunc(live, (*record.Set).IsProxied) {
+			want.Proxied = record.On
+		}
+	}
+	if want.IsProxied() || want.AutoTTL {
+		want.TTL, want.AutoTTL = autoSeconds, true
+	}
+	return want
+}
+
+// cost is the most records that an edit touches, as a new value takes over the record of an old one.
+func cost(edit provider.Edit) int {
+	most := 0
+	for _, set := range []*record.Set{edit.Before, edit.After} {
+		if set != nil {
+			most = max(most, len(set.Values))
+		}
+	}
+	return most
+}
+
+// envelope wraps every answer.
+type envelope[Result any] struct {
+	Success bool   `json:"success"`
+	Result  Result `json:"result"`
+	Info    struct {
+		TotalCount *int `json:"total_count"`
+	} `json:"result_info"`
+}
+
+type apiError struct {
+	Code    int        `json:"code"`
+	Message string     `json:"message"`
+	Chain   []apiError `json:"error_chain"`
+}
+
+func explain(body []byte) string {
+	var answer struct {
+		Errors []apiError `json:"errors"`
+	}
+	if json.Unmarshal(body, &answer) != nil {
+		return ""
+	}
+	var causes []string
+	for _, outer := range answer.Errors {
+		for _, cause := range append([]apiError{outer}, outer.Chain...) {
+			causes = append(causes, codeText(cause.Code)+" "+cause.Message)
+		}
+	}
+	return strings.Join(causes, ", ")
+}
+
+func codeText(code int) string { return fmt.Sprintf("(code %d)", code) }
+
+// hasCode reports whether Cloudflare's answer gave one of the codes. httpapi keeps only an answer's text.
+func hasCode(err error, codes ...int) bool {
+	return httpapi.Status(err)/100 == 4 && slices.ContainsFunc(codes, func(code int) bool { return strings.Contains(err.Error(), codeText(code)) })
+}
+
+// resort gives one of httpapi's errors another of package provider's sentinels.
+func resort(err, kind error) error {
+	_, cause, _ := strings.Cut(err.Error(), ": ")
+	return fmt.Errorf("%w: %s", kind, cause)
+}
+
+// sortAuth recognises a malformed token, which Cloudflare answers with 400.
+func sortAuth(err error) error {
+	const invalidHeaders, invalidAuthorization, noAuthentication = 6003, 6111, 9106
+	if hasCode(err, invalidHeaders, invalidAuthorization, noAuthentication) {
+		return resort(err, provider.ErrAuth)
+	}
+	return err
+}
