@@ -1,0 +1,203 @@
+// Package cloudflaretest is a strict stand-in for Cloudflare's DNS API, written from its documentation.
+// It serves the zone look-up, the listing and the batch, and nothing else.
+package cloudflaretest
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+)
+
+// Token is the only API token that a Server takes.
+const Token = "cloudflare-test-token"
+
+// Record is one value, as the API lists it.
+type Record struct {
+	ID       string         `json:"id"`
+	Name     string         `json:"name"`
+	Type     string         `json:"type"`
+	Content  string         `json:"content"`
+	Priority *int           `json:"priority,omitempty"`
+	Data     map[string]any `json:"data,omitempty"`
+	TTL      int            `json:"ttl"`
+	Proxied  bool           `json:"proxied"`
+	Comment  string         `json:"comment"`
+	Tags     []string       `json:"tags"`
+	Meta     Meta           `json:"meta"`
+}
+
+// Meta is what Cloudflare notes about a record.
+type Meta struct {
+	ReadOnly bool `json:"read_only,omitempty"`
+}
+
+// Server is a running stand-in. Set its fields only while no request is under way.
+type Server struct {
+	URL string
+	// MaxPerPage, if not 0, bounds a page of records.
+	MaxPerPage int
+	// Intercept, if set, answers in the server's place. It may call serve, and the Server's methods.
+	Intercept func(w http.ResponseWriter, r *http.Request, serve http.Handler)
+
+	mu         sync.Mutex
+	zones      []*zone
+	lastID     int
+	operations []string
+}
+
+type zone struct {
+	ID      string `json:"id"`
+	Name    string `json:"name"`
+	Status  string `json:"status"`
+	records []Record
+}
+
+// refusal is an error answer.
+type refusal struct {
+	status  int
+	Code    int    `json:"code"`
+	Message string `json:"message"`
+}
+
+// NewServer starts a server with the given zones, active and empty. It stops when the test ends.
+func NewServer(t testing.TB, zones ...string) *Server {
+	s := &Server{}
+	for _, name := range zones {
+		s.AddZone(name, "active")
+	}
+	mux := http.NewServeMux()
+	mux.Handle("GET /client/v4/zones", s.route(s.listZones))
+	mux.Handle("GET /client/v4/zones/{zone}/dns_records", s.route(s.listRecords))
+	mux.Handle("POST /client/v4/zones/{zone}/dns_records/batch", s.route(s.batch))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if s.Intercept != nil {
+			s.Intercept(w, r, mux)
+		} else {
+			mux.ServeHTTP(w, r)
+		}
+	}))
+	t.Cleanup(server.Close)
+	s.URL = server.URL
+	return s
+}
+
+// AddZone adds an empty zone, also beside one of the same name, as another account may hold.
+func (s *Server) AddZone(name, status string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.zones = append(s.zones, &zone{ID: s.newID(), Name: name, Status: status})
+}
+
+// Put adds records unchecked to the first zone of that name, and gives them ids.
+func (s *Server) Put(zone string, records ...Record) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	z := s.named(zone)
+	for _, r := range records {
+		r.ID = s.newID()
+		z.records = append(z.records, r)
+	}
+}
+
+// Delete removes the records of a name, as someone else would.
+func (s *Server) Delete(zone, name string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	z := s.named(zone)
+	z.records = slices.DeleteFunc(z.records, func(r Record) bool { return r.Name == name })
+}
+
+// Records lists a zone, oldest first.
+func (s *Server) Records(zone string) []Record {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.named(zone).records)
+}
+
+// Operations returns what batches did since it was last called, each like "patch A 192.0.2.1".
+func (s *Server) Operations() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	done := s.operations
+	s.operations = nil
+	return done
+}
+
+func (s *Server) named(name string) *zone {
+	return s.zones[slices.IndexFunc(s.zones, func(z *zone) bool { return z.Name == name })]
+}
+
+func (s *Server) newID() string {
+	s.lastID++
+	return fmt.Sprintf("%032x", s.lastID)
+}
+
+type answer map[string]any
+
+func (s *Server) route(handle func(*http.Request, *zone) (answer, *refusal)) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		var body answer
+		var refused *refusal
+		at := slices.IndexFunc(s.zones, func(z *zone) bool { return z.ID == r.PathValue("zone") })
+		switch token, ok := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer "); {
+		case !ok || strings.Contains(token, " "):
+			refused = &refusal{http.StatusBadRequest, 6003, "Invalid request headers"}
+		case token != Token:
+			refused = &refusal{http.StatusForbidden, 9109, "Invalid access token"}
+		case r.PathValue("zone") == "":
+			body, refused = handle(r, nil)
+		case at < 0:
+			refused = &refusal{http.StatusNotFound, 7003, "Could not route to the zone"}
+		default:
+			body, refused = handle(r, s.zones[at])
+		}
+		w.Header().Set("Content-Type", "application/json")
+		if refused != nil {
+			w.WriteHeader(refused.status)
+			body = answer{"success": false, "errors": []*refusal{refused}, "result": nil}
+		} else {
+			body["success"], body["errors"] = true, []refusal{}
+		}
+		_ = json.NewEncoder(w).Encode(body) // the client may have gone
+	})
+}
+
+func (s *Server) listZones(r *http.Request, _ *zone) (answer, *refusal) {
+	if size, _ := strconv.Atoi(r.FormValue("per_page")); size > 50 {
+		return nil, invalid("per_page must be at most 50")
+	}
+	name := r.FormValue("name")
+	return page(r, slices.DeleteFunc(slices.Clone(s.zones), func(z *zone) bool { return name != "" && z.Name != name }), 20, 50)
+}
+
+func (s *Server) listRecords(r *http.Request, z *zone) (answer, *refusal) {
+	name := r.FormValue("name")
+	records := slices.DeleteFunc(slices.Clone(z.records), func(r Record) bool { return name != "" && !strings.EqualFold(r.Name, name) })
+	return page(r, records, 100, cmp.Or(s.MaxPerPage, 5_000_000))
+}
+
+func page[Item any](r *http.Request, all []Item, usual, most int) (answer, *refusal) {
+	number, numberErr := strconv.Atoi(cmp.Or(r.FormValue("page"), "1"))
+	size, sizeErr := strconv.Atoi(cmp.Or(r.FormValue("per_page"), strconv.Itoa(usual)))
+	if numberErr != nil || sizeErr != nil || number < 1 || size < 1 {
+		return nil, invalid("page and per_page must be positive numbers")
+	}
+	size = min(size, most)
+	items := append([]Item{}, all[min((number-1)*size, len(all)):min(number*size, len(all))]...)
+	return answer{"result": items, "result_info": answer{
+		"page": number, "per_page": size, "count": len(items), "total_count": len(all), "total_pages": (len(all) + size - 1) / size,
+	}}, nil
+}
+
+func invalid(format string, args ...any) *refusal {
+	return &refusal{http.StatusBadRequest, 1004, "DNS Validation Error: " + fmt.Sprintf(format, args...)}
+}
