@@ -62,7 +62,8 @@ func (r installed) untilKubectl(args string, parts ...string) {
 
 func (r *rig) get(p *process, path string) string {
 	r.Helper()
-	response := value(http.Get(r.url(p, "status") + path))(r)
+	response, err := http.Get(r.url(p, "status") + path)
+	r.check(err)
 	defer response.Body.Close()
 	return string(value(io.ReadAll(response.Body))(r))
 }
