@@ -54,6 +54,9 @@ func everyType(t *trial) {
 		if !ok {
 			t.Fatalf("the limits list the unknown type %s", typ)
 		}
+		if typ == record.ALIAS && t.AliasTargets[0] != "" {
+			values = t.AliasTargets
+		}
 		label, ok := labels[typ]
 		if !ok {
 			label = "type-" + strings.ToLower(string(typ))

@@ -25,6 +25,8 @@ type Harness struct {
 	// WrongCredential is the same host, reached with WrongSecret. If it is nil, that case is skipped.
 	WrongCredential provider.Provider
 	WrongSecret     string
+	// AliasTargets, if set, are two targets for a host that takes ALIAS only to its own services.
+	AliasTargets [2]string
 	// SkipBulk skips the case with 1,001 sets, for a host that would take too long or charge for it.
 	SkipBulk bool
 }

@@ -119,6 +119,9 @@ func (t *trial) version() string {
 func (t *trial) expectLive(ours []record.Set) {
 	t.Helper()
 	want := byKey(ours)
+	for key, set := range want {
+		want[key] = *t.limits.AsStored(&set, nil)
+	}
 	maps.Copy(want, t.foreign)
 	marks, wantMarks := 0, 0
 	if t.ownership == shared {

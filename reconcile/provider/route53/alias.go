@@ -19,10 +19,11 @@ const (
 
 // asStored returns a set as Read would list it.
 func asStored(set *record.Set) *record.Set {
-	if set.Type != record.ALIAS || len(set.Values) != 1 {
-		return set
+	stored := *set
+	stored.Options = record.Options{}
+	if set.Type == record.ALIAS && len(set.Values) == 1 {
+		stored.TTL, stored.Values = aliasTTL, []string{strings.TrimPrefix(set.Values[0], dualStack)}
 	}
-	stored := record.NewSet(set.Name, set.Type, aliasTTL, strings.TrimPrefix(set.Values[0], dualStack))
 	return &stored
 }
 

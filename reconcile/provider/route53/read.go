@@ -127,10 +127,9 @@ func liveSet(name string, item *types.ResourceRecordSet) record.Set {
 	var texts []string
 	for _, value := range item.ResourceRecords {
 		text, ok := respell(aws.ToString(value.Value), 8, zoneFileByte)
-		texts, sound = append(texts, text), sound && ok
+		texts, sound = append(texts, withLastDot(record.Type(item.Type), text)), sound && ok
 		stored.Values = append(stored.Values, aws.ToString(value.Value))
 	}
-	// Route 53 takes every target as absolute, with or without the last dot, so the origin is the root.
 	set := record.LiveSet(name, record.Type(item.Type), uint32(bounded), texts, "")
 	if item.AliasTarget != nil {
 		set.Values = []string{"alias to " + readName(item.AliasTarget.DNSName)}

@@ -114,6 +114,7 @@ func (p *Provider) Limits() provider.Limits {
 		Types:     provider.TypesExcept(record.DNAME, record.LOC),
 		MaxValues: maxValues,
 		Rule:      checkSet,
+		Store:     func(want record.Set, _ []*record.Set) record.Set { return *asStored(&want) },
 		Batch:     provider.Batch{Budget: batchBudget, Cost: func(edit provider.Edit) int { return cost(edit.Before) + cost(edit.After) }},
 		Public:    !p.private,
 	}

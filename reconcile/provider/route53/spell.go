@@ -14,6 +14,8 @@ import (
 // Route 53 reads \ddd as octal, where a zone file reads it as decimal.
 var escapePattern = regexp.MustCompile(`(?s)\\([0-9]{3}|.)`)
 
+var serviceTargetPattern = regexp.MustCompile(`^(\d+\s+\S*[^.\s])(\s|$)`)
+
 // respell replaces each \ddd, read in the given base. It reports false if one is not a byte.
 func respell(text string, base int, spell func(byte) string) (string, bool) {
 	if !strings.Contains(text, `\`) {
@@ -52,6 +54,17 @@ func zoneFileByte(b byte) string {
 func readName(name *string) string {
 	text, _ := respell(aws.ToString(name), 8, zoneFileByte) // a bad escape stays, and makes its set Opaque
 	return strings.ToLower(strings.TrimSuffix(text, "."))
+}
+
+// withLastDot ends a value's target in a dot. Route 53 takes every target as absolute, and lists it as it was typed.
+func withLastDot(typ record.Type, value string) string {
+	switch typ {
+	case record.CNAME, record.MX, record.NAPTR, record.NS, record.PTR, record.SRV:
+		return strings.TrimSuffix(strings.TrimSpace(value), ".") + "."
+	case record.HTTPS, record.SVCB:
+		return serviceTargetPattern.ReplaceAllString(value, "$1.$2")
+	}
+	return value
 }
 
 func spellName(name record.Name) string {

@@ -30,10 +30,10 @@ func aliasZone(target string) string {
 }
 
 func lookUpTarget(target string) (id string, kind targetKind) {
+	target = strings.TrimPrefix(target, dualStack)
 	if cloudFrontPattern.MatchString(target) {
 		return cloudFrontZone, cloudFront
 	}
-	target = strings.TrimPrefix(target, dualStack)
 	if match := applicationPattern.FindStringSubmatch(target); match != nil {
 		return balancerZones[match[1]].application, application
 	}
