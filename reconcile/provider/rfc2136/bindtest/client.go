@@ -8,6 +8,7 @@ import (
 
 	"github.com/miekg/dns"
 
+	"github.com/zonegate/zonegate/reconcile/provider/internal/testserver"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
@@ -38,16 +39,7 @@ func (s *Server) Sets(zone record.Name) ([]record.Set, error) {
 
 // Query returns the canonical values that a resolver gets for a name and type, or none.
 func (s *Server) Query(name record.Name, typ record.Type) ([]string, error) {
-	reply, err := s.exchange(new(dns.Msg).SetQuestion(name.FQDN(), dns.StringToType[string(typ)]))
-	if err != nil {
-		return nil, err
-	}
-	for _, set := range record.SetsFromRRs(reply.Answer, "") {
-		if set.Type == typ {
-			return set.Values, nil
-		}
-	}
-	return nil, nil
+	return testserver.Query(s.Addr, name, typ)
 }
 
 // Add adds records, given as lines of a zone file, in one update. The default TTL is 300.

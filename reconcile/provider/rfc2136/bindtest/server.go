@@ -7,20 +7,16 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/miekg/dns"
 
+	"github.com/zonegate/zonegate/reconcile/provider/internal/testserver"
 	"github.com/zonegate/zonegate/zones/record"
 )
-
-const startTimeout = 2 * time.Minute
 
 // ErrNotInstalled means that there is no named to run.
 var ErrNotInstalled = errors.New("BIND (named) is not installed")
@@ -54,8 +50,7 @@ type Server struct {
 
 	named, dir string
 	config     Config
-	process    *os.Process
-	exited     chan struct{}
+	process    *testserver.Process
 }
 
 // Start serves empty zones until the test ends. Without BIND it skips the test, or fails it if
@@ -84,26 +79,12 @@ func StartWith(t testing.TB, config Config) *Server {
 // Tool returns the path of one of BIND's programs. If it is absent, the test ends as with Start.
 func Tool(t testing.TB, name string) string {
 	t.Helper()
-	path, err := lookPath(name)
-	if err != nil && os.Getenv("ZONEGATE_REQUIRE_SERVERS") == "1" {
-		t.Fatalf("BIND's %s is not installed, and ZONEGATE_REQUIRE_SERVERS=1", name)
-	}
-	if err != nil {
-		t.Skipf("BIND's %s is not installed", name)
-	}
-	return path
-}
-
-func lookPath(name string) (string, error) {
-	if path, err := exec.LookPath(name); err == nil {
-		return path, nil
-	}
-	return exec.LookPath("/usr/sbin/" + name)
+	return testserver.Tool(t, name)
 }
 
 // Launch starts a server with its files in dir, and waits until every zone answers. The caller stops it.
 func Launch(dir string, config Config) (*Server, error) {
-	named, err := lookPath("named")
+	named, err := testserver.LookPath("named")
 	if err != nil {
 		return nil, ErrNotInstalled
 	}
@@ -136,69 +117,31 @@ func (s *Server) Log() string {
 }
 
 // Stop kills the server. Its journal keeps the updates for Restart.
-func (s *Server) Stop() {
-	if s.process != nil {
-		_ = s.process.Kill() // it may have exited already
-		<-s.exited
-		s.process = nil
-	}
-}
+func (s *Server) Stop() { s.process.Stop() }
 
 // Restart stops the server if it runs, and starts it on the same port with the same data.
-func (s *Server) Restart() error {
+func (s *Server) Restart() (err error) {
 	s.Stop()
-	log, err := os.Create(filepath.Join(s.dir, "named.log"))
+	running := func() bool { return strings.Contains(s.Log(), " running\n") }
+	s.process, err = testserver.Start(filepath.Join(s.dir, "named.log"), running, s.named, "-g", "-4", "-n", "1", "-c", filepath.Join(s.dir, "named.conf"))
 	if err != nil {
 		return err
 	}
-	defer log.Close()
-	cmd := exec.Command(s.named, "-g", "-4", "-n", "1", "-c", filepath.Join(s.dir, "named.conf"))
-	cmd.Stdout, cmd.Stderr = log, log
-	dieWithParent(cmd)
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	exited := make(chan struct{})
-	s.process, s.exited = cmd.Process, exited
-	go func() {
-		_ = cmd.Wait() // the log says why
-		close(exited)
-	}()
-	if err := s.waitReady(); err != nil {
-		s.Stop()
-		text := s.Log()
-		return fmt.Errorf("starting BIND: %w; its log ends:\n%s", err, text[max(0, len(text)-3000):])
-	}
-	return nil
-}
-
-func (s *Server) waitReady() error {
-	deadline := time.After(startTimeout)
-	for !strings.Contains(s.Log(), " running\n") {
-		select {
-		case <-s.exited:
-			return errors.New("it exited")
-		case <-deadline:
-			return errors.New("it is not ready")
-		case <-time.After(10 * time.Millisecond):
-		}
-	}
 	for _, zone := range s.config.Zones {
 		if _, err := s.exchange(new(dns.Msg).SetQuestion(zone.Name.FQDN(), dns.TypeSOA)); err != nil {
-			return fmt.Errorf("zone %s: %w", zone.Name, err)
+			s.Stop()
+			return fmt.Errorf("starting BIND: zone %s: %w; its log:\n%s", zone.Name, err, s.Log())
 		}
 	}
 	return nil
 }
 
 func (s *Server) configure() error {
-	listener, err := net.Listen("tcp4", "127.0.0.1:0")
+	addr, err := testserver.FreeAddr()
 	if err != nil {
 		return err
 	}
-	defer listener.Close()
-	s.Addr = listener.Addr().String()
-	_, port, _ := strings.Cut(s.Addr, ":")
+	s.Addr = addr.String()
 
 	options := s.config.Options
 	if s.config.Lax {
@@ -208,11 +151,11 @@ func (s *Server) configure() error {
 controls { };
 options {
 	directory %q; pid-file none; session-keyfile none;
-	listen-on port %s { 127.0.0.1; }; listen-on-v6 { none; }; reuseport no;
+	listen-on port %d { 127.0.0.1; }; listen-on-v6 { none; }; reuseport no;
 	recursion no; dnssec-validation no; notify no; max-cache-size 2m;
 	%s
 };
-`, s.KeyName, s.Algorithm, s.Secret, s.dir, port, options)
+`, s.KeyName, s.Algorithm, s.Secret, s.dir, addr.Port(), options)
 	for i, zone := range s.config.Zones {
 		file := fmt.Sprintf("%d.zone", i)
 		text := "$TTL 300\n@ SOA ns.invalid. hostmaster.invalid. 1 3600 600 604800 300\n@ NS ns.invalid.\n" + zone.Text + "\n"
