@@ -61,6 +61,9 @@ func everyType(t *trial) {
 		if !ok {
 			label = "type-" + strings.ToLower(string(typ))
 		}
+		if typ == record.CAA && !t.takes(t.set(label, typ, values[0])) {
+			values[0] = strings.ReplaceAll(values[0], "; ", ";") // some hosts take no space there
+		}
 		if !t.takes(t.set(label, typ, values[0])) {
 			label = "@" // some hosts take ALIAS only there
 		}

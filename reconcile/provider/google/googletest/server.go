@@ -1,0 +1,189 @@
+// Package googletest is a stand-in for Cloud DNS v1 and for Google's token service, on a loopback port.
+// It is written from Google's documentation and from other clients' reports, not checked against the
+// service.
+package googletest
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Set is a record set as Cloud DNS stores it: a full name with the last dot, and zone-file values.
+type Set struct {
+	Name          string          `json:"name"`
+	Type          string          `json:"type"`
+	TTL           int             `json:"ttl"`
+	Values        []string        `json:"rrdatas,omitempty"`
+	RoutingPolicy json.RawMessage `json:"routingPolicy,omitempty"`
+}
+
+func (s Set) key() string { return s.Name + " " + s.Type }
+
+// Options configures a Server.
+type Options struct {
+	// Project is the only project that its keys may use.
+	Project string
+	// MaxPerPage caps a page. The default is 1000.
+	MaxPerPage int
+	// PendingLooks is how often a change must be looked at before it is done.
+	PendingLooks int
+}
+
+type zone struct {
+	dnsName, visibility string
+	sets                map[string]Set
+	pending             []int // for each change, the looks that it still takes
+}
+
+func (z *zone) sorted() []Set {
+	sets := make([]Set, 0, len(z.sets))
+	for _, key := range slices.Sorted(maps.Keys(z.sets)) {
+		sets = append(sets, z.sets[key])
+	}
+	return sets
+}
+
+// Server is a running stand-in. Its methods are safe for concurrent use.
+type Server struct {
+	// URL is the scheme and host.
+	URL string
+
+	http    *httptest.Server
+	routes  http.Handler
+	options Options
+
+	mu          sync.Mutex
+	zones       map[string]*zone
+	tokens      map[string]bool
+	methods     []string
+	interceptor Interceptor
+}
+
+// NewServer starts a server with no zones. The caller closes it.
+func NewServer(options Options) *Server {
+	options.MaxPerPage = cmp.Or(options.MaxPerPage, 1000)
+	s := &Server{options: options, zones: map[string]*zone{}, tokens: map[string]bool{}}
+	s.routes = s.newRoutes()
+	s.http = httptest.NewServer(http.HandlerFunc(s.serve))
+	s.URL = s.http.URL
+	return s
+}
+
+// AddZone creates a managed zone with its SOA and NS. The DNS name has no last dot.
+func (s *Server) AddZone(name, dnsName string, private bool) {
+	z := &zone{dnsName: dnsName + ".", visibility: "public", sets: map[string]Set{}}
+	if private {
+		z.visibility = "private"
+	}
+	for typ, value := range map[string]string{
+		"NS":  "ns-cloud-a1.googledomains.com.",
+		"SOA": "ns-cloud-a1.googledomains.com. cloud-dns-hostmaster.google.com. 1 21600 3600 259200 300",
+	} {
+		set := Set{Name: z.dnsName, Type: typ, TTL: 21600, Values: []string{value}}
+		z.sets[set.key()] = set
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.zones[name] = z
+}
+
+// Put stores the sets unchecked in a managed zone that exists.
+func (s *Server) Put(name string, sets ...Set) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, set := range sets {
+		s.zones[name].sets[set.key()] = set
+	}
+}
+
+// Delete removes the set of that name and type from a managed zone that exists.
+func (s *Server) Delete(name string, set Set) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.zones[name].sets, set.key())
+}
+
+// Sets lists a managed zone that exists, sorted, without its SOA and apex NS.
+func (s *Server) Sets(name string) []Set {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	z := s.zones[name]
+	return slices.DeleteFunc(z.sorted(), func(set Set) bool { return set.Name == z.dnsName && (set.Type == "SOA" || set.Type == "NS") })
+}
+
+func (s *Server) answer(w http.ResponseWriter, r *http.Request) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	token, isBearer := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
+	switch {
+	case r.Method == http.MethodPost && r.URL.Path == "/token":
+		s.grant(w, r)
+	case !isBearer || !s.tokens[token]:
+		Fail(w, http.StatusUnauthorized, "authError", "Request had invalid authentication credentials.")
+	case !strings.HasPrefix(r.URL.Path, "/dns/v1/projects/"+s.options.Project+"/"):
+		Fail(w, http.StatusForbidden, "forbidden", "Forbidden")
+	default:
+		s.routes.ServeHTTP(w, r)
+	}
+}
+
+// Fail answers with an error in the shape of Cloud DNS.
+func Fail(w http.ResponseWriter, status int, reason, message string) {
+	reply(w, status, map[string]any{"error": map[string]any{
+		"code": status, "message": message,
+		"errors": []map[string]string{{"domain": "global", "reason": reason, "message": message}},
+	}})
+}
+
+// Interceptor stands before the server. It may answer by itself, pass the request on to next, and call
+// the Server's methods.
+type Interceptor func(w http.ResponseWriter, r *http.Request, next http.Handler)
+
+// Close stops the server.
+func (s *Server) Close() { s.http.Close() }
+
+// Intercept replaces the interceptor; nil removes it.
+func (s *Server) Intercept(interceptor Interceptor) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.interceptor = interceptor
+}
+
+// Methods returns the method of each request since it was last called, refused ones included.
+func (s *Server) Methods() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	methods := s.methods
+	s.methods = nil
+	return methods
+}
+
+func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
+	s.mu.Lock()
+	s.methods = append(s.methods, r.Method)
+	interceptor := s.interceptor
+	s.mu.Unlock()
+	if interceptor == nil {
+		s.answer(w, r)
+	} else {
+		interceptor(w, r, http.HandlerFunc(s.answer))
+	}
+}
+
+func decode(r *http.Request, into any) bool {
+	decoder := json.NewDecoder(r.Body)
+	decoder.DisallowUnknownFields()
+	return r.Header.Get("Content-Type") == "application/json" && decoder.Decode(into) == nil
+}
+
+func reply(w http.ResponseWriter, status int, body any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body)
+}

@@ -1,0 +1,125 @@
+package google_test
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"regexp"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/zonegate/zonegate/reconcile/provider"
+	"github.com/zonegate/zonegate/reconcile/provider/google"
+	"github.com/zonegate/zonegate/reconcile/provider/google/googletest"
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+const (
+	zone    = "example.com"
+	www     = "www.example.com"
+	managed = "example-com"
+	project = "acme"
+)
+
+// secrets matches an access token, a signed assertion or a private key.
+var secrets = regexp.MustCompile(`ya29|eyJ|MII|s3cret`)
+
+// connect uses the stand-in's key unless given another, so that nothing looks for default credentials.
+func connect(t *testing.T, server *googletest.Server, options google.Options) *google.Provider {
+	t.Helper()
+	options.Project, options.URL, options.RequestsPerMinute = project, server.URL, 10_000_000
+	if options.Credentials == nil {
+		options.Credentials = fixed(server.Key(googletest.Account))
+	}
+	p, err := google.New(options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+func start(t *testing.T, options googletest.Options, live ...googletest.Set) (*google.Provider, *googletest.Server) {
+	options.Project = project
+	server := googletest.NewServer(options)
+	t.Cleanup(server.Close)
+	server.AddZone(managed, zone, false)
+	server.Put(managed, live...)
+	return connect(t, server, google.Options{}), server
+}
+
+func set(name record.Name, typ record.Type, values ...string) *record.Set {
+	return new(record.NewSet(name, typ, 300, values...))
+}
+
+func fixed(secret string) provider.Credential {
+	return func(context.Context) (string, error) { return secret, nil }
+}
+
+func read(t *testing.T, p provider.Provider) []record.Set {
+	t.Helper()
+	sets, err := p.Read(t.Context(), zone)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return sets
+}
+
+func write(t *testing.T, p provider.Provider, before, after *record.Set) error {
+	return p.Write(t.Context(), zone, []provider.Edit{{Before: before, After: after}})
+}
+
+// wantError expects one kind of error and no other, or none.
+func wantError(t *testing.T, err, kind error, text string) {
+	t.Helper()
+	if !errors.Is(err, kind) || err != nil && (!strings.Contains(err.Error(), text) || secrets.MatchString(err.Error())) {
+		t.Errorf("got %v; want %v with %q and no secret", err, kind, text)
+	}
+	for _, other := range []error{provider.ErrAuth, provider.ErrRefused, provider.ErrStale, provider.ErrUnavailable} {
+		if errors.Is(err, other) && !errors.Is(kind, other) {
+			t.Errorf("%v is also %q", err, other)
+		}
+	}
+}
+
+func wantEqual[T any](t *testing.T, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("-want +got:\n%s", diff)
+	}
+}
+
+type interceptor = func(http.ResponseWriter, *http.Request, http.Handler)
+
+// on gives the matching requests to fault, from number first to number last. The pattern is matched
+// against the method, a space and the URL.
+func on(pattern string, first, last int32, fault interceptor) interceptor {
+	var count atomic.Int32
+	matcher := regexp.MustCompile(pattern)
+	return func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if matcher.MatchString(r.Method + " " + r.URL.String()) {
+			if n := count.Add(1); n >= first && n <= last {
+				fault(w, r, next)
+				return
+			}
+		}
+		next.ServeHTTP(w, r)
+	}
+}
+
+func answer(status int, body string) interceptor {
+	return func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+		w.WriteHeader(status)
+		_, _ = io.WriteString(w, body)
+	}
+}
+
+// loseAnswer carries the request out and then drops the connection.
+func loseAnswer(_ http.ResponseWriter, r *http.Request, next http.Handler) {
+	next.ServeHTTP(httptest.NewRecorder(), r)
+	panic(http.ErrAbortHandler)
+}
