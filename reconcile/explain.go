@@ -168,47 +168,47 @@ func (e *Explanation) noteObjects(zone *zones.Zone, cluster render.Cluster) {
 				used := func(v NameView) bool {
 					return slices.ContainsFunc(v.Desired, func(r render.Record) bool { return r.Object == object })
 				}
-				if declaresHost(object, e.Name) && !slices.ContainsFunc(e.Views, used) {
-					e.notef("%s declares this host, but %s", object.Ref, e.whyUnused(zone, object))
+				if !cluster.Declares(object, e.Name) || slices.ContainsFunc(e.Views, used) {
+					continue
+				}
+				if why := e.whyUnused(zone, cluster, object); why != "" {
+					e.notef("%s declares this host, but %s", object.Ref, why)
 				}
 			}
 		}
 	}
 }
 
-func declaresHost(object *render.Object, name record.Name) bool {
-	hosts := object.Hosts
-	for _, prefix := range render.AnnotationPrefixes() {
-		if value, ok := object.Annotations[prefix+"hostname"]; ok {
-			hosts = slices.Concat(hosts, strings.Fields(strings.ReplaceAll(value, ",", " ")))
-			break
-		}
-	}
-	return slices.ContainsFunc(hosts, func(host string) bool {
-		parsed, err := record.ParseName(host)
-		return err == nil && parsed == name
+// pooled reports whether the name has its value from several objects of the kind together.
+func (e *Explanation) pooled(kind zones.Kind) bool {
+	return render.Pools(kind) && slices.ContainsFunc(e.Views, func(v NameView) bool {
+		return slices.ContainsFunc(v.Desired, func(r render.Record) bool { return r.Object != nil && r.Object.Ref.Kind == kind })
 	})
 }
 
-func (e *Explanation) whyUnused(zone *zones.Zone, object *render.Object) string {
+// whyUnused returns "" for an object that shares the name with the one that is given as its source.
+func (e *Explanation) whyUnused(zone *zones.Zone, cluster render.Cluster, object *render.Object) string {
+	if object.Ref.Kind == zones.Node && !zone.Members[e.Team].Nodes {
+		return e.Team + " may not read Nodes"
+	}
 	if namespace := object.Ref.Namespace; namespace != "" && !zone.Members[e.Team].Reads(namespace) {
 		return fmt.Sprintf("%s may not read the namespace %s", e.Team, namespace)
 	}
 	for _, rec := range zone.RecordsAt(e.Name) {
-		if len(rec.Providers) == 0 && (rec.Type == "" || rec.Type.IsAddress()) && (rec.From == nil || rec.From.Object != object.Ref) {
+		if !object.Ref.Kind.HoldsRecords() && len(rec.Providers) == 0 && (rec.Type == "" || rec.Type.IsAddress()) && (rec.From == nil || rec.From.Object != object.Ref) {
 			return fmt.Sprintf("the record at %s comes first", rec.At)
 		}
 	}
 	var misses []string
 	for _, rule := range zone.Rules {
-		switch {
-		case rule.Team != e.Team || rule.Kind != object.Ref.Kind:
-		case rule.Namespace != "" && rule.Namespace != object.Ref.Namespace:
-			misses = append(misses, fmt.Sprintf("%s reads only the namespace %s", rule.At, rule.Namespace))
-		case rule.Class != "" && rule.Class != object.Class:
-			misses = append(misses, fmt.Sprintf("%s wants the class %s", rule.At, rule.Class))
-		case !rule.Selects(object.Labels, object.Annotations):
-			misses = append(misses, fmt.Sprintf("%s wants other labels or annotations", rule.At))
+		if rule.Team != e.Team || rule.Kind != object.Ref.Kind {
+			continue
+		}
+		switch miss := cluster.Miss(rule, object); {
+		case miss != "":
+			misses = append(misses, fmt.Sprintf("%s %s", rule.At, miss))
+		case e.pooled(rule.Kind):
+			return ""
 		default:
 			return fmt.Sprintf("gives it no value now, although the rule at %s selects it", rule.At)
 		}

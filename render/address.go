@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/netip"
 	"slices"
 
 	"github.com/zonegate/zonegate/zones"
@@ -38,11 +37,75 @@ func (c Cluster) find(ref zones.ObjectRef) (*Object, error) {
 	return objects[i], nil
 }
 
+// resolve returns the address that a source other than the WAN IP gives, and its object if there is just one.
+func (c Cluster) resolve(source *zones.Source, preferHost bool) (*Object, *zones.Address, error) {
+	if source.IsNodes() {
+		address, err := c.poolNodes(source)
+		return nil, address, err
+	}
+	object, err := c.find(source.Object)
+	if err != nil {
+		return nil, nil, err
+	}
+	var address *zones.Address
+	if object.Ref.Kind.IsRoute() && object.Fault == "" {
+		address, err = addressThrough(object, c.attachments(object, ""), func(gateway *Object) (*zones.Address, error) {
+			return gateway.address(false, preferHost)
+		})
+	} else {
+		address, err = object.address(source.Internal, preferHost)
+	}
+	return object, address, err
+}
+
+func (c Cluster) poolNodes(source *zones.Source) (*zones.Address, error) {
+	nodes, err := c.listing(zones.Node)
+	if err != nil {
+		return nil, err
+	}
+	var pooled *zones.Address
+	for _, node := range nodes[""] {
+		if node.Fault != "" { // what could not be read may be the label that selects it
+			return nil, node.unreadable()
+		}
+		if !source.Selects(node.Labels) {
+			continue
+		}
+		if address, err := node.address(source.Internal, false); err == nil {
+			pooled = pool(pooled, address)
+		}
+	}
+	if pooled == nil {
+		return nil, fmt.Errorf("no Node matches %s and has such an address", source)
+	}
+	return pooled, nil
+}
+
+// pool joins two addresses, of which the first may be nil. A host name cannot be joined to anything,
+// so IP addresses beat it, and of two the first in order counts.
+func pool(a, b *zones.Address) *zones.Address {
+	switch {
+	case a == nil, a.Host != "" && (b.Host == "" || b.Host < a.Host):
+		return b
+	case b.Host != "":
+		return a
+	}
+	return &zones.Address{WAN: a.WAN || b.WAN, IPs: slices.Concat(a.IPs, b.IPs)}
+}
+
+func (o *Object) unreadable() error { return fmt.Errorf("%s cannot be read: %s", o.Ref, o.Fault) }
+
 // address returns where the object can be reached. IP addresses beat a host name unless preferHost.
-func (o *Object) address(preferHost bool) (*zones.Address, error) {
+func (o *Object) address(internal, preferHost bool) (*zones.Address, error) {
 	switch {
 	case o.Fault != "":
-		return nil, fmt.Errorf("%s cannot be read: %s", o.Ref, o.Fault)
+		return nil, o.unreadable()
+	case internal && o.Headless:
+		return nil, fmt.Errorf("%s is headless, so it has no cluster IP", o.Ref)
+	case internal && len(o.InternalIPs) == 0:
+		return nil, fmt.Errorf("%s %w of the internal kind", o.Ref, errNoAddress)
+	case internal:
+		return &zones.Address{IPs: o.InternalIPs}, nil
 	case len(o.Hostnames) > 0 && (preferHost || len(o.IPs) == 0):
 		address, err := zones.ParseAddress(slices.Min(o.Hostnames))
 		if err != nil || address.WAN {
@@ -67,7 +130,7 @@ func (r *renderer) setsFor(key record.Key, ttl uint32, address *zones.Address) (
 		if !ip.IsValid() {
 			return nil, fmt.Errorf("the WAN %s address is not known", family)
 		}
-		ips = []netip.Addr{ip}
+		ips = append(slices.Clone(ips), ip)
 	}
 	if address.Host != "" && key.Type != record.A && key.Type != record.AAAA {
 		if address.Host == key.Name {

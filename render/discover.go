@@ -1,25 +1,15 @@
 package render
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/zonegate/zonegate/zones"
 	"github.com/zonegate/zonegate/zones/record"
 )
-
-// claim is one object's wish for one name: its sets, or why they are not known.
-type claim struct {
-	origin Record
-	name   record.Name
-	sets   []record.Set
-	err    error
-	// malformed is true if err is the object's own fault, and not just a wait.
-	malformed bool
-}
 
 // discover adds the records that the zone's rules find.
 func (r *renderer) discover() {
@@ -28,55 +18,77 @@ func (r *renderer) discover() {
 		if !r.publishes(rule.Team, rule.Providers) {
 			continue
 		}
-		r.discovering[rule.Team] = true
-		namespaces, err := r.sources.Cluster.listing(rule.Kind)
+		noteKind(r.discovering, rule)
+		all, err := r.sources.Cluster.listing(rule.Kind)
 		if err != nil {
-			r.blind[rule.Team] = true
+			noteKind(r.blind, rule)
 			r.report(Record{Team: rule.Team}, "", record.Warnf(record.CodeSourceUnknown, rule.At,
 				"what this rule has published in %s is left as it is: %v", r.Zone.Name, err))
 			continue
 		}
-		for _, namespace := range r.namespacesOf(rule, namespaces) {
-			for _, object := range namespaces[namespace] {
-				before := len(claims)
-				if (rule.Class == "" || rule.Class == object.Class) && rule.Selects(object.Labels, object.Annotations) {
-					claims = r.appendClaims(claims, rule, object)
-				}
-				if object.Fault == "" {
-					continue
-				}
-				// What could not be read may be a host, or the label that selects it.
-				if r.blind[rule.Team] = true; len(claims) == before {
-					r.report(Record{Team: rule.Team, Object: object}, "", record.Warnf(record.CodeInvalid, rule.At,
-						"what %s has published is left as it is, as it cannot be read: %s", object.Ref, object.Fault))
-				}
+		namespaces := namespacesOf(rule, r.Zone.Members[rule.Team])
+		if slices.Contains(namespaces, zones.AllNamespaces) {
+			namespaces = slices.Sorted(maps.Keys(all))
+		}
+		for _, namespace := range namespaces {
+			for _, object := range all[namespace] {
+				claims = append(claims, r.claimsOf(rule, object)...)
 			}
 		}
 	}
-	// The oldest object keeps a name; for one object, the first rule does.
-	slices.SortStableFunc(claims, func(a, b claim) int {
-		if a.name != b.name {
-			return cmp.Compare(a.name, b.name)
-		}
-		return cmp.Or(a.origin.Object.Created.Compare(b.origin.Object.Created), cmp.Compare(a.origin.Object.Ref.String(), b.origin.Object.Ref.String()))
-	})
-	for start, end := 0, 0; start < len(claims); start = end {
-		for end < len(claims) && claims[end].name == claims[start].name {
-			end++
-		}
-		r.settle(claims[start], claims[start+1:end])
-	}
+	r.settleAll(claims)
 }
 
-func (r *renderer) namespacesOf(rule *zones.Rule, all map[string][]*Object) []string {
-	granted := r.Zone.Members[rule.Team].Namespaces
-	switch {
-	case rule.Namespace != "":
+// namespacesOf returns where a rule looks, which may include zones.AllNamespaces.
+func namespacesOf(rule *zones.Rule, member zones.Member) []string {
+	if rule.Namespace != "" || rule.Kind == zones.Node {
 		return []string{rule.Namespace}
-	case slices.Contains(granted, zones.AllNamespaces):
-		return slices.Sorted(maps.Keys(all))
 	}
-	return granted
+	return member.Namespaces
+}
+
+// Miss says why a rule for the object's kind passes over it, in words that follow the rule's position,
+// or "" if the rule selects it.
+func (c Cluster) Miss(rule *zones.Rule, object *Object) string {
+	switch {
+	case rule.Namespace != "" && rule.Namespace != object.Ref.Namespace:
+		return "reads only the namespace " + rule.Namespace
+	case !c.hasClass(object, rule.Class):
+		return "wants the class " + rule.Class
+	case !rule.Selects(object.Labels, object.Annotations):
+		return "wants other labels or annotations"
+	}
+	return ""
+}
+
+// hasClass takes a route to have the classes of its Gateways.
+func (c Cluster) hasClass(object *Object, class string) bool {
+	return class == "" || class == object.Class || len(c.attachments(object, class)) > 0
+}
+
+// Declares reports whether the object asks for the name, whether or not any rule selects it.
+func (c Cluster) Declares(object *Object, name record.Name) bool {
+	var names []record.Name
+	for _, host := range object.hosts() {
+		if parsed, err := record.ParseName(host); err == nil {
+			names = append(names, parsed)
+		}
+	}
+	served, _ := c.routeHosts(object, names, "") // what is not known declares nothing
+	return slices.Contains(names, name) || served[name] != nil
+}
+
+// hosts returns the names that the object declares, as it spells them.
+func (o *Object) hosts() []string {
+	if o.Ref.Kind.HoldsRecords() {
+		hosts := make([]string, len(o.Endpoints))
+		for i, endpoint := range o.Endpoints {
+			hosts[i] = endpoint.Name
+		}
+		return hosts
+	}
+	annotated, _ := o.annotation("hostname")
+	return slices.Concat(o.Hosts, strings.FieldsFunc(annotated, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }))
 }
 
 func (o *Object) annotation(name string) (string, bool) {
@@ -90,18 +102,54 @@ func (o *Object) annotation(name string) (string, bool) {
 	return "", false
 }
 
-func (r *renderer) appendClaims(claims []claim, rule *zones.Rule, object *Object) []claim {
+func (r *renderer) claimsOf(rule *zones.Rule, object *Object) (claims []claim) {
 	origin := Record{Team: rule.Team, At: rule.At, Object: object}
-	hosts := object.Hosts
-	if annotated, ok := object.annotation("hostname"); ok {
-		hosts = slices.Concat(hosts, strings.FieldsFunc(annotated, func(r rune) bool { return r == ',' || r == ' ' || r == '\n' }))
+	if r.sources.Cluster.Miss(rule, object) == "" {
+		if origin.From = object.Ref.String(); rule.Kind.HoldsRecords() {
+			claims = r.endpointClaims(origin, rule)
+		} else {
+			claims = r.addressClaims(origin, rule)
+		}
 	}
-	for _, host := range hosts {
-		name, err := record.ParseName(host)
-		if err != nil {
-			r.report(origin, "", record.Warnf(record.CodeInvalid, rule.At, "%s has a host that is not a name: %v", object.Ref, err))
-		} else if r.admits(origin, name) {
-			claims = append(claims, r.newClaim(origin, name, rule))
+	if object.Fault != "" {
+		// What could not be read may be a host, or the label that selects it.
+		if noteKind(r.blind, rule); len(claims) == 0 {
+			r.report(origin, "", record.Warnf(record.CodeInvalid, rule.At,
+				"what %s has published is left as it is, as it cannot be read: %s", object.Ref, object.Fault))
+		}
+	}
+	return claims
+}
+
+func (r *renderer) parseHost(origin Record, host string) (record.Name, bool) {
+	name, err := record.ParseName(host)
+	if err != nil {
+		r.report(origin, "", record.Warnf(record.CodeInvalid, origin.At, "%s has a host that is not a name: %v", origin.Object.Ref, err))
+	}
+	return name, err == nil
+}
+
+func (r *renderer) addressClaims(origin Record, rule *zones.Rule) (claims []claim) {
+	object := origin.Object
+	var names []record.Name
+	for _, host := range object.hosts() {
+		if name, ok := r.parseHost(origin, host); ok {
+			names = append(names, name)
+		}
+	}
+	var parents map[record.Name][]attachment
+	if rule.Kind.IsRoute() {
+		var err error
+		if parents, err = r.sources.Cluster.routeHosts(object, names, rule.Class); err != nil {
+			noteKind(r.blind, rule)
+			r.report(origin, "", record.Warnf(record.CodeSourceUnknown, rule.At,
+				"what %s has published is left as it is, as its hosts depend on its Gateway: %v", object.Ref, err))
+		}
+		names = slices.Sorted(maps.Keys(parents))
+	}
+	for _, name := range names {
+		if r.admits(origin, name) {
+			claims = append(claims, r.addressClaim(origin, name, rule, parents[name]))
 		}
 	}
 	return claims
@@ -127,69 +175,62 @@ func (r *renderer) admits(origin Record, name record.Name) bool {
 	return false
 }
 
-func (r *renderer) newClaim(origin Record, name record.Name, rule *zones.Rule) claim {
+// addressClaim takes a route's parents for the name. The rule's target wins over an annotation's, as it
+// was reviewed; it is also how one object gets another address in each horizon.
+func (r *renderer) addressClaim(origin Record, name record.Name, rule *zones.Rule, parents []attachment) claim {
 	object := origin.Object
-	origin.From = object.Ref.String()
-	c := claim{origin: origin, name: name}
-	ttl, address, err := object.overrides(rule)
-	if c.malformed = err != nil; err == nil && address == nil {
-		address, err = object.address(false)
+	c := claim{origin: origin, rule: rule, key: record.Key{Name: name}, address: rule.Target}
+	if c.ttl, c.err = object.ttl(rule); c.err == nil && c.address == nil {
+		c.address, c.err = object.annotatedTarget()
 	}
-	if err == nil {
-		c.sets, err = r.setsFor(record.Key{Name: name}, ttl, address)
-		if address.WAN {
+	switch {
+	case c.err != nil:
+		c.malformed = true
+	case c.address == nil && rule.Kind.IsRoute():
+		c.address, c.err = addressThrough(object, parents, (*Object).advertised)
+	case c.address == nil:
+		c.address, c.err = object.address(rule.Internal, false)
+	case len(parents) > 0 && !slices.ContainsFunc(parents, func(a attachment) bool { return a.err == nil }):
+		c.err = parents[0].err // a target stands in for the address, not for the Gateway's consent
+	}
+	if c.err == nil {
+		if c.sets, c.err = r.setsFor(c.key, c.ttl, c.address); c.address.WAN {
 			c.origin.From += " via wan"
 		}
 	}
-	c.err = err
 	return c
 }
 
-// overrides returns the TTL and, if the rule or an annotation gives one, the target. The rule's target
-// wins, as it was reviewed; it is also how one object gets another address in each horizon.
-func (o *Object) overrides(rule *zones.Rule) (ttl uint32, target *zones.Address, err error) {
+// ttl returns the annotation's TTL, or else the rule's. It fails for an object that cannot be read.
+func (o *Object) ttl(rule *zones.Rule) (uint32, error) {
 	if o.Fault != "" {
-		return 0, nil, fmt.Errorf("%s cannot be read: %s", o.Ref, o.Fault)
+		return 0, o.unreadable()
 	}
-	ttl, target = rule.TTL, rule.Target
-	if text, ok := o.annotation("ttl"); ok {
-		if ttl, err = record.ParseTTL(text); err != nil {
-			return 0, nil, fmt.Errorf("%s has a bad TTL annotation: %w", o.Ref, err)
-		}
+	text, ok := o.annotation("ttl")
+	if !ok {
+		return rule.TTL, nil
 	}
-	if text, ok := o.annotation("target"); ok && target == nil {
-		if target, err = zones.ParseAddress(text); err != nil {
-			return 0, nil, fmt.Errorf("%s has a bad target annotation: %w", o.Ref, err)
-		}
+	ttl, err := record.ParseTTL(text)
+	if err != nil {
+		return 0, fmt.Errorf("%s has a bad TTL annotation: %w", o.Ref, err)
 	}
-	return ttl, target, nil
+	return ttl, nil
 }
 
-// settle publishes the oldest claim on a name, unless a file has the name, and tells those who lose.
-func (r *renderer) settle(oldest claim, younger []claim) {
-	name := oldest.name
-	if r.Zone.Faulty[name] || r.addressInFile(name) {
-		return
+// advertised returns where a Gateway has its routes' discovered names lead.
+func (o *Object) advertised() (*zones.Address, error) {
+	if target, err := o.annotatedTarget(); target != nil || err != nil {
+		return target, err
 	}
-	switch {
-	case oldest.malformed:
-		r.leave(record.Key{Name: name})
-		r.report(oldest.origin, name, record.Warnf(record.CodeInvalid, oldest.origin.At, "%s is left as it is: %v", name, oldest.err))
-	case oldest.err != nil:
-		r.hold(oldest.origin, record.Key{Name: name}, oldest.err)
-	case r.clash(oldest.sets, nil) != nil:
-		other := r.clash(oldest.sets, nil)
-		r.leave(record.Key{Name: name})
-		r.report(oldest.origin, name, record.Warnf(record.CodeConflict, oldest.origin.At,
-			"%s is not published: it needs a %s, which cannot stand beside %s (%s)", oldest.origin.Object.Ref, oldest.sets[0].Type, other.Key(), other.At))
-	default:
-		r.add(oldest.origin, oldest.sets)
-	}
-	sameTarget := func(a, b record.Set) bool { return a.Type == b.Type && slices.Equal(a.Values, b.Values) }
-	for _, c := range younger {
-		if c.origin.Object != oldest.origin.Object && c.err == nil && !slices.EqualFunc(c.sets, oldest.sets, sameTarget) {
-			r.report(c.origin, name, record.Warnf(record.CodeConflict, c.origin.At,
-				"%s is not published: %s is older and claims %s too", c.origin.Object.Ref, oldest.origin.Object.Ref, name))
+	return o.address(false, false)
+}
+
+// annotatedTarget returns nil if there is no such annotation.
+func (o *Object) annotatedTarget() (target *zones.Address, err error) {
+	if text, ok := o.annotation("target"); ok {
+		if target, err = zones.ParseAddress(text); err != nil {
+			return nil, fmt.Errorf("%s has a bad target annotation: %w", o.Ref, err)
 		}
 	}
+	return target, nil
 }

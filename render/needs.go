@@ -12,7 +12,7 @@ import (
 type Needs struct {
 	// Kinds are sorted.
 	Kinds []zones.Kind
-	// WAN4 is also true for any discovery rule, since an object's annotation may ask for the WAN IP.
+	// WAN4 is also true for any rule that publishes addresses, since an object's annotation may ask for the WAN IP.
 	WAN4, WAN6 bool
 
 	// scopes holds the namespaces read of each kind; zones.AllNamespaces stands for any.
@@ -39,8 +39,8 @@ func (n *Needs) Add(zone *zones.Zone) {
 	}
 	for _, rule := range zone.Rules {
 		if member := zone.Members[rule.Team]; member.Strategy != zones.Disabled {
-			n.WAN4 = true
-			for _, namespace := range member.Namespaces {
+			n.WAN4 = n.WAN4 || !rule.Kind.HoldsRecords()
+			for _, namespace := range namespacesOf(rule, member) {
 				n.addScope(scope{rule.Kind, namespace})
 			}
 		}
@@ -56,6 +56,9 @@ func (n *Needs) Join(other Needs) {
 }
 
 func (n *Needs) addScope(s scope) {
+	if s.kind.IsRoute() {
+		n.addScope(scope{zones.Gateway, zones.AllNamespaces})
+	}
 	if n.addKind(s.kind); !slices.Contains(n.scopes, s) {
 		n.scopes = append(n.scopes, s)
 	}

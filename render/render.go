@@ -37,17 +37,15 @@ type Desired struct {
 
 	// unknown holds the types at each name whose source is not known; "" stands for any address type.
 	unknown map[record.Name][]record.Type
-	// blind holds the teams that have a rule whose objects are not known.
-	blind map[string]bool
-	// discovering holds the teams that have a rule.
-	discovering map[string]bool
+	// discovering holds the kinds of each team's rules, and blind those whose objects are not all known.
+	discovering, blind map[string][]zones.Kind
 }
 
 // Zone renders a zone for one of its providers. Disabled teams get no records.
 func Zone(zone *zones.Zone, provider string, sources Sources) *Desired {
-	r := &renderer{sources: sources, Desired: &Desired{
+	r := &renderer{sources: sources, aliased: map[record.Name]*zones.Record{}, Desired: &Desired{
 		Zone: zone, Provider: provider, Records: make([]Record, 0, len(zone.Records)),
-		unknown: map[record.Name][]record.Type{}, blind: map[string]bool{}, discovering: map[string]bool{},
+		unknown: map[record.Name][]record.Type{}, blind: map[string][]zones.Kind{}, discovering: map[string][]zones.Kind{},
 	}}
 	sorted := true
 	for _, rec := range zone.Records {
@@ -72,9 +70,9 @@ func Zone(zone *zones.Zone, provider string, sources Sources) *Desired {
 func (d *Desired) Keeps(team string, key record.Key) bool {
 	// The set that an unknown one would replace stays too, or the name would be left with no address.
 	standsFor := func(unknown record.Type) bool {
-		return unknown == "" || unknown == key.Type || unknown.Clashes(key.Type)
+		return unknown == key.Type || key.Type.IsAddress() && (unknown == "" || unknown.Clashes(key.Type))
 	}
-	return d.Zone.Faulty[key.Name] || d.Unsure(team, key) || key.Type.IsAddress() && slices.ContainsFunc(d.unknown[key.Name], standsFor)
+	return d.Zone.Faulty[key.Name] || d.Unsure(team, key) || slices.ContainsFunc(d.unknown[key.Name], standsFor)
 }
 
 // Unsure reports whether the team might want such a set in a file or an object that could not be read.
@@ -82,24 +80,52 @@ func (d *Desired) Unsure(team string, key record.Key) bool {
 	if d.Zone.Partial(team) {
 		return true
 	}
-	return d.blind[team] && key.Type.IsAddress() && !d.addressInFile(key.Name)
+	if !anyPublishes(d.blind[team], key) || d.inFile(key) != nil {
+		return false
+	}
+	return !slices.ContainsFunc(d.Zone.RecordsAt(key.Name), func(rec *zones.Record) bool {
+		return !key.Type.IsAddress() && rec.Type == record.CNAME && rec.Providers.Has(d.Provider)
+	})
 }
 
-// addressInFile reports whether a file gives the name an address, which beats any that is discovered.
-func (d *Desired) addressInFile(name record.Name) bool {
-	return slices.ContainsFunc(d.Zone.RecordsAt(name), func(rec *zones.Record) bool {
-		return rec.Providers.Has(d.Provider) && (rec.Type == "" || rec.Type.IsAddress())
-	})
+// inFile returns a file's record that takes the place of such a discovered set: one of its type, or for
+// an address, any other address. A key with no type stands for an address.
+func (d *Desired) inFile(key record.Key) *zones.Record {
+	isAddress := func(typ record.Type) bool { return typ == "" || typ.IsAddress() }
+	for _, rec := range d.Zone.RecordsAt(key.Name) {
+		if rec.Providers.Has(d.Provider) && (rec.Type == key.Type || isAddress(rec.Type) && isAddress(key.Type)) {
+			return rec
+		}
+	}
+	return nil
 }
 
 // Discoverable reports whether one of the team's rules could have published such a set.
 func (d *Desired) Discoverable(team string, key record.Key) bool {
-	return d.discovering[team] && key.Type.IsAddress()
+	return anyPublishes(d.discovering[team], key)
+}
+
+// Transient reports whether such a set is the answer to one of the team's Challenges, so that its
+// deletion is routine.
+func (d *Desired) Transient(team string, key record.Key) bool {
+	return slices.Contains(d.discovering[team], zones.Challenge) && zones.Challenge.Publishes(key)
+}
+
+func anyPublishes(kinds []zones.Kind, key record.Key) bool {
+	return slices.ContainsFunc(kinds, func(kind zones.Kind) bool { return kind.Publishes(key) })
+}
+
+func noteKind(kinds map[string][]zones.Kind, rule *zones.Rule) {
+	if !slices.Contains(kinds[rule.Team], rule.Kind) {
+		kinds[rule.Team] = append(kinds[rule.Team], rule.Kind)
+	}
 }
 
 type renderer struct {
 	*Desired
 	sources Sources
+	// aliased holds the files' records that follow a source and have turned out to be a CNAME.
+	aliased map[record.Name]*zones.Record
 }
 
 func (r *renderer) publishes(team string, horizon zones.Horizon) bool {
@@ -130,9 +156,7 @@ func (r *renderer) follow(rec *zones.Record) {
 	origin := Record{Team: rec.Team, At: rec.At, From: rec.From.String(), Adopt: rec.Adopt}
 	address, err := &zones.Address{WAN: true}, error(nil)
 	if !rec.From.WAN {
-		if origin.Object, err = r.sources.Cluster.find(rec.From.Object); err == nil {
-			address, err = origin.Object.address(rec.Type == record.CNAME || rec.Type == record.ALIAS)
-		}
+		origin.Object, address, err = r.sources.Cluster.resolve(rec.From, rec.Type == record.CNAME || rec.Type == record.ALIAS)
 	}
 	var sets []record.Set
 	if err == nil {
@@ -150,6 +174,9 @@ func (r *renderer) follow(rec *zones.Record) {
 		r.report(origin, rec.Name, record.Errorf(record.CodeConflict, rec.At,
 			"%s has only a host name, which takes a %s, and that cannot stand beside %s (%s)", origin.From, sets[0].Type, other.Key(), other.At))
 		return
+	}
+	if sets[0].Type == record.CNAME {
+		r.aliased[rec.Name] = rec
 	}
 	r.add(origin, sets)
 }

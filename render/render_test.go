@@ -17,7 +17,7 @@ func load(t *testing.T, block string) *zones.Zone {
 	t.Helper()
 	estate := zones.Load("z", []zones.File{
 		{Path: "z/_policy.yaml", Data: []byte(`zones: {e.com: {providers: [pub, lan], ignore: old.e.com}}
-teams: {a: {names: e.com, namespaces: a}, b: {names: b.e.com}}`)},
+teams: {a: {names: e.com, namespaces: a, nodes: true}, b: {names: b.e.com}}`)},
 		{Path: "z/a.yaml", Data: []byte("zones: {e.com: {" + block + "}}")},
 	}, nil)
 	if problems := estate.Problems(); len(problems) > 0 {

@@ -25,7 +25,7 @@ type Cluster map[zones.Kind]Listing
 // Listing is every object of one kind, unless Err says why they are not known.
 type Listing struct {
 	Err error
-	// Namespaces holds the objects by namespace, sorted by name. While no object in a namespace
+	// Namespaces holds the objects by namespace ("" for Nodes), sorted by name. While no object in a namespace
 	// changes, later snapshots hold the very same slice, so that a change is cheap to find.
 	Namespaces map[string][]*Object
 }
@@ -38,15 +38,58 @@ type Object struct {
 	Labels  map[string]string
 	// Annotations may have long values blanked, other than those that discovery reads.
 	Annotations map[string]string
-	// Class is the Ingress's or the load balancer's class.
+	// Class is the Ingress's, the load balancer's or the Gateway's class.
 	Class string
 	// Hosts are the names that its spec declares, as written there.
 	Hosts []string
 	// IPs and Hostnames are where it can be reached. With neither, it has no address yet.
 	IPs       []netip.Addr
 	Hostnames []string
+	// InternalIPs are a Node's internal addresses or a Service's cluster IPs. A Headless Service never has any.
+	InternalIPs []netip.Addr
+	Headless    bool
+	// Listeners are a Gateway's, Parents a route's, and Endpoints a DNSEndpoint's or an open Challenge's.
+	Listeners []Listener
+	Parents   []Parent
+	Endpoints []Endpoint
 	// Fault says why the object could not be read whole. What depends on it is kept as it is.
 	Fault string
+}
+
+// Listener is one of a Gateway's listeners. With no Host it takes any.
+type Listener struct {
+	Name, Host, Protocol string
+	Port                 int64
+	// Shared is true if it takes routes from other namespaces.
+	Shared bool
+	// Kinds, if not empty, are the only routes that it takes.
+	Kinds []zones.Kind
+}
+
+// Parent is what a route asks to be attached to. Section and Port, if set, choose among its listeners.
+type Parent struct {
+	Ref     zones.ObjectRef
+	Section string
+	Port    int64
+	Verdict Verdict
+}
+
+// Verdict is a parent's answer to a route.
+type Verdict int
+
+// A parent is Undecided until the route's status says otherwise.
+const (
+	Undecided Verdict = iota
+	Accepted
+	Refused
+)
+
+// Endpoint is a record set as an object spells it, unchecked. A TTL of 0 means none.
+type Endpoint struct {
+	Name, Type    string
+	TTL           int64
+	Targets       []string
+	SetIdentifier string
 }
 
 // AnnotationPrefixes lists the prefixes under which discovery reads "hostname", "ttl" and "target",

@@ -110,15 +110,36 @@ func (z *Zone) checkRecord(rec *Record) (record.Code, string) {
 		return record.CodeNotGranted, denial
 	}
 	if rec.From != nil && !rec.From.WAN {
-		if denial := z.namespaceDenial(rec.Team, rec.From.Object.Namespace); denial != "" {
+		if denial := z.readDenial(rec.Team, rec.From.Object.Kind, rec.From.Object.Namespace); denial != "" {
 			return record.CodeNotGranted, denial
 		}
 	}
 	return record.CodeInvalid, z.checkHorizon(rec.Providers)
 }
 
-func (z *Zone) namespaceDenial(team, namespace string) string {
+// Refusal says why a team may not have such a set at a name that it holds, as it would be told of a
+// file's record, or "" if it may.
+func (z *Zone) Refusal(team string, key record.Key) (record.Code, string) {
+	if fault := misplaced(key, z.Name); fault != "" || key.Type != record.NS && key.Type != record.DNAME {
+		return record.CodeInvalid, fault
+	}
+	for _, grant := range slices.Sorted(maps.Keys(z.grants)) {
+		if grant.Below(key.Name) && z.grants[grant] != team {
+			return record.CodeNotGranted, z.takesOver(key, grant)
+		}
+	}
+	return "", ""
+}
+
+func (z *Zone) takesOver(key record.Key, grant record.Name) string {
+	return fmt.Sprintf("%s would take over %s, which is granted to %s", key, grant, z.grants[grant])
+}
+
+func (z *Zone) readDenial(team string, kind Kind, namespace string) string {
 	switch member := z.Members[team]; {
+	case kind == Node && member.Nodes:
+	case kind == Node:
+		return fmt.Sprintf("%s may not read Nodes; ask the admins to give it nodes: true in the policy", team)
 	case len(member.Namespaces) == 0:
 		return fmt.Sprintf("%s may read no namespace; ask the admins to list its namespaces in the policy", team)
 	case namespace != "" && !member.Reads(namespace):
@@ -139,7 +160,7 @@ func (z *Zone) checkHorizon(horizon Horizon) string {
 // addRule keeps a sound rule. What an unsound one would publish is unknown, so its team gets no deletions.
 func (z *Zone) addRule(rule *Rule) {
 	_, member := z.Members[rule.Team]
-	code, message := record.CodeNotGranted, z.namespaceDenial(rule.Team, rule.Namespace)
+	code, message := record.CodeNotGranted, z.readDenial(rule.Team, rule.Kind, rule.Namespace)
 	switch {
 	case !member:
 		message = fmt.Sprintf("%s holds no name in %s, so it can discover none there", rule.Team, z.Name)
@@ -227,7 +248,7 @@ func (z *Zone) checkCuts() {
 		}
 		if grant := z.grantCutOff(rec, below); grant != "" {
 			dropped[rec] = true
-			z.reject(rec, record.CodeNotGranted, fmt.Sprintf("%s would take over %s, which is granted to %s", rec.Key(), grant, z.grants[grant]))
+			z.reject(rec, record.CodeNotGranted, z.takesOver(rec.Key(), grant))
 			continue
 		}
 		cuts[rec.Name] = rec

@@ -25,19 +25,6 @@ type Record struct {
 	At      record.Position
 }
 
-// Source is what "from:" names: the WAN IP, or else an object.
-type Source struct {
-	WAN    bool
-	Object ObjectRef
-}
-
-func (s Source) String() string {
-	if s.WAN {
-		return "wan"
-	}
-	return s.Object.String()
-}
-
 // Horizon lists the providers that something is published at. Empty means all of its zone's.
 type Horizon []string
 
@@ -49,7 +36,7 @@ func (h Horizon) overlaps(other Horizon) bool {
 }
 
 var (
-	recordKeys = []string{"name", "type", "value", "values", "from", "ttl", "proxied", "providers", "adopt", "silence", "note"}
+	recordKeys = []string{"name", "type", "value", "values", "from", "labels", "address", "ttl", "proxied", "providers", "adopt", "silence", "note"}
 	allTypes   = record.Types()
 	objectName = regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$`)
 )
@@ -101,6 +88,7 @@ func (p teamParser) parseRecord(node *yaml.Node, zone record.Name, ttl inherited
 			p.Errorf(proxied, `only A, AAAA, CNAME and ALIAS records can be proxied, not %s; remove "proxied"`, rec.Type)
 		}
 	}
+	p.narrowSource(rec.From, fields)
 	if fault := misplaced(rec.Key(), zone); fault != "" {
 		p.Errorf(node, "%s", fault)
 	}
@@ -162,17 +150,4 @@ func (p teamParser) parseFrom(rec *Record, node *yaml.Node) {
 		p.Errorf(node, "an object's address gives an A, AAAA, CNAME or ALIAS record, not %s; leave the type out", rec.Type)
 	}
 	rec.From = &source
-}
-
-func parseSource(text string) (Source, error) {
-	parts := strings.Split(strings.ToLower(strings.TrimSpace(text)), "/")
-	if len(parts) == 1 && parts[0] == "wan" {
-		return Source{WAN: true}, nil
-	}
-	for _, kind := range followedKinds {
-		if len(parts) == 3 && strings.EqualFold(parts[0], string(kind)) && objectName.MatchString(parts[1]) && objectName.MatchString(parts[2]) {
-			return Source{Object: ObjectRef{kind, parts[1], parts[2]}}, nil
-		}
-	}
-	return Source{}, fmt.Errorf("%.80q is not a source; write wan, service/NAMESPACE/NAME or ingress/NAMESPACE/NAME", text)
 }

@@ -1,31 +1,69 @@
 package zones
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/zonegate/zonegate/zones/record"
+)
 
 // Kind is a kind of cluster object, spelled as Kubernetes does.
 type Kind string
 
-// The kinds that records can follow.
+// The kinds that records can come from.
 const (
-	Ingress Kind = "Ingress"
-	Service Kind = "Service"
+	Ingress     Kind = "Ingress"
+	Service     Kind = "Service"
+	Gateway     Kind = "Gateway"
+	HTTPRoute   Kind = "HTTPRoute"
+	GRPCRoute   Kind = "GRPCRoute"
+	TLSRoute    Kind = "TLSRoute"
+	Node        Kind = "Node"
+	DNSEndpoint Kind = "DNSEndpoint"
+	Challenge   Kind = "Challenge"
 )
 
-// ObjectRef names a cluster object.
+// ChallengePrefix begins the name at which a DNS-01 challenge is answered.
+const ChallengePrefix = "_acme-challenge."
+
+// IsRoute reports whether objects of the kind take their addresses from Gateways.
+func (k Kind) IsRoute() bool { return k == HTTPRoute || k == GRPCRoute || k == TLSRoute }
+
+// HoldsRecords reports whether objects of the kind spell out records, and have no address.
+func (k Kind) HoldsRecords() bool { return k == DNSEndpoint || k == Challenge }
+
+// Publishes reports whether a rule for the kind could publish such a set.
+func (k Kind) Publishes(key record.Key) bool {
+	switch k {
+	case DNSEndpoint:
+		return key.Type.Known()
+	case Challenge:
+		return key.Type == record.TXT && strings.HasPrefix(string(key.Name), ChallengePrefix)
+	default:
+		return key.Type.IsAddress()
+	}
+}
+
+// ObjectRef names a cluster object. A Node has no namespace, and with no name it stands for all Nodes.
 type ObjectRef struct {
 	Kind      Kind
 	Namespace string
 	Name      string
 }
 
-// String spells the reference as "from:" does: service/team-a/api.
+// String spells the reference as "from:" does: service/team-a/api, node/worker-1 or nodes.
 func (r ObjectRef) String() string {
-	return strings.ToLower(string(r.Kind)) + "/" + r.Namespace + "/" + r.Name
+	switch {
+	case r.Kind != Node:
+		return strings.ToLower(string(r.Kind)) + "/" + r.Namespace + "/" + r.Name
+	case r.Name == "":
+		return "nodes"
+	}
+	return "node/" + r.Name
 }
 
 var (
-	// followedKinds are those that "from:" can name.
-	followedKinds = []Kind{Ingress, Service}
+	// followedKinds are those that "from:" can name with a namespace.
+	followedKinds = []Kind{Ingress, Service, Gateway, HTTPRoute, GRPCRoute, TLSRoute}
 	// discoveredKinds are those that "discover:" can name.
-	discoveredKinds = []Kind{Ingress, Service}
+	discoveredKinds = []Kind{Ingress, Service, Gateway, HTTPRoute, GRPCRoute, TLSRoute, Node, DNSEndpoint, Challenge}
 )

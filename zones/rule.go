@@ -19,7 +19,9 @@ type Rule struct {
 	// Namespace and Class match anything when empty.
 	Namespace, Class string
 	// Target, if not nil, is published in place of each object's own address.
-	Target    *Address
+	Target *Address
+	// Internal asks for a Node's internal addresses, or a Service's cluster IPs.
+	Internal  bool
 	TTL       uint32
 	Providers Horizon
 	Team      string
@@ -63,7 +65,9 @@ func ParseAddress(text string) (*Address, error) {
 	return &Address{Host: host}, nil
 }
 
-var ruleKeys = []string{"kind", "namespace", "class", "labels", "annotations", "target", "ttl", "providers", "note"}
+var ruleKeys = []string{"kind", "namespace", "class", "labels", "annotations", "address", "target", "ttl", "providers", "note"}
+
+var meaninglessKeys = map[Kind][]string{Node: {"namespace", "class"}, DNSEndpoint: {"class", "target"}, Challenge: {"class", "target"}}
 
 func (p teamParser) parseRule(node *yaml.Node, zone record.Name, ttl uint32) *Rule {
 	rule := &Rule{TTL: ttl, Team: p.file.team, At: p.At(node)}
@@ -84,6 +88,15 @@ func (p teamParser) parseRule(node *yaml.Node, zone record.Name, ttl uint32) *Ru
 		rule.TTL = own
 	}
 	p.Note(fields.Get("note"), "note")
+	if rule.Kind == "" {
+		return rule
+	}
+	rule.Internal = p.parseInternal(fields.Get("address"), rule.Kind)
+	for _, key := range meaninglessKeys[rule.Kind] {
+		if node := fields.Get(key); node != nil {
+			p.Errorf(node, "%q means nothing in a rule for %s objects; remove it", key, rule.Kind)
+		}
+	}
 	return rule
 }
 

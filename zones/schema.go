@@ -28,6 +28,7 @@ func TeamSchema() yamlfile.Schema {
 	providers := yamlfile.ListSchema(plainWord.schema(), 1).About("Publishes at only these of the zone's providers.")
 	note := text.About("Free text, for people.")
 	values := yamlfile.ListSchema(text.With("minLength", 1), 1).About("One value or a list, as zone-file text. A target that holds a dot is absolute. TXT is the literal text.")
+	address := yamlfile.ChoiceSchema(addressChoices...).About("Which addresses of Nodes or a Service: external (the default), or internal, which for a Service is its cluster IP.")
 	needs := func(keys ...string) schema { return schema{"required": keys} }
 
 	rec := yamlfile.FieldsSchema(recordKeys, schemas{
@@ -35,8 +36,10 @@ func TeamSchema() yamlfile.Schema {
 		"type":   yamlfile.ChoiceSchema(allTypes...).About("The record type. Required, except with from."),
 		"value":  values,
 		"values": values,
-		"from": schema{"type": "string", "pattern": "^(" + yamlfile.AnyCase("wan") + "|" + yamlfile.AnyCase(followedKinds...) + "/[^/]+/[^/]+)$"}.
-			About("Follows a source in place of values: wan, or KIND/NAMESPACE/NAME such as service/team-a/api."),
+		"from": schema{"type": "string", "pattern": "^(" + yamlfile.AnyCase("wan", "nodes") + "|" + yamlfile.AnyCase(Node) + "/[^/]+|" + yamlfile.AnyCase(followedKinds...) + "/[^/]+/[^/]+)$"}.
+			About("Follows a source in place of values: wan, nodes, node/NAME, or KIND/NAMESPACE/NAME such as service/team-a/api."),
+		"labels":    text.About("With from: nodes, a selector of their labels, such as role=edge."),
+		"address":   address,
 		"ttl":       ttlOrAuto,
 		"proxied":   yamlfile.BoolSchema().About("Serves the name through the provider's proxy, if it has one. Left out, what is live stays."),
 		"providers": providers,
@@ -49,7 +52,8 @@ func TeamSchema() yamlfile.Schema {
 	rule := yamlfile.FieldsSchema(ruleKeys, schemas{
 		"kind":        yamlfile.ChoiceSchema(discoveredKinds...).About("The kind of object whose hosts are published."),
 		"namespace":   namespaceWord.schema().About("Only objects in this namespace."),
-		"class":       text.About("Only this ingress or load balancer class."),
+		"class":       text.About("Only this ingress, load balancer or Gateway class."),
+		"address":     address,
 		"labels":      text.About("A selector of labels, such as dns=public."),
 		"annotations": text.About("A selector of annotations, in the syntax of labels."),
 		"target":      text.About("Publishes wan, a host, or comma-separated addresses in place of the object's address."),

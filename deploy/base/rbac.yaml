@@ -50,6 +50,26 @@ rules:
   - apiGroups: [networking.k8s.io]
     resources: [ingresses]
     verbs: [list, watch]
+  - apiGroups: [gateway.networking.k8s.io]
+    resources: [gateways, grpcroutes, httproutes, tlsroutes]
+    verbs: [list, watch]
+  - apiGroups: [externaldns.k8s.io]
+    resources: [dnsendpoints]
+    verbs: [list, watch]
+  - apiGroups: [acme.cert-manager.io]
+    resources: [challenges]
+    verbs: [list, watch]
+  # To tell the deletion of an object from that of its whole CRD.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames:
+      - challenges.acme.cert-manager.io
+      - dnsendpoints.externaldns.k8s.io
+      - gateways.gateway.networking.k8s.io
+      - grpcroutes.gateway.networking.k8s.io
+      - httproutes.gateway.networking.k8s.io
+      - tlsroutes.gateway.networking.k8s.io
+    verbs: [get]
   - apiGroups: [""]
     resources: [events]
     verbs: [create, patch]

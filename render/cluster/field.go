@@ -34,6 +34,13 @@ func (f field) mapping() map[string]any { return as[map[string]any](f, "a mappin
 
 func (f field) text() string { return as[string](f, "a string") }
 
+func (f field) number() int64 {
+	if n, ok := f.value.(int); ok { // YAML's; JSON's is an int64
+		return int64(n)
+	}
+	return as[int64](f, "a whole number")
+}
+
 func (f field) get(key string) field {
 	return field{value: f.mapping()[key], path: f.path + "." + key, fault: f.fault}
 }

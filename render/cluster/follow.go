@@ -27,11 +27,11 @@ const (
 
 // follow keeps f current until it is stopped. It does the retrying itself, because a reflector left to
 // do so hides failures and backs off for up to a minute.
-func follow(f *feed, k kind, client dynamic.ResourceInterface) {
+func follow(f *feed, k kind, client dynamic.Interface) {
 	backoff := minBackoff
 	for {
 		began := time.Now()
-		if err := listAndWatch(f, k, client); err != nil {
+		if err := followAnyVersion(f, k, client); err != nil {
 			f.setErr(err)
 		}
 		if time.Since(began) > time.Minute {
@@ -47,7 +47,7 @@ func follow(f *feed, k kind, client dynamic.ResourceInterface) {
 }
 
 // listAndWatch runs a reflector up to its first failure. Nil means only that a new listing is needed.
-func listAndWatch(f *feed, k kind, client dynamic.ResourceInterface) error {
+func listAndWatch(f *feed, k kind, client dynamic.Interface) error {
 	ctx, abort := withAbort(f.ctx)
 	defer abort(nil)
 	a := &attempt{feed: f, kind: k, client: client, abort: abort}
@@ -72,7 +72,7 @@ func listAndWatch(f *feed, k kind, client dynamic.ResourceInterface) error {
 type attempt struct {
 	feed   *feed
 	kind   kind
-	client dynamic.ResourceInterface
+	client dynamic.Interface
 	abort  context.CancelCauseFunc
 
 	listed, watched bool
@@ -94,12 +94,15 @@ func (a *attempt) ListWithContext(ctx context.Context, options metav1.ListOption
 	defer a.abortAfter(answerTimeout).Stop()
 	// The reflector would accept any server's cache, however old, and an object missing there looks deleted.
 	options.ResourceVersion = ""
-	page, err := a.client.List(ctx, options)
+	page, err := a.client.Resource(a.kind.resource).List(ctx, options)
 	if err != nil {
 		return nil, err
 	}
 	if page.GetKind() != string(a.kind.name)+"List" || page.GetResourceVersion() == "" {
 		return nil, errors.New("the answer is not a listing of them")
+	}
+	if err := checkDefinition(ctx, a.client, a.kind); err != nil {
+		return nil, err
 	}
 	list := &metav1.List{ListMeta: metav1.ListMeta{ResourceVersion: page.GetResourceVersion(), Continue: page.GetContinue()}}
 	for _, item := range page.Items {
@@ -111,7 +114,7 @@ func (a *attempt) ListWithContext(ctx context.Context, options metav1.ListOption
 // WatchWithContext makes the kind known: a listing alone would go stale unnoticed.
 func (a *attempt) WatchWithContext(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 	opening := a.abortAfter(answerTimeout)
-	events, err := a.client.Watch(ctx, options)
+	events, err := a.client.Resource(a.kind.resource).Watch(ctx, options)
 	opening.Stop()
 	if err != nil {
 		a.abort(err)
@@ -137,6 +140,12 @@ func (a *attempt) WatchWithContext(ctx context.Context, options metav1.ListOptio
 			if event.Type == watch.Error {
 				a.abort(apierrors.FromObject(event.Object))
 				return
+			}
+			if event.Type == watch.Deleted {
+				if err := checkDefinition(ctx, a.client, a.kind); err != nil {
+					a.abort(err)
+					return
+				}
 			}
 			select {
 			case relayed <- event:

@@ -19,6 +19,10 @@ type kind struct {
 	resource schema.GroupVersionResource
 	// formerGroup served the same fields in older clusters. Only manifests are matched against it.
 	formerGroup string
+	// project is who publishes the kind's CRD; "" if it is built in.
+	project string
+	// olderVersions are tried in order where the resource's own is not served.
+	olderVersions []string
 	// read fills in what is not metadata.
 	read func(from field, into *render.Object)
 }
@@ -35,6 +39,34 @@ var supportedKinds = []kind{
 		resource: schema.GroupVersionResource{Version: "v1", Resource: "services"},
 		read:     readService,
 	},
+	{
+		name:     zones.Node,
+		resource: schema.GroupVersionResource{Version: "v1", Resource: "nodes"},
+		read:     readNode,
+	},
+	gatewayKind(zones.Gateway, readGateway, "v1beta1"),
+	gatewayKind(zones.HTTPRoute, readRoute, "v1beta1"),
+	gatewayKind(zones.GRPCRoute, readRoute, "v1alpha2"),
+	gatewayKind(zones.TLSRoute, readRoute, "v1alpha3", "v1alpha2"),
+	{
+		name:     zones.DNSEndpoint,
+		resource: schema.GroupVersionResource{Group: "externaldns.k8s.io", Version: "v1alpha1", Resource: "dnsendpoints"},
+		project:  "external-dns",
+		read:     readDNSEndpoint,
+	},
+	{
+		name:     zones.Challenge,
+		resource: schema.GroupVersionResource{Group: "acme.cert-manager.io", Version: "v1", Resource: "challenges"},
+		project:  "cert-manager",
+		read:     readChallenge,
+	},
+}
+
+const gatewayAPI = "gateway.networking.k8s.io"
+
+func gatewayKind(name zones.Kind, read func(field, *render.Object), olderVersions ...string) kind {
+	resource := schema.GroupVersionResource{Group: gatewayAPI, Version: "v1", Resource: strings.ToLower(string(name)) + "s"}
+	return kind{name: name, resource: resource, project: "the Gateway API", olderVersions: olderVersions, read: read}
 }
 
 func findKind(name zones.Kind) (kind, bool) {
@@ -44,52 +76,6 @@ func findKind(name zones.Kind) (kind, bool) {
 		}
 	}
 	return kind{}, false
-}
-
-func readIngress(from field, into *render.Object) {
-	spec := from.get("spec")
-	into.Class = cmp.Or(spec.get("ingressClassName").text(), into.Annotations["kubernetes.io/ingress.class"])
-	seen := map[string]bool{"": true}
-	add := func(f field) {
-		if host := f.text(); !seen[host] {
-			seen[host] = true
-			into.Hosts = append(into.Hosts, host)
-		}
-	}
-	for _, rule := range spec.get("rules").list() {
-		add(rule.get("host"))
-	}
-	for _, tls := range spec.get("tls").list() {
-		for _, host := range tls.get("hosts").list() {
-			add(host)
-		}
-	}
-	readLoadBalancer(from, into)
-}
-
-func readService(from field, into *render.Object) {
-	into.Class = from.get("spec").get("loadBalancerClass").text()
-	readLoadBalancer(from, into)
-}
-
-// readLoadBalancer sorts the addresses, so that a controller that shuffles them changes nothing.
-func readLoadBalancer(from field, into *render.Object) {
-	for _, point := range from.get("status").get("loadBalancer").get("ingress").list() {
-		if ip := point.get("ip"); ip.text() != "" {
-			if addr, err := netip.ParseAddr(ip.text()); err != nil || addr.Zone() != "" {
-				ip.reject("an IP address")
-			} else {
-				into.IPs = append(into.IPs, addr.Unmap())
-			}
-		}
-		if hostname := point.get("hostname").text(); hostname != "" {
-			into.Hostnames = append(into.Hostnames, hostname)
-		}
-	}
-	slices.SortFunc(into.IPs, netip.Addr.Compare)
-	into.IPs = slices.Compact(into.IPs)
-	slices.Sort(into.Hostnames)
-	into.Hostnames = slices.Compact(into.Hostnames)
 }
 
 // convert cuts a decoded object down to what DNS needs. What it cannot read sets Fault.
@@ -102,12 +88,23 @@ func (k kind) convert(decoded map[string]any) *render.Object {
 		Namespace: cmp.Or(meta.get("namespace").text(), "default"),
 		Name:      meta.get("name").text(),
 	}
+	if k.name == zones.Node {
+		object.Ref.Namespace = ""
+	}
 	object.UID = meta.get("uid").text()
 	object.Created = meta.get("creationTimestamp").time().UTC().Truncate(time.Second)
 	object.Labels = meta.get("labels").textMap()
 	object.Annotations = trimAnnotations(meta.get("annotations").textMap())
 	k.read(root, object)
+	// Sorted, so that a controller that shuffles the addresses changes nothing.
+	object.IPs, object.InternalIPs = distinct(object.IPs, netip.Addr.Compare), distinct(object.InternalIPs, netip.Addr.Compare)
+	object.Hostnames = distinct(object.Hostnames, strings.Compare)
 	return object
+}
+
+func distinct[T comparable](values []T, compare func(a, b T) int) []T {
+	slices.SortFunc(values, compare)
+	return slices.Compact(values)
 }
 
 // maxAnnotation is longer than any value that a selector or a class can name.

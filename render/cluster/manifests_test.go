@@ -61,6 +61,11 @@ func TestLoadManifests(t *testing.T) {
 			{Ref: zones.ObjectRef{Kind: zones.Service, Namespace: "x", Name: "b"}, Class: "metal"},
 		}}},
 	}
+	for _, k := range supportedKinds {
+		if _, ok := want[k.name]; !ok {
+			want[k.name] = render.Listing{Namespaces: map[string][]*render.Object{}}
+		}
+	}
 	plain := strings.ReplaceAll(sampleManifests, "LONG", long)
 	for name, text := range map[string]string{
 		"plain": plain, "windows": "\ufeff" + strings.ReplaceAll(plain, "\n", "\r\n"), "twice": plain + plain,

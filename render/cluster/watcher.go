@@ -82,7 +82,7 @@ func (w *Watcher) Watch(kinds []zones.Kind) {
 func (w *Watcher) start(name zones.Kind) *feed {
 	f := newFeed(name, w.log, w.notify)
 	if k, ok := findKind(name); ok {
-		w.running.Go(func() { follow(f, k, w.client.Resource(k.resource)) })
+		w.running.Go(func() { follow(f, k, w.client) })
 	} else {
 		f.setErr(fmt.Errorf("objects of kind %q cannot be watched", name))
 	}

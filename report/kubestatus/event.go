@@ -25,8 +25,15 @@ import (
 
 // apiVersions lists the kinds that get Events.
 var apiVersions = map[zones.Kind]string{
-	zones.Ingress: "networking.k8s.io/v1",
-	zones.Service: "v1",
+	zones.Ingress:     "networking.k8s.io/v1",
+	zones.Service:     "v1",
+	zones.Node:        "v1",
+	zones.Gateway:     "gateway.networking.k8s.io/v1",
+	zones.HTTPRoute:   "gateway.networking.k8s.io/v1",
+	zones.GRPCRoute:   "gateway.networking.k8s.io/v1",
+	zones.TLSRoute:    "gateway.networking.k8s.io/v1",
+	zones.DNSEndpoint: "externaldns.k8s.io/v1alpha1",
+	zones.Challenge:   "acme.cert-manager.io/v1",
 }
 
 // event is an Event yet to be written. Its id decides its name, so that sending it twice makes one.

@@ -94,7 +94,10 @@ func doubtAbout(zone *zones.Zone, provider string, name record.Name) presence {
 			return unknown
 		}
 	}
-	if slices.ContainsFunc(zone.Rules, func(rule *zones.Rule) bool { return rule.Team == team && rule.Providers.Has(provider) }) {
+	if slices.ContainsFunc(zone.Rules, func(rule *zones.Rule) bool {
+		reaches := rule.Kind != zones.Challenge || rule.Kind.Publishes(record.Key{Name: name, Type: record.TXT})
+		return reaches && rule.Team == team && rule.Providers.Has(provider)
+	}) {
 		return discoverable
 	}
 	return missing

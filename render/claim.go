@@ -1,0 +1,150 @@
+package render
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/zonegate/zonegate/zones"
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+// claim is one object's wish for one name: its sets, or why they are not known.
+type claim struct {
+	origin Record
+	rule   *zones.Rule
+	// key has no type if the claim is for an address, of whichever types that takes.
+	key     record.Key
+	ttl     uint32
+	address *zones.Address
+	sets    []record.Set
+	err     error
+	// malformed is true if err is the object's own fault, and not just a wait.
+	malformed bool
+}
+
+func (c *claim) isAddress() bool { return c.key.Type == "" || c.key.Type.IsAddress() }
+
+// typ is "" for an address that is not known.
+func (c *claim) typ() record.Type {
+	if len(c.sets) > 0 {
+		return c.sets[0].Type
+	}
+	return c.key.Type
+}
+
+// excludes reports whether two claims on one name cannot both be published as they are.
+func (c *claim) excludes(other *claim) bool {
+	if c.isAddress() && other.isAddress() && (c.key.Type == "" || other.key.Type == "") {
+		return true
+	}
+	return c.typ() != "" && other.typ() != "" && (c.typ() == other.typ() || c.typ().Clashes(other.typ()))
+}
+
+// Pools reports whether objects of the kind that claim one name share it. Otherwise the oldest keeps it.
+func Pools(kind zones.Kind) bool { return kind == zones.Node || kind == zones.Challenge }
+
+// absorb adds a younger claim to an older one, if they are of the sort that share a name.
+func (r *renderer) absorb(older, younger *claim) bool {
+	kind := older.origin.Object.Ref.Kind
+	switch sameObject := older.origin.Object == younger.origin.Object; {
+	case older.key != younger.key || kind != younger.origin.Object.Ref.Kind || older.key.Type.IsSingle():
+		return false
+	case kind == zones.Node && older.rule != younger.rule, !Pools(kind) && (kind != zones.DNSEndpoint || !sameObject):
+		return false
+	case errors.Is(younger.err, errNoAddress): // a Node with no such address adds none
+	case errors.Is(older.err, errNoAddress), older.err == nil && younger.err != nil:
+		*older = *younger // a pool is unknown if a member is, or that member's values would be dropped
+	case older.err != nil:
+	case kind == zones.Node:
+		older.address = pool(older.address, younger.address)
+	default:
+		set := older.sets[0]
+		older.sets = []record.Set{record.NewSet(set.Name, set.Type, set.TTL, slices.Concat(set.Values, younger.sets[0].Values)...)}
+	}
+	return true
+}
+
+// settleAll decides each name. The oldest object comes first; for one object, the first rule does.
+func (r *renderer) settleAll(claims []claim) {
+	slices.SortStableFunc(claims, func(a, b claim) int {
+		if a.key.Name != b.key.Name {
+			return cmp.Compare(a.key.Name, b.key.Name)
+		}
+		return cmp.Or(a.origin.Object.Created.Compare(b.origin.Object.Created), cmp.Compare(a.origin.Object.Ref.String(), b.origin.Object.Ref.String()))
+	})
+	for start, end := 0, 0; start < len(claims); start = end {
+		for end < len(claims) && claims[end].key.Name == claims[start].key.Name {
+			end++
+		}
+		r.settle(claims[start:end])
+	}
+}
+
+// settle publishes the claims on one name that neither a file nor an older claim excludes.
+func (r *renderer) settle(claims []claim) {
+	if r.Zone.Faulty[claims[0].key.Name] {
+		return
+	}
+	var standing []*claim
+	for i := range claims {
+		c := &claims[i]
+		if rec := r.inFile(c.key); rec != nil {
+			if c.key.Type != "" && (c.err != nil || !slices.Equal(rec.Values, c.sets[0].Values)) {
+				r.refuse(c, "the record at %s comes first", rec.At)
+			}
+		} else if at := slices.IndexFunc(standing, c.excludes); at < 0 {
+			standing = append(standing, c)
+		} else if !r.absorb(standing[at], c) {
+			r.lose(c, standing[at])
+		}
+	}
+	for _, c := range standing {
+		r.publish(c)
+	}
+}
+
+func (r *renderer) lose(c, older *claim) {
+	rivals := c.key.Type == older.key.Type || c.isAddress() && older.isAddress()
+	if !rivals {
+		r.leave(c.key) // nothing takes the place of what it had published
+	}
+	sameTarget := func(a, b record.Set) bool { return a.Type == b.Type && slices.Equal(a.Values, b.Values) }
+	switch {
+	case c.err != nil || slices.EqualFunc(c.sets, older.sets, sameTarget):
+	case c.origin.Object != older.origin.Object:
+		r.refuse(c, "%s is older and claims %s too", older.origin.Object.Ref, c.key.Name)
+	case c.key.Type != "":
+		r.refuse(c, "its %s cannot stand beside its own %s", c.key, older.key)
+	}
+}
+
+func (r *renderer) refuse(c *claim, format string, args ...any) {
+	r.report(c.origin, c.key.Name, record.Warnf(record.CodeConflict, c.origin.At, "%s is not published: "+format, append([]any{c.origin.Object.Ref}, args...)...))
+}
+
+func (r *renderer) publish(c *claim) {
+	name := c.key.Name
+	if c.err == nil && c.origin.Object.Ref.Kind == zones.Node {
+		c.sets, c.err = r.setsFor(c.key, c.ttl, c.address) // others may have joined it
+	}
+	switch {
+	case c.malformed:
+		r.leave(c.key)
+		r.report(c.origin, name, record.Warnf(record.CodeInvalid, c.origin.At, "%s is left as it is: %v", name, c.err))
+		return
+	case c.err != nil:
+		r.hold(c.origin, c.key, c.err)
+		return
+	}
+	if other := cmp.Or(r.clash(c.sets, nil), r.aliased[name]); other != nil {
+		if c.isAddress() {
+			r.leave(c.key)
+		}
+		r.refuse(c, "it needs a %s, which cannot stand beside %s (%s)", c.typ(), record.Key{Name: name, Type: cmp.Or(other.Type, record.CNAME)}, other.At)
+	} else if hidden := r.hiddenBy(&c.sets[0]); hidden != nil {
+		r.refuse(c, "%s would hide %s (%s)", c.key, hidden.Name, hidden.At)
+	} else {
+		r.add(c.origin, c.sets)
+	}
+}
