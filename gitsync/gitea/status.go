@@ -6,9 +6,10 @@ import (
 	"slices"
 
 	"github.com/zonegate/zonegate/gitsync"
-	"github.com/zonegate/zonegate/gitsync/internal/forgehttp"
 	"github.com/zonegate/zonegate/gitsync/internal/forgetext"
 )
+
+const maxStatusPages = 20
 
 // commitStatus is a status as Gitea lists it. It is posted with "state" in the place of "status".
 type commitStatus struct {
@@ -31,15 +32,26 @@ func (f *Forge) setStatus(ctx context.Context, commit gitsync.Hash, want commitS
 		return err
 	}
 	defer f.writing.Release()
-	latest, err := forgehttp.ListAll(func(s *commitStatus) string { return s.Context }, pageSize, func(n int) ([]*commitStatus, bool, error) {
-		var combined struct{ Statuses []*commitStatus }
-		linked, err := f.call(ctx, http.MethodGet, f.repoPath+"/commits/"+string(commit)+"/status?"+pageQuery(n), nil, &combined)
-		return append([]*commitStatus{}, combined.Statuses...), linked, err // Gitea spells none as null
-	})
-	if err != nil || slices.ContainsFunc(latest, func(s *commitStatus) bool { return *s == want }) {
+	if shown, err := f.latestStatus(ctx, commit, want.Context); err != nil || shown == want {
 		return err
 	}
 	body := map[string]string{"context": want.Context, "state": string(want.Status), "description": want.Description}
-	_, err = f.call(ctx, http.MethodPost, f.repoPath+"/statuses/"+string(commit), body, new(commitStatus))
+	_, err := f.call(ctx, http.MethodPost, f.repoPath+"/statuses/"+string(commit), body, new(commitStatus))
 	return err
+}
+
+// latestStatus returns the zero status if it finds none, which at worst costs a write. This list never
+// links to its next page, so only an empty page ends it.
+func (f *Forge) latestStatus(ctx context.Context, commit gitsync.Hash, name string) (commitStatus, error) {
+	for page := 1; page <= maxStatusPages; page++ {
+		var combined struct{ Statuses []commitStatus }
+		_, err := f.call(ctx, http.MethodGet, f.repoPath+"/commits/"+string(commit)+"/status?"+pageQuery(page), nil, &combined)
+		if err != nil || len(combined.Statuses) == 0 {
+			return commitStatus{}, err
+		}
+		if i := slices.IndexFunc(combined.Statuses, func(s commitStatus) bool { return s.Context == name }); i >= 0 {
+			return combined.Statuses[i], nil
+		}
+	}
+	return commitStatus{}, nil
 }
