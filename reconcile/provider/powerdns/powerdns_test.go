@@ -103,7 +103,6 @@ func TestOthersWorkSurvives(t *testing.T) {
 	if sets := must(p.Read(t.Context(), zone)); len(sets) != 1 || !sets[0].Opaque {
 		t.Errorf("Read gave %+v, want one opaque set", sets)
 	}
-	t.Log(must(s.Call(http.MethodGet, zonePath+"?rrset_name=half.example.test.", "")))
 	one, two := set("noted", record.A, "192.0.2.1"), set("noted", record.A, "192.0.2.2")
 	write(t, p, provider.ErrStale, provider.Edit{After: one}, provider.Edit{Before: set("half", record.A, "192.0.2.1")})
 	write(t, p, provider.ErrRefused, provider.Edit{After: one}, provider.Edit{After: set("ns", record.NS, "ns.example.net")}, provider.Edit{After: set("ns", record.DNAME, "example.net")})
@@ -181,5 +180,23 @@ func TestAListingWithoutItsSOAIsNoZone(t *testing.T) {
 	defer server.Close()
 	if _, err := open(server.URL, "key").Read(t.Context(), zone); !errors.Is(err, provider.ErrUnavailable) {
 		t.Errorf("Read gave %v", err)
+	}
+}
+
+func TestAFullBatchIsTaken(t *testing.T) {
+	s := pdnstest.Start(t, zone)
+	p := open(s.URL, s.Token)
+	batch := p.Limits().Batch
+	var edits []provider.Edit
+	for room := batch.Budget; ; {
+		edit := provider.Edit{After: set(fmt.Sprint("t", len(edits)), record.TXT, strings.Repeat("<", 500))}
+		if room -= batch.Cost(edit); room < 0 {
+			break
+		}
+		edits = append(edits, edit)
+	}
+	write(t, p, nil, edits...)
+	if got := len(must(p.Read(t.Context(), zone))); got != len(edits) {
+		t.Errorf("the zone has %d sets, want %d", got, len(edits))
 	}
 }
