@@ -14,13 +14,14 @@ const minGuardedShare = 3
 // there are too many.
 func (p *planner) hold() {
 	deletions := map[string][]*Change{}
+	routine := func(c *Change) bool { return p.Desired.Transient(c.Team, c.Key) }
 	for changes := range byName(p.plan.Changes) {
 		team := changes[0].Team
 		if p.zone.Members[team].Strategy == zones.DryRun {
 			for i := range changes {
 				changes[i].Hold = HeldDryRun
 			}
-		} else if lost := losses(changes); len(lost) > 0 {
+		} else if lost := slices.DeleteFunc(losses(changes), routine); len(lost) > 0 {
 			deletions[team] = append(deletions[team], lost...)
 		}
 	}

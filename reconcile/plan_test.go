@@ -197,3 +197,14 @@ func TestNewSetsDoNotLiftTheGuard(t *testing.T) {
 	}
 	w.want(w.plan(), "delete n0 TXT delete-guard; delete n1 TXT delete-guard; delete n2 TXT delete-guard")
 }
+
+func TestFinishedChallengesAreNotGuarded(t *testing.T) {
+	w := newWorld(t, "", provider.Limits{})
+	w.sync(file("_acme-challenge.x TXT t", "_acme-challenge.y TXT t", "_acme-challenge.z TXT t"))
+	if held := reconcile.Held([]*reconcile.Plan{w.sync(file())}); len(held) != 3 {
+		t.Fatalf("with no Challenge rule, %d deletions are held", len(held))
+	}
+	w.sources.Cluster = render.Cluster{zones.Challenge: {}}
+	w.want(w.sync("zones: {e.com: {discover: {kind: Challenge}}}"),
+		"delete _acme-challenge.x TXT; delete _acme-challenge.y TXT; delete _acme-challenge.z TXT")
+}

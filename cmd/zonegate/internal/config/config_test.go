@@ -190,9 +190,6 @@ func TestManual(t *testing.T) {
 		}
 	}
 	words := sortedKeys(credentialKinds)
-	for name, kind := range providerTypes {
-		words = append(append(words, name), kind.keys()...)
-	}
 	for name, kind := range forgeTypes {
 		words = append(append(words, name), kind.keys()...)
 	}

@@ -4,9 +4,6 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/zonegate/zonegate/reconcile/provider"
-	"github.com/zonegate/zonegate/reconcile/provider/gandi"
-	"github.com/zonegate/zonegate/reconcile/provider/rfc2136"
-	"github.com/zonegate/zonegate/reconcile/provider/zonefile"
 	"github.com/zonegate/zonegate/zones/yamlfile"
 )
 
@@ -28,9 +25,14 @@ type providerType struct {
 func (t providerType) keys() []string { return append([]string{"public"}, t.accepts...) }
 
 var providerTypes = map[string]providerType{
-	"gandi":    {[]string{"token", "url", "requestsPerMinute"}, buildGandi},
-	"rfc2136":  {[]string{"server", "tsig"}, buildRFC2136},
-	"zonefile": {[]string{"dir"}, buildZonefile},
+	"gandi":      {[]string{"token", "url", "requestsPerMinute"}, buildGandi},
+	"rfc2136":    {[]string{"server", "tsig"}, buildRFC2136},
+	"zonefile":   {[]string{"dir"}, buildZonefile},
+	"powerdns":   {[]string{"token", "url", "serverID"}, buildPowerDNS},
+	"cloudflare": {[]string{"token", "url", "requestsPerMinute"}, buildCloudflare},
+	"vultr":      {[]string{"token", "url", "requestsPerMinute"}, buildVultr},
+	"route53":    {[]string{"profile", "accessKeyID", "secretAccessKey", "private", "zoneIDs", "url", "requestsPerMinute"}, buildRoute53},
+	"google":     {[]string{"project", "credentials", "private", "zoneNames", "url", "requestsPerMinute"}, buildGoogle},
 }
 
 func (p *parser) providers(node *yaml.Node) map[string]provider.Provider {
@@ -76,27 +78,4 @@ func withPublic(inner provider.Provider, public bool) provider.Provider {
 		}{audience{inner, public}, versioner}
 	}
 	return audience{inner, public}
-}
-
-func buildGandi(p *parser, s section) (provider.Provider, error) {
-	return gandi.New(gandi.Options{
-		Token:             p.credential(p.Require(s.node, s.Fields, "token", "{env: GANDI_TOKEN}"), s.what+".token"),
-		URL:               scalar(p, s.Get("url"), s.what+".url", "", parseURL),
-		RequestsPerMinute: p.Count(s.Get("requestsPerMinute"), s.what+".requestsPerMinute", 0),
-	})
-}
-
-func buildRFC2136(p *parser, s section) (provider.Provider, error) {
-	options := rfc2136.Options{Server: p.text(p.Require(s.node, s.Fields, "server", `"192.0.2.53:53"`), s.what+".server", "")}
-	node, what := s.Get("tsig"), s.what+".tsig"
-	if tsig, ok := p.Fields(node, what, tsigKeys...); ok {
-		options.KeyName = p.text(p.Require(node, tsig, "name", "zonegate"), what+".name", "")
-		options.Algorithm = p.text(tsig.Get("algorithm"), what+".algorithm", "")
-		options.Secret = p.credential(p.Require(node, tsig, "secret", "{env: TSIG_SECRET}"), what+".secret")
-	}
-	return rfc2136.New(options)
-}
-
-func buildZonefile(p *parser, s section) (provider.Provider, error) {
-	return zonefile.New(p.text(s.Get("dir"), s.what+".dir", defaultZoneDir)), nil
 }
