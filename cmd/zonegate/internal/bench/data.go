@@ -1,0 +1,75 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/zonegate/zonegate/reconcile/provider/rfc2136/bindtest"
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+// entry is one generated record set, with one value.
+type entry struct {
+	label string
+	typ   record.Type
+	value string
+}
+
+// entries makes 60% A, 15% CNAME, 10% AAAA, 10% TXT and 5% MX.
+func entries(count int) []entry {
+	all := make([]entry, count)
+	for i := range all {
+		e := entry{fmt.Sprintf("host-%d", i), record.A, fmt.Sprintf("10.%d.%d.%d", i>>16, i>>8&255, i&255)}
+		switch share := i % 20; {
+		case share >= 19:
+			e.typ, e.value = record.MX, fmt.Sprintf("10 mx-%d.example.net.", i)
+		case share >= 17:
+			e.typ, e.value = record.TXT, fmt.Sprintf("verification=%040d", i)
+		case share >= 15:
+			e.typ, e.value = record.AAAA, fmt.Sprintf("2001:db8::%x:%x", i>>16+1, i&0xffff)
+		case share >= 12:
+			e.typ, e.value = record.CNAME, fmt.Sprintf("target-%d.example.net.", i)
+		}
+		all[i] = e
+	}
+	return all
+}
+
+func (e entry) data() string {
+	if e.typ == record.TXT {
+		return record.QuoteText(e.value)
+	}
+	return e.value
+}
+
+func lines(all []entry, line func(entry) string) string {
+	var text strings.Builder
+	for _, e := range all {
+		text.WriteString(line(e) + "\n")
+	}
+	return text.String()
+}
+
+func zoneText(all []entry) string {
+	return lines(all, func(e entry) string { return fmt.Sprintf("%s %s %s", e.label, e.typ, e.data()) })
+}
+
+func recordsYAML(all []entry) string {
+	return "    records:\n" + lines(all, func(e entry) string {
+		return fmt.Sprintf("      - {name: %s, type: %s, value: %q}", e.label, e.typ, e.value)
+	})
+}
+
+// bindProvider is the configuration of the provider "bind", whose key is written into dir.
+func bindProvider(dir string, server *bindtest.Server) string {
+	write(dir+"/tsig", server.Secret)
+	return fmt.Sprintf("  bind: {type: rfc2136, server: %q, tsig: {name: %s, secret: {file: %q}}}\n", server.Addr, server.KeyName, dir+"/tsig")
+}
+
+// writeTree writes a zones directory, named for the zone, in which one team declares all the entries.
+func writeTree(dir string, zone record.Name, ownership string, all []entry) {
+	write(fmt.Sprintf("%s/%s/_policy.yaml", dir, zone), fmt.Sprintf("zones: {%[1]s: {providers: bind, ownership: %s}}\nteams: {team: {names: %[1]s}}\n", zone, ownership))
+	write(fmt.Sprintf("%s/%s/team.yaml", dir, zone), fmt.Sprintf("zones:\n  %s:\n", zone)+recordsYAML(all))
+}

@@ -1,0 +1,87 @@
+//go:build linux
+
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"syscall"
+	"time"
+
+	"gopkg.in/yaml.v3"
+)
+
+// cost is what one command took.
+type cost struct {
+	CPU, Wall time.Duration
+	PeakMiB   int64
+}
+
+func (c cost) String() string { return fmt.Sprintf("%6.2f s CPU %5d MiB", c.CPU.Seconds(), c.PeakMiB) }
+
+func cpuOf(usage *syscall.Rusage) time.Duration {
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+// runChild does the work of a fresh copy of this program, and prints its cost. A command is started
+// from such a copy because a process inherits its parent's peak memory.
+func runChild(mode string, args []string) bool {
+	var spent cost
+	start := time.Now()
+	switch mode {
+	case "-child-command":
+		var output bytes.Buffer
+		cmd := exec.Command(args[0], args[1:]...)
+		if cmd.Stderr = &output; cmd.Run() != nil {
+			fmt.Fprintf(os.Stderr, "%s failed: %v\n%.2000s\n", args[0], cmd.ProcessState, output.Bytes())
+			os.Exit(1)
+		}
+		usage := cmd.ProcessState.SysUsage().(*syscall.Rusage)
+		spent = cost{cpuOf(usage), time.Since(start), usage.Maxrss >> 10}
+	case "-child-parse":
+		var before, after syscall.Rusage
+		check(syscall.Getrusage(syscall.RUSAGE_SELF, &before))
+		check(yaml.Unmarshal(must(os.ReadFile(args[0])), new(yaml.Node)))
+		check(syscall.Getrusage(syscall.RUSAGE_SELF, &after))
+		spent = cost{CPU: cpuOf(&after) - cpuOf(&before)}
+	default:
+		return false
+	}
+	check(json.NewEncoder(os.Stdout).Encode(spent))
+	return true
+}
+
+func child(ctx context.Context, dir string, args ...string) (spent cost) {
+	cmd := exec.CommandContext(ctx, must(os.Executable()), args...)
+	cmd.Dir, cmd.Stderr = dir, os.Stderr
+	check(json.Unmarshal(must(cmd.Output()), &spent))
+	return spent
+}
+
+// measure runs a command, which must exit 0, and discards its output.
+func measure(ctx context.Context, dir string, command ...string) cost {
+	return child(ctx, dir, append([]string{"-child-command"}, command...)...)
+}
+
+// median returns the median times, with the highest peak.
+func median(costs []cost) cost {
+	middle := func(of func(cost) time.Duration) time.Duration {
+		return of(slices.SortedFunc(slices.Values(costs), func(a, b cost) int { return cmp.Compare(of(a), of(b)) })[len(costs)/2])
+	}
+	return cost{
+		CPU: middle(func(c cost) time.Duration { return c.CPU }), Wall: middle(func(c cost) time.Duration { return c.Wall }),
+		PeakMiB: slices.MaxFunc(costs, func(a, b cost) int { return cmp.Compare(a.PeakMiB, b.PeakMiB) }).PeakMiB,
+	}
+}
+
+func percentile95(samples []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(samples))[(len(samples)*95+99)/100-1].Round(time.Millisecond)
+}
+
+func ratio(a, b time.Duration) float64 { return float64(a) / float64(b) }
