@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"maps"
 	"net"
+	"net/http/cgi"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"regexp"
@@ -109,7 +111,10 @@ func (e *estate) start(ctx context.Context, b *bench) {
 	must(repo.Commit("main", "", "Start", map[string]string{"README.md": "DNS\n"}))
 	e.github = githubtest.NewServer(repo, githubtest.Options{})
 	slow := must(net.Listen("tcp", "127.0.0.1:0"))
-	e.stops = append(e.stops, e.github.Close, func() { slow.Close() })
+	gitHost := httptest.NewServer(&cgi.Handler{
+		Path: must(exec.LookPath("git")), Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + e.dir, "GIT_HTTP_EXPORT_ALL=1"},
+	})
+	e.stops = append(e.stops, gitHost.Close, e.github.Close, func() { slow.Close() })
 	files := map[string]string{"zones/_policy.yaml": e.policy(false)}
 	for team := range e.teams {
 		maps.Copy(files, teamFile(team, address(0)))
@@ -124,14 +129,14 @@ func (e *estate) start(ctx context.Context, b *bench) {
 	write(e.dir+"/token", githubtest.DefaultToken)
 	write(e.dir+"/webhook", webhookSecret)
 	write(e.dir+"/config.yaml", fmt.Sprintf(`owner: bench
-git: {url: repo.git}
+git: {url: %q}
 forge: {type: github, repository: acme/dns, apiURL: %q, token: {file: token}, webhookSecret: {file: webhook}, paceWrites: false}
 cluster: {kubeconfig: %q, namespace: %s}
 listen: {status: "127.0.0.1:0", webhook: "127.0.0.1:0"}
 stateDir: state
 providers:
   slow: {type: rfc2136, server: %q}
-%s`, e.github.URL, e.kube.Kubeconfig, e.namespace(), slow.Addr(), bindProvider(e.dir, e.Server)))
+%s`, gitHost.URL+"/repo.git", e.github.URL, e.kube.Kubeconfig, e.namespace(), slow.Addr(), bindProvider(e.dir, e.Server)))
 	started := time.Now()
 	e.launch(ctx, b)
 	e.await(ctx, "the first sync", 250*time.Millisecond, func() bool { return e.metric("state_in_sync") == 1 && len(e.github.Comments(last)) == 1 })
