@@ -56,7 +56,7 @@ func resultPage(planned digest, l Landing) *page {
 	if len(l.With) > 0 {
 		notes = append(notes, "It was applied together with "+pulls(l.With)+".")
 	}
-	unfinished := slices.DeleteFunc(slices.Clone(l.Changes), func(c reconcile.Change) bool { return c.Outcome == reconcile.Applied })
+	unfinished := withOutcome(l.Changes, false)
 
 	var altered, unplanned []reconcile.Change
 	var missing int
@@ -106,10 +106,23 @@ func resultPage(planned digest, l Landing) *page {
 		unplannedSection,
 	}}
 	if !same { // otherwise the plan below lists them
-		applied := slices.DeleteFunc(slices.Clone(l.Changes), func(c reconcile.Change) bool { return c.Outcome != reconcile.Applied })
+		applied := withOutcome(l.Changes, true)
 		p.sections = append(p.sections, background(changeSection("Applied: "+count(len(applied), "change"), Applied, applied)))
 	}
 	return p
+}
+
+// withOutcome picks the changes that were applied, or the others. It copies none if it picks all.
+func withOutcome(changes []reconcile.Change, applied bool) (picked []reconcile.Change) {
+	if !slices.ContainsFunc(changes, func(c reconcile.Change) bool { return (c.Outcome == reconcile.Applied) != applied }) {
+		return changes
+	}
+	for _, c := range changes {
+		if (c.Outcome == reconcile.Applied) == applied {
+			picked = append(picked, c)
+		}
+	}
+	return picked
 }
 
 // pulls links to the first few pull requests.

@@ -23,6 +23,8 @@ type Estate struct {
 	policyProblems []record.Problem
 	files          map[string]*teamFile
 	problems       []record.Problem
+	// strays is true if some file is of no team in the policy.
+	strays bool
 }
 
 // Team is what a team's files say about the team as a whole.
@@ -75,7 +77,7 @@ func (e *Estate) parseFiles(sources []*teamFile, previous *Estate) (parsed []*te
 	for _, source := range sources {
 		file := previous.files[source.Path]
 		if file == nil || file.team != source.team || !sameFile(file.File, source.File) {
-			file = parseTeamFile(source.File, source.team)
+			file = parseTeamFile(source.File, source.team).sharing(file)
 		}
 		for _, b := range file.blocks {
 			sets += len(b.records) + len(b.faulty) + len(b.rules)
@@ -175,7 +177,12 @@ func (e *Estate) assemble(files []*teamFile, previous *Estate) {
 		// A file under an unknown name may be a renamed one, whose records are still wanted.
 		team.Partial = team.Partial || strays && len(team.Files) == 0
 	}
-	for name, setting := range e.settings(blocks, strays) {
+	e.strays = strays
+	settings := e.settingsOf(previous, blocks)
+	if settings == nil {
+		settings = e.settings(blocks, strays)
+	}
+	for name, setting := range settings {
 		if zone := previous.Zones[name]; zone != nil && zone.builtFrom(setting, blocks[name]) {
 			e.Zones[name] = zone
 		} else {

@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -69,6 +71,10 @@ func (a *app) control(ctx context.Context) error {
 	}
 	defer release()
 	log, meter := r.options.Log, r.options.Metrics
+	if os.Getenv("GOGC") == "" {
+		// The heap is mostly long-lived and the process mostly idle, so memory is dearer than collections.
+		defer debug.SetGCPercent(debug.SetGCPercent(40))
+	}
 
 	status := statusHandler(r.ready, meter.Handler(), page.Handler(r.status, a.config.StatusToken))
 	endpoints := []endpoint{{"status", a.config.Listen.Status, status}}

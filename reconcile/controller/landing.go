@@ -37,7 +37,7 @@ type landing struct {
 
 // landed is what a merge did at one target.
 type landed struct {
-	changes map[record.Key]reconcile.Change
+	changes map[record.Key]*reconcile.Change
 	// problems are the errors of the last pass, and failed is true if another pass may go better.
 	problems []record.Problem
 	failed   bool
@@ -87,7 +87,7 @@ func (c *Controller) recordLanding(t *target, out outcome, before *reconcile.Pla
 			continue
 		}
 		if part == nil {
-			part = &landed{changes: map[record.Key]reconcile.Change{}}
+			part = &landed{changes: map[record.Key]*reconcile.Change{}}
 		}
 		old := map[string]bool{}
 		for i := range before.Changes {
@@ -95,9 +95,10 @@ func (c *Controller) recordLanding(t *target, out outcome, before *reconcile.Pla
 		}
 		known := maps.Clone(part.changes)
 		if !out.plan.Unread {
-			maps.DeleteFunc(part.changes, func(_ record.Key, change reconcile.Change) bool { return change.Outcome != reconcile.Applied })
+			maps.DeleteFunc(part.changes, func(_ record.Key, change *reconcile.Change) bool { return change.Outcome != reconcile.Applied })
 		}
-		for _, change := range out.plan.Changes {
+		for i := range out.plan.Changes {
+			change := &out.plan.Changes[i]
 			_, followed := known[change.Key]
 			if followed || change.Approved || !change.Drift && (len(old) == 0 || !old[change.Fingerprint()]) {
 				part.changes[change.Key] = change
@@ -192,8 +193,15 @@ func (c *Controller) tellPull(ctx context.Context, number int, result report.Lan
 // result joins the parts. It is final if no later pass can improve on it.
 func (l *landing) result() (result report.Landing, final bool) {
 	result, final = report.Landing{Commit: l.commit, Resumed: l.resumed}, true
+	count := 0
 	for _, part := range l.parts {
-		result.Changes = slices.AppendSeq(result.Changes, maps.Values(part.changes))
+		count += len(part.changes)
+	}
+	result.Changes = make([]reconcile.Change, 0, count)
+	for _, part := range l.parts {
+		for _, change := range part.changes {
+			result.Changes = append(result.Changes, *change)
+		}
 		result.Problems = append(result.Problems, part.problems...)
 		final = final && !part.failed
 	}

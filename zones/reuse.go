@@ -1,0 +1,43 @@
+package zones
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+// sharing takes over the blocks that an earlier version of the file, which may be nil, has just the
+// same. They are then held once, and later loads know them by their pointers.
+func (f *teamFile) sharing(earlier *teamFile) *teamFile {
+	if earlier == nil {
+		return f
+	}
+	for i, b := range f.blocks[:min(len(f.blocks), len(earlier.blocks))] {
+		if reflect.DeepEqual(b, earlier.blocks[i]) {
+			f.blocks[i] = earlier.blocks[i]
+		}
+	}
+	return f
+}
+
+// settingsOf returns the previous estate's settings if only records have changed, and else nil.
+func (e *Estate) settingsOf(previous *Estate, blocks map[record.Name][]*block) map[record.Name]*Setting {
+	sameStanding := func(a, b *Team) bool { return a.Strategy == b.Strategy && a.Partial == b.Partial }
+	if e.Policy != previous.Policy || e.strays != previous.strays || !maps.EqualFunc(e.Teams, previous.Teams, sameStanding) {
+		return nil
+	}
+	settings := make(map[record.Name]*Setting, len(previous.Zones))
+	for name, zone := range previous.Zones {
+		// A record under a zone that has children may be misfiled, which bears on a child's setting.
+		harmless := func(a, b *block) bool {
+			return a == b || len(zone.children) == 0 && a.team == b.team && (len(a.rules) == 0) == (len(b.rules) == 0)
+		}
+		if !slices.EqualFunc(zone.blocks, blocks[name], harmless) {
+			return nil
+		}
+		settings[name] = zone.Setting
+	}
+	return settings
+}
