@@ -23,8 +23,13 @@ var markEncoding = base32.NewEncoding("0123456789abcdefghijklmnopqrstuv").WithPa
 
 func markName(key record.Key, domain record.Name) record.Name {
 	var buffer [320]byte
+	return record.Name(appendMarkName(buffer[:0], key, domain))
+}
+
+func appendMarkName(name []byte, key record.Key, domain record.Name) []byte {
+	var buffer [320]byte
 	sum := sha256.Sum256(append(append(append(buffer[:0], key.Name...), ' '), key.Type...))
-	return record.Name(append(append(markEncoding.AppendEncode(buffer[:0], sum[:16]), '.'), domain...))
+	return append(append(markEncoding.AppendEncode(name, sum[:16]), '.'), domain...)
 }
 
 func markText(owner string, key record.Key) string {

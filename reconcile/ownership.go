@@ -17,9 +17,16 @@ type registry struct {
 	zone   *zones.Setting
 	domain record.Name
 	ttl    uint32
-	// marks holds the live sets under the mark domain, by name.
-	marks    map[record.Name]*record.Set
+	// marks holds the live sets under the mark domain, and markAt the place of the last at each name.
+	marks    []liveMark
+	markAt   map[record.Name]int
 	external *markers
+}
+
+type liveMark struct {
+	*record.Set
+	// inUse is true once it is known to mark a live set of a shared zone, which spares strays a second look.
+	inUse bool
 }
 
 // claim is what the marks say about one name and type.
@@ -35,20 +42,25 @@ type claim struct {
 
 // newRegistry splits a live zone into its marks and the sets that Zonegate may consider, sorted.
 func newRegistry(owner string, zone *zones.Setting, live []record.Set, limits *provider.Limits) (*registry, []*record.Set) {
-	r := &registry{owner: owner, zone: zone, domain: zone.MarkDomain(), ttl: max(markTTL, limits.MinTTL), marks: map[record.Name]*record.Set{}}
+	r := &registry{owner: owner, zone: zone, domain: zone.MarkDomain(), ttl: max(markTTL, limits.MinTTL)}
 	if limits.MaxTTL > 0 {
 		r.ttl = min(r.ttl, limits.MaxTTL)
 	}
+	var marks []*record.Set
 	sets := make([]*record.Set, 0, len(live))
 	for i := range live {
 		switch set := &live[i]; {
 		case set.Name.Within(r.domain):
 			if set.Type == record.TXT || set.Type == record.CNAME {
-				r.marks[set.Name] = set
+				marks = append(marks, set)
 			}
 		case set.Name.Within(zone.Name) && !set.Key().Reserved(zone.Name) && !zone.Ignores(set.Name):
 			sets = append(sets, set)
 		}
+	}
+	r.marks, r.markAt = make([]liveMark, len(marks)), make(map[record.Name]int, len(marks))
+	for i, mark := range marks {
+		r.marks[i].Set, r.markAt[mark.Name] = mark, i
 	}
 	slices.SortFunc(sets, func(a, b *record.Set) int { return a.Key().Compare(b.Key()) })
 	r.external = newMarkers(zone, live, sets)
@@ -56,18 +68,37 @@ func newRegistry(owner string, zone *zones.Setting, live []record.Set, limits *p
 }
 
 // claimOn prefers a Zonegate mark to external-dns's marker, which a take-over removes last.
-func (r *registry) claimOn(key record.Key) claim {
-	var mark *record.Set
-	if len(r.marks) > 0 {
-		mark = r.marks[markName(key, r.domain)]
+func (r *registry) claimOn(key record.Key) claim { return r.readClaim(key, r.markOf(key)) }
+
+// claimOnLive is claimOn for a set that exists.
+func (r *registry) claimOnLive(set *record.Set) claim {
+	mark := r.markOf(set.Key())
+	c := r.readClaim(set.Key(), mark)
+	if mark != nil && c.owner == r.owner && r.zone.Ownership == zones.Shared {
+		mark.inUse = true
 	}
+	return c
+}
+
+func (r *registry) markOf(key record.Key) *liveMark {
+	if len(r.marks) == 0 {
+		return nil
+	}
+	var buffer [320]byte
+	if i, ok := r.markAt[record.Name(appendMarkName(buffer[:0], key, r.domain))]; ok {
+		return &r.marks[i]
+	}
+	return nil
+}
+
+func (r *registry) readClaim(key record.Key, mark *liveMark) claim {
 	if mark == nil {
 		return r.external.claimOn(key)
 	}
-	if owner, marked, ok := parseMark(mark); ok && marked == key {
-		return claim{owner: owner, mark: mark}
+	if owner, marked, ok := parseMark(mark.Set); ok && marked == key {
+		return claim{owner: owner, mark: mark.Set}
 	}
-	return claim{owner: unreadableOwner, mark: mark}
+	return claim{owner: unreadableOwner, mark: mark.Set}
 }
 
 // owns reports whether a live set is this installation's to change or delete.
@@ -99,8 +130,11 @@ func (r *registry) acquire(key record.Key, c claim) provider.Edit {
 // those that a change relies on, and those of teams for which nothing may be written.
 func (r *registry) strays(live []*record.Set, changes []Change) []*record.Set {
 	var strays []*record.Set
-	for name, mark := range r.marks {
-		owner, key, ok := parseMark(mark)
+	for i, mark := range r.marks {
+		if mark.inUse || r.markAt[mark.Name] != i {
+			continue
+		}
+		owner, key, ok := parseMark(mark.Set)
 		if !ok || owner != r.owner {
 			continue
 		}
@@ -110,9 +144,9 @@ func (r *registry) strays(live []*record.Set, changes []Change) []*record.Set {
 		}
 		_, changing := slices.BinarySearchFunc(changes, key, func(change Change, key record.Key) int { return change.Key.Compare(key) })
 		holder := r.zone.Holder(key.Name)
-		if !changing && name == markName(key, r.domain) && !r.zone.Ignores(key.Name) &&
+		if !changing && mark.Name == markName(key, r.domain) && !r.zone.Ignores(key.Name) &&
 			r.zone.Members[holder].Strategy == zones.FullSync && (!exists || holder != zones.NoTeam) {
-			strays = append(strays, mark)
+			strays = append(strays, mark.Set)
 		}
 	}
 	slices.SortFunc(strays, func(a, b *record.Set) int { return a.Key().Compare(b.Key()) })

@@ -163,7 +163,7 @@ func (p *planner) planName(name record.Name, wanted []render.Record, live []*rec
 	}
 	occupants := make([]occupant, 0, 4)
 	for _, set := range live {
-		o := occupant{Set: set, claim: p.registry.claimOn(set.Key())}
+		o := occupant{Set: set, claim: p.registry.claimOnLive(set)}
 		if o.ours = p.registry.owns(set, o.claim); o.ours {
 			p.owned[team]++
 			unwanted := !slices.ContainsFunc(wanted, func(r render.Record) bool { return r.Type == set.Type })

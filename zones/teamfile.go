@@ -2,6 +2,7 @@ package zones
 
 import (
 	"bytes"
+	"iter"
 	"regexp"
 	"strings"
 
@@ -68,12 +69,15 @@ func parseTeamFile(source File, team string) *teamFile {
 	if source.Err != nil {
 		file.partial, file.problems = true, []record.Problem{source.refusal()}
 	} else {
-		doc, root := yamlfile.Parse(source.Path, source.Data)
-		teamParser{doc, file}.parseRoot(root)
-		file.partial, file.problems = file.partial || doc.Lossy(), doc.Problems()
-		if root != nil {
-			file.aliased = doc.Aliased()
-		}
+		file = yamlfile.Read(source.Path, source.Data, "records", func(doc *yamlfile.Doc, root *yaml.Node) *teamFile {
+			file := &teamFile{File: source, team: team}
+			teamParser{doc, file}.parseRoot(root)
+			file.partial, file.problems = file.partial || doc.Lossy(), doc.Problems()
+			if root != nil {
+				file.aliased = doc.Aliased()
+			}
+			return file
+		})
 	}
 	if file.partial && (file.strategy == "" || file.strategy == FullSync) && mentionsHold(source.Data) {
 		file.strategy = DryRun
@@ -138,7 +142,8 @@ func (p teamParser) parseRoot(root *yaml.Node) {
 func (p teamParser) parseBlock(zone record.Name, entry yamlfile.Entry) *block {
 	b := &block{team: p.file.team, zone: zone, at: p.At(entry.Key)}
 	var fields yamlfile.Fields
-	var items, rules []*yaml.Node
+	var items iter.Seq[*yaml.Node]
+	var rules []*yaml.Node
 	ttl := inheritedTTL{seconds: DefaultTTL}
 	// An unknown key may be a misspelt ttl, so it too leaves the block's TTL in doubt.
 	ttl.known = p.whole(func() { fields, _ = p.Fields(entry.Value, "the zone "+string(zone), blockKeys...) })
@@ -146,11 +151,10 @@ func (p teamParser) parseBlock(zone record.Name, entry yamlfile.Entry) *block {
 		ttl = p.parseTTL(node)
 	}
 	p.whole(func() {
-		items, rules = p.List(fields.Get("records"), "records"), p.List(fields.Get("discover"), "discover")
+		items, rules = p.Items(fields.Get("records"), "records"), p.List(fields.Get("discover"), "discover")
 	})
 
-	b.records = make([]*Record, 0, len(items))
-	for _, item := range items {
+	for item := range items {
 		earlier := len(p.Problems())
 		rec, sound := p.parseRecord(item, zone, ttl)
 		p.Concern(earlier, rec.Name)

@@ -119,12 +119,30 @@ func checkTypography(text string) error {
 	return nil
 }
 
+// isOrdinary is a quick test that nearly all sound names pass, and no others.
+func isOrdinary(name string) bool {
+	start := 0
+	for i := range len(name) {
+		switch c := name[i]; {
+		case c >= 'a' && c <= 'z', c >= '0' && c <= '9', c == '-', c == '_':
+		case c == '.' && i > start && i-start <= maxLabelLength:
+			start = i + 1
+		default:
+			return false
+		}
+	}
+	return start < len(name) && len(name)-start <= maxLabelLength
+}
+
 func checkName(name string) (Name, error) {
 	if name == "" {
 		return "", errors.New("the name is empty")
 	}
 	if len(name) > maxNameLength {
 		return "", fmt.Errorf("the name %.40q… has %d characters; DNS allows %d", name, len(name), maxNameLength)
+	}
+	if isOrdinary(name) {
+		return Name(name), nil
 	}
 	for label := range strings.SplitSeq(strings.TrimPrefix(name, "*."), ".") {
 		if label == "" {

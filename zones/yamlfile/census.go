@@ -161,7 +161,7 @@ func (c *census) skipPlain() {
 				c.keys++
 			}
 			return
-		case inFlow && strings.IndexByte(",?[]{}", b) >= 0:
+		case inFlow && (b == ',' || b == '?' || b == '[' || b == ']' || b == '{' || b == '}'):
 			return
 		case c.blankAt(c.at):
 			c.skipBlanks()

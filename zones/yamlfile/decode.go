@@ -3,6 +3,7 @@ package yamlfile
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf16"
@@ -32,7 +33,7 @@ func decode(data []byte) source {
 	if bytes.IndexByte(data, '\r') >= 0 {
 		data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 	}
-	if !bytes.ContainsFunc(data, mayNeedMending) {
+	if isPlainASCII(data) || !bytes.ContainsFunc(data, mayNeedMending) {
 		s.text = data
 		return s
 	}
@@ -82,6 +83,10 @@ func fromWindows1252(data []byte) []byte {
 		text, data = utf8.AppendRune(text, r), data[size:]
 	}
 	return text
+}
+
+func isPlainASCII(data []byte) bool {
+	return !slices.ContainsFunc(data, func(b byte) bool { return b == '\t' || b >= utf8.RuneSelf })
 }
 
 func mayNeedMending(r rune) bool {

@@ -37,36 +37,49 @@ type Doc struct {
 	lossy    bool
 	aliased  int
 	doubts   map[*yaml.Node]doubt
+	// cut holds the lists that are parsed in pieces, by their stand-ins.
+	cut map[*yaml.Node]*cutList
 }
 
 // Parse reads the file's one document. If it cannot, the root is nil and the Doc holds the reason.
 func Parse(path string, data []byte) (*Doc, *yaml.Node) {
 	doc := &Doc{path: path}
-	root := doc.parse(data)
-	doc.lossy = root == nil
-	return doc, root
+	return doc, doc.parseWhole(doc.admit(data))
 }
 
-func (d *Doc) parse(data []byte) *yaml.Node {
-	var saved source
+func (d *Doc) parseWhole(saved source, admitted bool) (root *yaml.Node) {
+	if admitted {
+		root = d.parse(saved)
+	}
+	d.lossy = root == nil
+	return root
+}
+
+// admit decodes the file, and reports whether it is fit for the parser.
+func (d *Doc) admit(data []byte) (saved source, ok bool) {
 	if len(data) <= MaxSize {
 		saved = decode(data)
 		data = saved.text
 	}
 	if len(data) > MaxSize {
 		d.report(record.CodeInvalid, 0, fmt.Sprintf("the file is over the size limit of %d MiB; split it", MaxSize>>20))
-		return nil
+		return saved, false
 	}
 	if !d.affordable(data) {
-		return nil
+		return saved, false
 	}
 	// yaml.v3 would count these as lines, which editors do not. A zero byte is left by a damaged encoding.
 	for _, rare := range []string{"\x00", "\u0085", "\u2028", "\u2029"} {
 		if at := bytes.Index(data, []byte(rare)); at >= 0 {
 			d.report(record.CodeSyntax, lineAt(data, at), "the line holds an invisible line separator or control character; delete it, and save the file as UTF-8")
-			return nil
+			return saved, false
 		}
 	}
+	return saved, true
+}
+
+func (d *Doc) parse(saved source) *yaml.Node {
+	data := saved.text
 	var root *yaml.Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
 		var document yaml.Node

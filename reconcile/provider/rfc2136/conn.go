@@ -121,8 +121,10 @@ func (c *call) receive(ctx context.Context) (*dns.Msg, error) {
 	case signature == nil:
 		return nil, c.errorf(provider.ErrUnavailable, "did not sign its reply to a signed request")
 	}
-	if err := dns.TsigVerify(wire, c.key, c.mac, !first); err != nil {
-		return nil, c.errorf(provider.ErrUnavailable, "sent a reply whose signature does not hold: %w", err)
+	if first || !continuesChain(wire, signature, c.key, c.mac, time.Now()) {
+		if err := dns.TsigVerify(wire, c.key, c.mac, !first); err != nil {
+			return nil, c.errorf(provider.ErrUnavailable, "sent a reply whose signature does not hold: %w", err)
+		}
 	}
 	c.mac = signature.MAC
 	return reply, nil
