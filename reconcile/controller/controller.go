@@ -84,6 +84,7 @@ type Controller struct {
 	mu sync.Mutex
 	// force is the commit in force, and tip the branch's newest. Either is nil until there is one.
 	force, tip *version
+	move       tipMove
 	// pull is the pull request that put force in force, or 0.
 	pull       int
 	unreviewed []gitsync.Commit

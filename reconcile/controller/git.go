@@ -97,7 +97,9 @@ func (c *Controller) followBranch(ctx context.Context) (tip gitsync.Hash, inForc
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	// Until the pull requests are listed again, the one that this tip merged may still seem open.
-	c.moving = c.moving || c.tip != newest
+	if c.tip != newest {
+		c.moving, c.move = true, newTipMove(c.tip.orEmpty(), newest)
+	}
 	c.tip, c.unreviewed = newest, standing.Unreviewed
 	c.setProblems(partPolicy, unusable)
 	c.setProblems(partPushes, directPushes(standing.Unreviewed))

@@ -48,9 +48,9 @@ func (c *Controller) prepareReview(ctx context.Context, r *review, s subject, ol
 		force: c.force.orEmpty(), branch: c.tip, offline: s.fork && !c.options.ForkPlans, spent: c.approvals.spentIDs(),
 		basis: &basis{subject: s, tip: c.tip.commit, ground: c.ground()},
 	}
-	holds := old != nil && old.subject == s && c.stillHolds(old)
+	holds, move := old != nil && old.subject == s && c.stillHolds(old), c.move
 	c.mu.Unlock()
-	holds = holds && old.neighbours.sameOn(p.branch.estate)
+	holds = holds && old.neighbours.sameOn(p.branch.estate, move.since(old.tip))
 
 	reviewed := &report.Review{Owner: c.options.Owner, Head: s.Commit, Offline: p.offline}
 	merge, err := c.options.Repo.Merge(p.tip, s.Commit)

@@ -3,6 +3,7 @@ package controller
 import (
 	"maps"
 
+	"github.com/zonegate/zonegate/gitsync"
 	"github.com/zonegate/zonegate/reconcile"
 	"github.com/zonegate/zonegate/report"
 	"github.com/zonegate/zonegate/zones"
@@ -16,14 +17,47 @@ type neighbours struct {
 	referrers, referents map[record.Name]*zones.Zone
 }
 
-// sameOn reports whether another tip has the same neighbours.
-func (n neighbours) sameOn(tip *zones.Estate) bool {
-	for name, zone := range n.referents {
-		if tip.Zones[name] != zone {
+// sameOn reports whether another tip has the same neighbours. news must hold at least the zones
+// that it has otherwise than the tip at which they were found.
+func (n neighbours) sameOn(tip, news *zones.Estate) bool {
+	for _, known := range []map[record.Name]*zones.Zone{n.referents, n.referrers} {
+		for name, zone := range known {
+			if tip.Zones[name] != zone {
+				return false
+			}
+		}
+	}
+	for name := range lint.Referrers(news, n.changed) {
+		if n.referrers[name] == nil {
 			return false
 		}
 	}
-	return len(n.changed) == 0 || maps.Equal(n.referrers, lint.Referrers(tip, n.changed))
+	return true
+}
+
+// tipMove is the branch's last move, worked out once for all the pull requests.
+type tipMove struct {
+	from gitsync.Hash
+	to   *version
+	// news holds only the zones that it changed.
+	news *zones.Estate
+}
+
+func newTipMove(from, to *version) tipMove {
+	news := maps.Clone(to.estate.Zones)
+	maps.DeleteFunc(news, func(name record.Name, zone *zones.Zone) bool { return from.estate.Zones[name] == zone })
+	return tipMove{from.commit, to, &zones.Estate{Zones: news}}
+}
+
+// since returns an estate with at least the zones that have changed since an earlier tip.
+func (m tipMove) since(tip gitsync.Hash) *zones.Estate {
+	switch tip {
+	case m.to.commit:
+		return &zones.Estate{}
+	case m.from:
+		return m.news
+	}
+	return m.to.estate
 }
 
 func (c *Controller) isPublic(provider string) bool {
