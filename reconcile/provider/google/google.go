@@ -9,9 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/url"
 	"regexp"
-	"strings"
 	"time"
 
 	"github.com/zonegate/zonegate/reconcile/provider"
@@ -65,9 +63,9 @@ var (
 
 // New checks the options. It does no I/O.
 func New(options Options) (*Provider, error) {
-	base := strings.TrimRight(cmp.Or(options.URL, defaultURL), "/")
-	if parsed, err := url.Parse(base); err != nil || parsed.Host == "" || parsed.Path != "" {
-		return nil, fmt.Errorf("the URL takes a scheme and a host only, like %s", defaultURL)
+	base, err := httpapi.Origin(cmp.Or(options.URL, defaultURL), defaultURL)
+	if err != nil {
+		return nil, err
 	}
 	if !projectID.MatchString(options.Project) {
 		return nil, errors.New("the project must be a project's id, like acme-dns-123")

@@ -12,6 +12,7 @@ import (
 	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/reconcile/provider/google"
 	"github.com/zonegate/zonegate/reconcile/provider/google/googletest"
+	"github.com/zonegate/zonegate/reconcile/provider/internal/standin"
 	"github.com/zonegate/zonegate/reconcile/provider/providertest"
 	"github.com/zonegate/zonegate/zones/record"
 )
@@ -22,7 +23,7 @@ func stored(label, typ string, values ...string) googletest.Set {
 	return googletest.Set{Name: label + ".example.com.", Type: typ, TTL: 300, Values: values}
 }
 
-func refuse(status int, reason string) interceptor {
+func refuse(status int, reason string) standin.Interceptor {
 	return func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
 		googletest.Fail(w, status, reason, "No, "+r.Header.Get("Authorization"))
 	}
@@ -120,29 +121,29 @@ func TestDeletionWithoutStoredSpelling(t *testing.T) {
 func TestFaults(t *testing.T) {
 	const post, look = "POST .*/changes", "/changes/"
 	for name, c := range map[string]struct {
-		fault interceptor
+		fault standin.Interceptor
 		kind  error
 		text  string
 		sets  int
 	}{
-		"throttled":         {on(post, 1, 4, refuse(429, "rateLimitExceeded")), nil, "", 1},
-		"throttled by 403":  {on(post, 1, 4, refuse(403, "userRateLimitExceeded")), nil, "", 1},
-		"always throttled":  {on(post, 1, 99, refuse(403, "rateLimitExceeded")), provider.ErrUnavailable, "tried 5 times", 0},
-		"bad gateway":       {on(post, 1, 2, answer(502, "<html>")), nil, "", 1},
-		"quota":             {on(post, 1, 1, refuse(403, "quotaExceeded")), provider.ErrRefused, "quotaExceeded", 0},
-		"forbidden":         {on(post, 1, 1, refuse(403, "forbidden")), provider.ErrAuth, "HTTP 403", 0},
-		"unauthorized":      {on(post, 1, 99, refuse(401, "authError")), provider.ErrAuth, "HTTP 401", 0},
-		"invalid":           {on(post, 1, 1, refuse(400, "invalid")), provider.ErrRefused, "HTTP 400", 0},
-		"zone gone":         {on(post, 1, 1, refuse(404, "notFound")), provider.ErrUnavailable, "HTTP 404", 0},
-		"lost answer":       {on(post, 1, 1, loseAnswer), provider.ErrUnavailable, "may have been made", 1},
-		"unconfirmed":       {on(post, 1, 1, answer(200, "{}")), provider.ErrUnavailable, "does not confirm", 0},
-		"404 after change":  {on(look, 1, 1, refuse(404, "notFound")), nil, "", 1},
-		"cannot look":       {on(look, 2, 99, refuse(400, "invalid")), provider.ErrUnavailable, "was accepted", 1},
-		"pending for ever":  {on(look, 1, 999, answer(200, `{"id":"0","status":"pending"}`)), provider.ErrUnavailable, "still pending", 1},
-		"token hiccup":      {on("/token", 1, 2, answer(503, "")), nil, "", 1},
-		"token outage":      {on("/token", 1, 99, answer(503, "s3cret")), provider.ErrUnavailable, "HTTP 503", 0},
-		"token refused":     {on("/token", 1, 1, answer(400, `{"error":"invalid_grant","error_description":"s3cret"}`)), provider.ErrAuth, "invalid_grant", 0},
-		"token not granted": {on("/token", 1, 99, answer(200, "{}")), provider.ErrUnavailable, "no access token", 0},
+		"throttled":         {standin.On(post, 1, 4, refuse(429, "rateLimitExceeded")), nil, "", 1},
+		"throttled by 403":  {standin.On(post, 1, 4, refuse(403, "userRateLimitExceeded")), nil, "", 1},
+		"always throttled":  {standin.On(post, 1, 99, refuse(403, "rateLimitExceeded")), provider.ErrUnavailable, "tried 5 times", 0},
+		"bad gateway":       {standin.On(post, 1, 2, standin.Answer(502, "<html>")), nil, "", 1},
+		"quota":             {standin.On(post, 1, 1, refuse(403, "quotaExceeded")), provider.ErrRefused, "quotaExceeded", 0},
+		"forbidden":         {standin.On(post, 1, 1, refuse(403, "forbidden")), provider.ErrAuth, "HTTP 403", 0},
+		"unauthorized":      {standin.On(post, 1, 99, refuse(401, "authError")), provider.ErrAuth, "HTTP 401", 0},
+		"invalid":           {standin.On(post, 1, 1, refuse(400, "invalid")), provider.ErrRefused, "HTTP 400", 0},
+		"zone gone":         {standin.On(post, 1, 1, refuse(404, "notFound")), provider.ErrUnavailable, "HTTP 404", 0},
+		"lost answer":       {standin.On(post, 1, 1, standin.LoseAnswer), provider.ErrUnavailable, "may have been made", 1},
+		"unconfirmed":       {standin.On(post, 1, 1, standin.Answer(200, "{}")), provider.ErrUnavailable, "does not confirm", 0},
+		"404 after change":  {standin.On(look, 1, 1, refuse(404, "notFound")), nil, "", 1},
+		"cannot look":       {standin.On(look, 2, 99, refuse(400, "invalid")), provider.ErrUnavailable, "was accepted", 1},
+		"pending for ever":  {standin.On(look, 1, 999, standin.Answer(200, `{"id":"0","status":"pending"}`)), provider.ErrUnavailable, "still pending", 1},
+		"token hiccup":      {standin.On("/token", 1, 2, standin.Answer(503, "")), nil, "", 1},
+		"token outage":      {standin.On("/token", 1, 99, standin.Answer(503, "s3cret")), provider.ErrUnavailable, "HTTP 503", 0},
+		"token refused":     {standin.On("/token", 1, 1, standin.Answer(400, `{"error":"invalid_grant","error_description":"s3cret"}`)), provider.ErrAuth, "invalid_grant", 0},
+		"token not granted": {standin.On("/token", 1, 99, standin.Answer(200, "{}")), provider.ErrUnavailable, "no access token", 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p, server := start(t, googletest.Options{PendingLooks: 2})
@@ -163,7 +164,7 @@ func TestBrokenListing(t *testing.T) {
 		{"pageToken", `{"rrsets":[{"name":"example.com.","type":"A"},{"name":"example.com.","type":"A"}]}`, "twice"},
 	} {
 		p, server := start(t, googletest.Options{MaxPerPage: 2}, stored("www", "A", "192.0.2.1"))
-		server.Intercept(on(c.pattern, 1, 99, answer(200, c.body)))
+		server.Intercept(standin.On(c.pattern, 1, 99, standin.Answer(200, c.body)))
 		_, err := p.Read(t.Context(), zone)
 		wantError(t, err, provider.ErrUnavailable, c.want)
 	}
@@ -176,7 +177,7 @@ func TestShiftingListing(t *testing.T) {
 		for i := range 10 {
 			server.Put(managed, stored(fmt.Sprint("h", i), "A", "192.0.2.1"))
 		}
-		server.Intercept(on("pageToken", 1, shifts, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		server.Intercept(standin.On("pageToken", 1, shifts, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 			server.Delete(managed, server.Sets(managed)[0])
 			next.ServeHTTP(w, r)
 		}))

@@ -3,12 +3,8 @@ package vultr_test
 import (
 	"context"
 	"errors"
-	"io"
-	"net/http"
-	"net/http/httptest"
 	"regexp"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -83,35 +79,4 @@ func wantEqual[T any](t *testing.T, got, want T) {
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("-want +got:\n%s", diff)
 	}
-}
-
-type interceptor = func(http.ResponseWriter, *http.Request, http.Handler)
-
-// on gives the matching requests to fault, from number first to number last. The pattern is matched
-// against the method, a space and the URL.
-func on(pattern string, first, last int32, fault interceptor) interceptor {
-	var count atomic.Int32
-	matcher := regexp.MustCompile(pattern)
-	return func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-		if matcher.MatchString(r.Method + " " + r.URL.String()) {
-			if n := count.Add(1); n >= first && n <= last {
-				fault(w, r, next)
-				return
-			}
-		}
-		next.ServeHTTP(w, r)
-	}
-}
-
-func answer(status int, body string) interceptor {
-	return func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
-		w.WriteHeader(status)
-		_, _ = io.WriteString(w, body)
-	}
-}
-
-// loseAnswer carries the request out and then drops the connection.
-func loseAnswer(_ http.ResponseWriter, r *http.Request, next http.Handler) {
-	next.ServeHTTP(httptest.NewRecorder(), r)
-	panic(http.ErrAbortHandler)
 }

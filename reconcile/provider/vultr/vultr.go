@@ -10,7 +10,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/url"
 	"strings"
 	"sync/atomic"
@@ -53,9 +52,9 @@ var _ provider.Provider = (*Provider)(nil)
 
 // New checks the options. It does no I/O.
 func New(options Options) (*Provider, error) {
-	base := strings.TrimRight(cmp.Or(options.URL, defaultURL), "/")
-	if parsed, err := url.Parse(base); err != nil || parsed.Host == "" || parsed.Path != "" {
-		return nil, fmt.Errorf("the URL takes a scheme and a host only, like %s", defaultURL)
+	base, err := httpapi.Origin(cmp.Or(options.URL, defaultURL), defaultURL)
+	if err != nil {
+		return nil, err
 	}
 	perMinute := cmp.Or(options.RequestsPerMinute, defaultRequestsPerMinute)
 	api, err := httpapi.New(httpapi.Options{

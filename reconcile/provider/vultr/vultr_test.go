@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/zonegate/zonegate/reconcile/provider"
+	"github.com/zonegate/zonegate/reconcile/provider/internal/standin"
 	"github.com/zonegate/zonegate/reconcile/provider/providertest"
 	"github.com/zonegate/zonegate/reconcile/provider/vultr"
 	"github.com/zonegate/zonegate/reconcile/provider/vultr/vultrtest"
@@ -130,7 +131,7 @@ func TestRefusalAtEachCallIsUndone(t *testing.T) {
 	for _, c := range [][2][]int{{nil, {1, 2, 3}}, {{1}, {2, 3, 4}}, {{1, 2, 3}, {4}}, {{1, 2, 3}, nil}} {
 		for n := int32(1); n <= 3; n++ {
 			p, server := start(t, vultrtest.Options{}, hosts(c[0]...)...)
-			server.Intercept(on("^(P|DELETE)", n, n, answer(400, `{"error":"Not today."}`)))
+			server.Intercept(standin.On("^(P|DELETE)", n, n, standin.Answer(400, `{"error":"Not today."}`)))
 			wantError(t, write(t, p, hostSet(c[0]...), hostSet(c[1]...)), provider.ErrRefused, "Not today.")
 			wantHosts(t, server, c[0]...)
 		}
@@ -139,20 +140,20 @@ func TestRefusalAtEachCallIsUndone(t *testing.T) {
 
 func TestFaults(t *testing.T) {
 	for name, c := range map[string]struct {
-		fault  interceptor
+		fault  standin.Interceptor
 		kind   error
 		writes string
 		live   []int
 	}{
-		"lost PATCH answer": {on("^PATCH", 1, 1, loseAnswer), nil, "PATCH PATCH POST", []int{2, 3}},
-		"lost POST answer":  {on("^POST", 1, 1, loseAnswer), nil, "PATCH POST", []int{2, 3}},
-		"POST in doubt":     {on("^POST", 1, 1, answer(504, "")), provider.ErrUnavailable, "PATCH POST", []int{2}},
-		"POST unconfirmed":  {on("^POST", 1, 1, answer(200, "{}")), provider.ErrUnavailable, "PATCH POST", []int{2}},
-		"POST throttled":    {on("^POST", 1, 2, answer(429, "")), nil, "PATCH POST POST POST", []int{2, 3}},
-		"undo refused":      {on("^P", 2, 9, answer(400, "")), provider.ErrUnavailable, "PATCH POST PATCH", []int{2}},
-		"record gone":       {on("^PATCH", 1, 1, answer(404, "")), provider.ErrStale, "PATCH", []int{1}},
-		"forbidden":         {on("^PATCH", 1, 1, answer(403, `{"error":"`+token+`"}`)), provider.ErrAuth, "PATCH", []int{1}},
-		"down":              {on("", 1, 99, answer(503, "")), provider.ErrUnavailable, "", []int{1}},
+		"lost PATCH answer": {standin.On("^PATCH", 1, 1, standin.LoseAnswer), nil, "PATCH PATCH POST", []int{2, 3}},
+		"lost POST answer":  {standin.On("^POST", 1, 1, standin.LoseAnswer), nil, "PATCH POST", []int{2, 3}},
+		"POST in doubt":     {standin.On("^POST", 1, 1, standin.Answer(504, "")), provider.ErrUnavailable, "PATCH POST", []int{2}},
+		"POST unconfirmed":  {standin.On("^POST", 1, 1, standin.Answer(200, "{}")), provider.ErrUnavailable, "PATCH POST", []int{2}},
+		"POST throttled":    {standin.On("^POST", 1, 2, standin.Answer(429, "")), nil, "PATCH POST POST POST", []int{2, 3}},
+		"undo refused":      {standin.On("^P", 2, 9, standin.Answer(400, "")), provider.ErrUnavailable, "PATCH POST PATCH", []int{2}},
+		"record gone":       {standin.On("^PATCH", 1, 1, standin.Answer(404, "")), provider.ErrStale, "PATCH", []int{1}},
+		"forbidden":         {standin.On("^PATCH", 1, 1, standin.Answer(403, `{"error":"`+token+`"}`)), provider.ErrAuth, "PATCH", []int{1}},
+		"down":              {standin.On("", 1, 99, standin.Answer(503, "")), provider.ErrUnavailable, "", []int{1}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p, server := start(t, vultrtest.Options{Duplicates: true}, hosts(1)...)
@@ -211,7 +212,7 @@ func TestBrokenListing(t *testing.T) {
 		`{"records":[`: "not the expected JSON",
 	} {
 		p, server := start(t, vultrtest.Options{MaxPerPage: 3}, hosts(1, 2, 3)...)
-		server.Intercept(on("cursor", 1, 99, answer(200, body)))
+		server.Intercept(standin.On("cursor", 1, 99, standin.Answer(200, body)))
 		_, err := p.Read(t.Context(), zone)
 		wantError(t, err, provider.ErrUnavailable, want)
 	}
@@ -220,7 +221,7 @@ func TestBrokenListing(t *testing.T) {
 func TestShiftingListing(t *testing.T) {
 	for shifts, kind := range map[int32]error{1: nil, 99: provider.ErrUnavailable} {
 		p, server := start(t, vultrtest.Options{MaxPerPage: 3}, hosts(1, 2, 3)...)
-		server.Intercept(on("cursor", 1, shifts, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		server.Intercept(standin.On("cursor", 1, shifts, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 			oldest := server.Records(zone)[0]
 			server.Delete(zone, oldest.ID)
 			server.Put(zone, oldest)

@@ -69,7 +69,7 @@ type Request struct{ Method, Path string }
 type Fault struct {
 	// Method picks the requests; "" picks all.
 	Method string
-	// Skip lets that many pass first. Times is how many are then hit; 0 means all, until ClearFaults.
+	// Skip lets that many pass first. Times is how many are then hit; 0 means all.
 	Skip, Times int
 	// Before runs first, and may call the Server's methods.
 	Before func()
@@ -176,13 +176,6 @@ func (s *Server) Inject(fault Fault) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.faults = append(s.faults, &fault)
-}
-
-// ClearFaults removes every fault.
-func (s *Server) ClearFaults() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.faults = nil
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/miekg/dns"
+
+	"github.com/zonegate/zonegate/reconcile/provider/internal/standin"
 )
 
 func (s *Server) newRoutes() http.Handler {
@@ -60,12 +62,12 @@ func page[T any](w http.ResponseWriter, r *http.Request, field string, items []T
 	if end < len(items) {
 		body["nextPageToken"] = strconv.Itoa(end)
 	}
-	reply(w, http.StatusOK, body)
+	standin.Reply(w, http.StatusOK, body)
 }
 
 func (s *Server) change(w http.ResponseWriter, r *http.Request, z *zone) {
 	var body struct{ Additions, Deletions []Set }
-	if !decode(r, &body) || len(body.Additions)+len(body.Deletions) == 0 {
+	if !standin.Decode(r, &body) || len(body.Additions)+len(body.Deletions) == 0 {
 		Fail(w, http.StatusBadRequest, "required", "The 'entity.change' parameter is required but was missing.")
 		return
 	}
@@ -128,7 +130,7 @@ func (z *zone) report(w http.ResponseWriter, id int) {
 	if z.pending[id] > 0 {
 		status = "pending"
 	}
-	reply(w, http.StatusOK, map[string]string{"id": strconv.Itoa(id), "status": status})
+	standin.Reply(w, http.StatusOK, map[string]string{"id": strconv.Itoa(id), "status": status})
 }
 
 func overQuota(additions, deletions []Set) bool {

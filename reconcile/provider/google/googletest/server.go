@@ -8,10 +8,11 @@ import (
 	"encoding/json"
 	"maps"
 	"net/http"
-	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/zonegate/zonegate/reconcile/provider/internal/standin"
 )
 
 // Set is a record set as Cloud DNS stores it: a full name with the last dot, and zone-file values.
@@ -51,18 +52,14 @@ func (z *zone) sorted() []Set {
 
 // Server is a running stand-in. Its methods are safe for concurrent use.
 type Server struct {
-	// URL is the scheme and host.
-	URL string
+	*standin.Front
 
-	http    *httptest.Server
 	routes  http.Handler
 	options Options
 
-	mu          sync.Mutex
-	zones       map[string]*zone
-	tokens      map[string]bool
-	methods     []string
-	interceptor Interceptor
+	mu     sync.Mutex
+	zones  map[string]*zone
+	tokens map[string]bool
 }
 
 // NewServer starts a server with no zones. The caller closes it.
@@ -70,8 +67,7 @@ func NewServer(options Options) *Server {
 	options.MaxPerPage = cmp.Or(options.MaxPerPage, 1000)
 	s := &Server{options: options, zones: map[string]*zone{}, tokens: map[string]bool{}}
 	s.routes = s.newRoutes()
-	s.http = httptest.NewServer(http.HandlerFunc(s.serve))
-	s.URL = s.http.URL
+	s.Front = standin.Start(http.HandlerFunc(s.answer))
 	return s
 }
 
@@ -135,55 +131,8 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request) {
 
 // Fail answers with an error in the shape of Cloud DNS.
 func Fail(w http.ResponseWriter, status int, reason, message string) {
-	reply(w, status, map[string]any{"error": map[string]any{
+	standin.Reply(w, status, map[string]any{"error": map[string]any{
 		"code": status, "message": message,
 		"errors": []map[string]string{{"domain": "global", "reason": reason, "message": message}},
 	}})
-}
-
-// Interceptor stands before the server. It may answer by itself, pass the request on to next, and call
-// the Server's methods.
-type Interceptor func(w http.ResponseWriter, r *http.Request, next http.Handler)
-
-// Close stops the server.
-func (s *Server) Close() { s.http.Close() }
-
-// Intercept replaces the interceptor; nil removes it.
-func (s *Server) Intercept(interceptor Interceptor) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.interceptor = interceptor
-}
-
-// Methods returns the method of each request since it was last called, refused ones included.
-func (s *Server) Methods() []string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	methods := s.methods
-	s.methods = nil
-	return methods
-}
-
-func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
-	s.mu.Lock()
-	s.methods = append(s.methods, r.Method)
-	interceptor := s.interceptor
-	s.mu.Unlock()
-	if interceptor == nil {
-		s.answer(w, r)
-	} else {
-		interceptor(w, r, http.HandlerFunc(s.answer))
-	}
-}
-
-func decode(r *http.Request, into any) bool {
-	decoder := json.NewDecoder(r.Body)
-	decoder.DisallowUnknownFields()
-	return r.Header.Get("Content-Type") == "application/json" && decoder.Decode(into) == nil
-}
-
-func reply(w http.ResponseWriter, status int, body any) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body)
 }

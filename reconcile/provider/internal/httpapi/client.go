@@ -79,6 +79,15 @@ func New(options Options) (*Client, error) {
 	}, nil
 }
 
+// Origin checks that a configured URL has no path, and drops its last slash. example is for the error.
+func Origin(text, example string) (string, error) {
+	text = strings.TrimRight(text, "/")
+	if parsed, err := url.Parse(text); err != nil || parsed.Host == "" || parsed.Path != "" {
+		return "", fmt.Errorf("the URL takes a scheme and a host only, like %s", example)
+	}
+	return text, nil
+}
+
 // Request is one call to the API. Every method but GET counts as a write.
 type Request struct {
 	Method string

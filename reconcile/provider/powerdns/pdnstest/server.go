@@ -2,7 +2,6 @@
 package pdnstest
 
 import (
-	"context"
 	"crypto/rand"
 	"fmt"
 	"io"
@@ -97,9 +96,6 @@ func (s *Server) launch(program, dir string) (*testserver.Process, error) {
 	}
 	return testserver.Start(filepath.Join(dir, "log"), ready, program, "--config-dir="+dir)
 }
-
-// Credential returns Token; the method value is a provider.Credential.
-func (s *Server) Credential(context.Context) (string, error) { return s.Token, nil }
 
 // Query returns the canonical values that a resolver gets for a name and type, or none.
 func (s *Server) Query(name record.Name, typ record.Type) ([]string, error) {

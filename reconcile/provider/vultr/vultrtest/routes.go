@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+
+	"github.com/zonegate/zonegate/reconcile/provider/internal/standin"
 )
 
 func (s *Server) newRoutes() http.Handler {
@@ -29,7 +31,7 @@ func (s *Server) newRoutes() http.Handler {
 	route(http.MethodPost, "", s.post)
 	route(http.MethodPatch, "/{id}", s.patch)
 	route(http.MethodGet, "/{id}", func(w http.ResponseWriter, _ *http.Request, zone string, index int) {
-		reply(w, http.StatusOK, map[string]Record{"record": s.zones[zone][index]})
+		standin.Reply(w, http.StatusOK, map[string]Record{"record": s.zones[zone][index]})
 	})
 	route(http.MethodDelete, "/{id}", func(w http.ResponseWriter, _ *http.Request, zone string, index int) {
 		s.zones[zone] = slices.Delete(s.zones[zone], index, index+1)
@@ -53,7 +55,7 @@ func (s *Server) list(w http.ResponseWriter, r *http.Request, zone string, _ int
 	if end < len(records) {
 		next = base64.StdEncoding.EncodeToString([]byte(strconv.Itoa(end)))
 	}
-	reply(w, http.StatusOK, map[string]any{
+	standin.Reply(w, http.StatusOK, map[string]any{
 		"records": records[start:end],
 		"meta":    map[string]any{"total": len(records), "links": map[string]string{"next": next, "prev": ""}},
 	})
@@ -61,10 +63,10 @@ func (s *Server) list(w http.ResponseWriter, r *http.Request, zone string, _ int
 
 func (s *Server) post(w http.ResponseWriter, r *http.Request, zone string, _ int) {
 	record := Record{Priority: -1, TTL: 300}
-	if !decode(r, &record) || record.ID != "" {
+	if !standin.Decode(r, &record) || record.ID != "" {
 		fail(w, http.StatusBadRequest, "Invalid body.")
 	} else if s.admit(w, zone, record) {
-		reply(w, http.StatusCreated, map[string]Record{"record": s.add(zone, record)})
+		standin.Reply(w, http.StatusCreated, map[string]Record{"record": s.add(zone, record)})
 	}
 }
 
@@ -74,7 +76,7 @@ func (s *Server) patch(w http.ResponseWriter, r *http.Request, zone string, inde
 		Name, Data    *string
 		Priority, TTL *int
 	}{&record.Name, &record.Data, &record.Priority, &record.TTL}
-	if !decode(r, &body) {
+	if !standin.Decode(r, &body) {
 		fail(w, http.StatusBadRequest, "Invalid body; the type cannot be changed.")
 	} else if s.admit(w, zone, record) {
 		s.zones[zone][index] = record
@@ -127,5 +129,5 @@ func (s *Server) admit(w http.ResponseWriter, zone string, record Record) bool {
 }
 
 func fail(w http.ResponseWriter, status int, message string) {
-	reply(w, status, map[string]any{"error": message, "status": status})
+	standin.Reply(w, status, map[string]any{"error": message, "status": status})
 }

@@ -4,13 +4,13 @@ package vultrtest
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/zonegate/zonegate/reconcile/provider/internal/standin"
 )
 
 // Record is one value as Vultr stores it. The apex is named "".
@@ -38,19 +38,15 @@ type Options struct {
 
 // Server is a running stand-in. Its methods are safe for concurrent use.
 type Server struct {
-	// URL is the scheme and host.
-	URL string
+	*standin.Front
 
-	http    *httptest.Server
 	routes  http.Handler
 	options Options
 
-	mu          sync.Mutex
-	zones       map[string][]Record
-	lastID      int
-	recent      []time.Time
-	methods     []string
-	interceptor Interceptor
+	mu     sync.Mutex
+	zones  map[string][]Record
+	lastID int
+	recent []time.Time
 }
 
 // NewServer starts a server with no zones. The caller closes it.
@@ -58,8 +54,7 @@ func NewServer(options Options) *Server {
 	options.MaxPerPage = cmp.Or(options.MaxPerPage, 500)
 	s := &Server{options: options, zones: map[string][]Record{}}
 	s.routes = s.newRoutes()
-	s.http = httptest.NewServer(http.HandlerFunc(s.serve))
-	s.URL = s.http.URL
+	s.Front = standin.Start(http.HandlerFunc(s.answer))
 	return s
 }
 
@@ -110,51 +105,4 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request) {
 		s.recent = append(s.recent, time.Now())
 		s.routes.ServeHTTP(w, r)
 	}
-}
-
-// Interceptor stands before the server. It may answer by itself, pass the request on to next, and call
-// the Server's methods.
-type Interceptor func(w http.ResponseWriter, r *http.Request, next http.Handler)
-
-// Close stops the server.
-func (s *Server) Close() { s.http.Close() }
-
-// Intercept replaces the interceptor; nil removes it.
-func (s *Server) Intercept(interceptor Interceptor) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.interceptor = interceptor
-}
-
-// Methods returns the method of each request since it was last called, refused ones included.
-func (s *Server) Methods() []string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	methods := s.methods
-	s.methods = nil
-	return methods
-}
-
-func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
-	s.mu.Lock()
-	s.methods = append(s.methods, r.Method)
-	interceptor := s.interceptor
-	s.mu.Unlock()
-	if interceptor == nil {
-		s.answer(w, r)
-	} else {
-		interceptor(w, r, http.HandlerFunc(s.answer))
-	}
-}
-
-func decode(r *http.Request, into any) bool {
-	decoder := json.NewDecoder(r.Body)
-	decoder.DisallowUnknownFields()
-	return r.Header.Get("Content-Type") == "application/json" && decoder.Decode(into) == nil
-}
-
-func reply(w http.ResponseWriter, status int, body any) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body)
 }
