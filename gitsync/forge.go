@@ -31,7 +31,6 @@ type Verdict string
 const (
 	Success Verdict = "success"
 	Failure Verdict = "failure"
-	Pending Verdict = "pending"
 )
 
 // Status is the commit status of one installation.

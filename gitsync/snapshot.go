@@ -17,7 +17,7 @@ import (
 // maxSnapshotSize bounds what a commit of many well-packed files can make us hold.
 const maxSnapshotSize = 512 << 20
 
-// codeOwnersPaths is in the order in which forges look.
+// codeOwnersPaths is in the order in which forges look. Package codeowners has the same list.
 var codeOwnersPaths = []string{".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitea/CODEOWNERS"}
 
 // File is a file of a commit.

@@ -110,7 +110,7 @@ func (f *Forge) ourComments(ctx context.Context, number int) ([]*comment, error)
 
 // accountID asks again when the token changes, since the new one may be another account's.
 func (f *Forge) accountID(ctx context.Context) (int64, error) {
-	token, err := f.Token(ctx)
+	token, err := f.token(ctx)
 	if err != nil {
 		return 0, err
 	}

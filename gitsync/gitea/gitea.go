@@ -83,12 +83,11 @@ func New(o Options) (*Forge, error) {
 		accounts:   lru.New[string, int64](1),
 		unanswered: lru.New[int, time.Time](memos),
 	}
-	f.client = forgehttp.Client(base, f.Token, o.Transport)
+	f.client = forgehttp.Client(base, f.token, o.Transport)
 	return f, nil
 }
 
-// Token returns the password for Git over https, which Gitea takes with any user name.
-func (f *Forge) Token(ctx context.Context) (string, error) {
+func (f *Forge) token(ctx context.Context) (string, error) {
 	return forgehttp.ReadToken(ctx, "Gitea", f.readToken)
 }
 

@@ -24,8 +24,8 @@ const (
 	Rebase
 )
 
-// ErrConflict is wrapped by the error of a merge that needs a person.
-var ErrConflict = errors.New("merge conflict")
+// errConflict is wrapped by the error of a merge that needs a person.
+var errConflict = errors.New("merge conflict")
 
 // Merge merges head into the ref into, and returns its new tip. Rebase keeps the commits' own
 // messages. Renames are not followed.
@@ -45,7 +45,7 @@ func (r *Repo) Merge(into, head string, style Style, message string) (gitsync.Ha
 		return "", err
 	}
 	if len(bases) == 0 {
-		return "", fmt.Errorf("%w: %s and %s have no history in common", ErrConflict, into, head)
+		return "", fmt.Errorf("%w: %s and %s have no history in common", errConflict, into, head)
 	}
 	switch style {
 	case MergeCommit:
@@ -109,7 +109,7 @@ func (r *Repo) mergeFile(base, ours, theirs plumbing.Hash) (plumbing.Hash, error
 	case base == theirs, ours == theirs:
 		return ours, nil
 	case base.IsZero(), ours.IsZero(), theirs.IsZero():
-		return plumbing.ZeroHash, ErrConflict
+		return plumbing.ZeroHash, errConflict
 	}
 	var texts [3][]byte
 	for i, hash := range []plumbing.Hash{base, ours, theirs} {
@@ -128,7 +128,7 @@ func (r *Repo) mergeFile(base, ours, theirs plumbing.Hash) (plumbing.Hash, error
 	}
 	merged, clean := linemerge.Merge(texts[0], texts[1], texts[2])
 	if !clean {
-		return plumbing.ZeroHash, ErrConflict
+		return plumbing.ZeroHash, errConflict
 	}
 	return r.writeBlob(merged)
 }

@@ -68,7 +68,7 @@ func New() *Metrics {
 	m.wanDetected = m.gauge("wan_ip_detected_timestamp_seconds", "When the WAN address in use was last detected.", "family")
 	m.wanCacheReads = m.counter("wan_ip_cache_reads_total", "Reads of the published WAN address by a new leader.", "result")
 	m.wanFallbacks = m.counter("wan_ip_cache_fallbacks_total", "Detections made because the published WAN address could not be used.")
-	m.waiting = m.gauge("objects_waiting_for_address", "Services and Ingresses that records follow, and that have no address yet.")
+	m.waiting = m.gauge("objects_waiting_for_address", "Objects that records follow, and that have no address yet.")
 	m.leader = m.gauge("leader", "1 on the replica that does the work, 0 on the others.")
 	m.leader.WithLabelValues()
 	m.forge = m.calls("forge", "requests to the forge", "method")
@@ -189,31 +189,6 @@ func (m *Metrics) WANCacheRead(family, result string, detectedAt time.Time) {
 func (m *Metrics) ForgeCall(method string, took time.Duration, err error) {
 	m.forge.observe(took, err, method)
 }
-
-// Measure counts the requests to a listener. An answer of 400 or above is an error.
-func (m *Metrics) Measure(listener string, next http.Handler) http.Handler {
-	failures := m.http.errors.WithLabelValues(listener)
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		start, answer := time.Now(), &statusWriter{ResponseWriter: w}
-		next.ServeHTTP(answer, r)
-		if m.http.duration.WithLabelValues(listener).Observe(time.Since(start).Seconds()); answer.status >= http.StatusBadRequest {
-			failures.Inc()
-		}
-	})
-}
-
-type statusWriter struct {
-	http.ResponseWriter
-	status int
-}
-
-func (w *statusWriter) WriteHeader(status int) {
-	w.status = status
-	w.ResponseWriter.WriteHeader(status)
-}
-
-// Unwrap lets http.ResponseController reach the connection.
-func (w *statusWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
 // SetLeader says whether this replica leads. One that does not has no gauges but this.
 func (m *Metrics) SetLeader(leading bool) {

@@ -13,6 +13,7 @@ import (
 )
 
 // locations is in the order in which forges look. The first file found is the only one used.
+// Package gitsync has the same list.
 var locations = []string{".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitea/CODEOWNERS"}
 
 const policyStem = "_policy"

@@ -19,11 +19,7 @@ type status struct {
 
 // Status returns the latest status of a context on a pull request's head. It is zero if there is none.
 func (s *Server) Status(number int, context string) gitsync.Status {
-	return s.CommitStatus(s.Head(number), context)
-}
-
-// CommitStatus returns the latest status of a context on a commit. It is zero if there is none.
-func (s *Server) CommitStatus(commit gitsync.Hash, context string) gitsync.Status {
+	commit := s.Head(number)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	i := s.statusIndex(commit, context)

@@ -20,8 +20,8 @@ import (
 	"k8s.io/client-go/util/keyutil"
 )
 
-// ErrNotInstalled is returned by Launch when a program is not on PATH.
-var ErrNotInstalled = errors.New("needs etcd, kube-apiserver and kubectl on PATH")
+// errNotInstalled is returned by Launch when a program is not on PATH.
+var errNotInstalled = errors.New("needs etcd, kube-apiserver and kubectl on PATH")
 
 // Server is a running control plane, with RBAC. Tests use it through Start.
 type Server struct {
@@ -39,7 +39,7 @@ type Server struct {
 func Launch(ctx context.Context) (*Server, error) {
 	for _, program := range []string{"etcd", "kube-apiserver", "kubectl"} {
 		if _, err := exec.LookPath(program); err != nil {
-			return nil, fmt.Errorf("%w: %s is missing", ErrNotInstalled, program)
+			return nil, fmt.Errorf("%w: %s is missing", errNotInstalled, program)
 		}
 	}
 	dir, err := os.MkdirTemp("", "kubetest-")
@@ -73,7 +73,7 @@ func (s *Server) launch(ctx context.Context) error {
 	if err := s.etcd.await(ctx, answers(http.DefaultClient, s.etcdURL+"/health")); err != nil {
 		return err
 	}
-	return s.RestartAPI(ctx)
+	return s.restartAPI(ctx)
 }
 
 func (s *Server) writeCredentials() error {
@@ -111,15 +111,13 @@ func (s *Server) writeKubeconfig(token string) (string, error) {
 	}, path)
 }
 
-// StopAPI kills the API server, as a crash would. Its objects stay in etcd.
-func (s *Server) StopAPI() {
+func (s *Server) stopAPI() {
 	s.api.kill()
 	s.api = nil
 }
 
-// RestartAPI stops the API server if it runs, starts it on the same port, and waits until it is ready.
-func (s *Server) RestartAPI(ctx context.Context) error {
-	s.StopAPI()
+func (s *Server) restartAPI(ctx context.Context) error {
+	s.stopAPI()
 	client, err := rest.HTTPClientFor(s.Config)
 	if err != nil {
 		return err
@@ -143,7 +141,7 @@ func (s *Server) RestartAPI(ctx context.Context) error {
 
 // Close ends both processes and removes their files.
 func (s *Server) Close() {
-	s.StopAPI()
+	s.stopAPI()
 	s.etcd.kill()
 	_ = os.RemoveAll(s.dir) // a temporary folder
 }

@@ -38,7 +38,7 @@ func Main(m *testing.M) {
 func Start(t testing.TB) *Cluster {
 	t.Helper()
 	server, err := serverFor(t)
-	if errors.Is(err, ErrNotInstalled) && os.Getenv("ZONEGATE_REQUIRE_SERVERS") != "1" {
+	if errors.Is(err, errNotInstalled) && os.Getenv("ZONEGATE_REQUIRE_SERVERS") != "1" {
 		t.Skip(err)
 	}
 	c := &Cluster{Server: server, t: t}
@@ -68,13 +68,13 @@ func (c *Cluster) check(err error) {
 	}
 }
 
-// Stop is Server.StopAPI.
-func (c *Cluster) Stop() { c.StopAPI() }
+// Stop kills the API server, as a crash would. Its objects stay in etcd.
+func (c *Cluster) Stop() { c.stopAPI() }
 
-// Restart is Server.RestartAPI.
+// Restart stops the API server if it runs, starts it on the same port, and waits until it is ready.
 func (c *Cluster) Restart() {
 	c.t.Helper()
-	c.check(c.RestartAPI(context.Background()))
+	c.check(c.restartAPI(context.Background()))
 }
 
 // Kubectl is Server.Kubectl with no input.
