@@ -61,7 +61,7 @@ func Schema() yamlfile.Schema {
 			"status":  address.About("The status page, metrics and probes. The default is :8080."),
 			"webhook": address.About("The webhook. The default is :8081."),
 		}).About("The addresses to serve on. An empty one is not served."),
-		"stateDir": text.About("Where the clone is kept, and the state when there is no cluster."),
+		"stateDir": text.About("Where the clone is kept, and the state unless there is leader election."),
 		"log": yamlfile.FieldsSchema(logKeys, schemas{
 			"format": yamlfile.ChoiceSchema(logFormats...).About("The default is text."),
 			"level":  yamlfile.ChoiceSchema(logLevels...).About("The default is info."),
