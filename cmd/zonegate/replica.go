@@ -55,18 +55,18 @@ func (r *replica) term(ctx context.Context) {
 	}
 	c := controller.New(options)
 
-	var helpers sync.WaitGroup
-	helpers.Go(func() { r.home.OnWake(ctx, c.Wake) })
-	helpers.Go(func() {
+	var beside sync.WaitGroup
+	beside.Go(func() { r.home.OnWake(ctx, c.Wake) })
+	beside.Go(func() {
 		// Until the first passes are done, the last leader's status is nearer the truth.
 		c.AwaitFirstPasses(ctx)
 		r.board.Run(ctx, func() report.Status { return r.reportOf(c) }, c.Records, c.Objects)
 	})
 	if options.DetectWAN != nil {
-		helpers.Go(func() { r.home.OnNodeAddress(ctx, c.DetectWAN) })
+		beside.Go(func() { r.home.OnNodeAddress(ctx, c.DetectWAN) })
 	}
 	r.lead(ctx, c)
-	helpers.Wait()
+	beside.Wait()
 	options.Cluster.Watch(nil)
 }
 

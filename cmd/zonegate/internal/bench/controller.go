@@ -36,8 +36,8 @@ func (b *bench) controllers(ctx context.Context) {
 		func() {
 			defer e.stop()
 			e.start(ctx, b)
-			e.awaitQuiet(ctx)
 			if teams == 200 {
+				e.resync(ctx)
 				e.idle(ctx)
 			}
 			e.latencies(ctx)
@@ -108,7 +108,15 @@ func (e *estate) cpu() time.Duration {
 	return time.Duration(must(strconv.Atoi(fields[11]))+must(strconv.Atoi(fields[12]))) * tick
 }
 
+// resync waits for every zone to be looked at again.
+func (e *estate) resync(ctx context.Context) {
+	versions, reads := e.calls("version"), e.calls("read")
+	e.await(ctx, "a resync", time.Second, func() bool { return e.calls("version")-versions >= float64(e.teams*zonesPerTeam) })
+	fmt.Printf("  one resync                     %.0f SOA queries, %.0f zone listings\n", e.calls("version")-versions, e.calls("read")-reads)
+}
+
 func (e *estate) idle(ctx context.Context) {
+	e.awaitQuiet(ctx)
 	// The first read of anything after a write to it cannot be conditional, so one poll goes before.
 	polls := e.metric("git_request_duration_seconds_count", `"fetch_pulls"`)
 	e.await(ctx, "a poll", time.Second, func() bool { return e.metric("git_request_duration_seconds_count", `"fetch_pulls"`) > polls })

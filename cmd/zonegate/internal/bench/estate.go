@@ -134,6 +134,7 @@ forge: {type: github, repository: acme/dns, apiURL: %q, token: {file: token}, we
 cluster: {kubeconfig: %q, namespace: %s}
 listen: {status: "127.0.0.1:0", webhook: "127.0.0.1:0"}
 stateDir: state
+resync: 3m
 providers:
   slow: {type: rfc2136, server: %q}
 %s`, gitHost.URL+"/repo.git", e.github.URL, e.kube.Kubeconfig, e.namespace(), slow.Addr(), bindProvider(e.dir, e.Server)))
