@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"os"
-	"runtime"
 	"slices"
 	"sync"
 
@@ -57,7 +55,6 @@ type treePlan struct {
 }
 
 func (a *app) planTree(ctx context.Context) (treePlan, error) {
-	defer runtime.KeepAlive(heapBallast())
 	if err := a.loadConfig(); err != nil {
 		return treePlan{}, err
 	}
@@ -107,15 +104,6 @@ func (a *app) planTree(ctx context.Context) (treePlan, error) {
 		return nil
 	}, nil)...)
 	return tree, nil
-}
-
-// heapBallast makes the collector run less often while the heap is small, at a cost in memory that does
-// not grow with the zones, as that of a higher GOGC would. Its own pages are never touched.
-func heapBallast() []byte {
-	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
-		return nil
-	}
-	return make([]byte, 32<<20)
 }
 
 func newListing(live []record.Set, plan *reconcile.Plan) *lint.Listing {
