@@ -34,6 +34,8 @@ var (
 type parser struct {
 	*yamlfile.Doc
 	redactor *Redactor
+	// zoneDirs names the zonefile provider that writes to each folder.
+	zoneDirs map[string]string
 	// secrets is nil if there is no cluster section.
 	secrets func(ctx context.Context, namespace, name, key string) (string, error)
 }
@@ -46,7 +48,7 @@ func Parse(path string, data []byte) (*Config, error) {
 	}
 	hideRunOnKeys(root)
 	c := Default()
-	p := &parser{Doc: doc, redactor: c.Redactor}
+	p := &parser{Doc: doc, redactor: c.Redactor, zoneDirs: map[string]string{}}
 	if top, ok := p.Fields(root, "the configuration", topKeys...); ok {
 		// The stand-in lets the forge be checked although the owner is wrong.
 		c.Owner = scalar(p, p.Require(root, top, "owner", "prod"), "owner", c.Owner, parseOwner)

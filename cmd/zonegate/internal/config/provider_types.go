@@ -1,6 +1,9 @@
 package config
 
 import (
+	"fmt"
+	"path/filepath"
+
 	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/reconcile/provider/cloudflare"
 	"github.com/zonegate/zonegate/reconcile/provider/gandi"
@@ -89,5 +92,14 @@ func buildRFC2136(p *parser, s section) (provider.Provider, error) {
 }
 
 func buildZonefile(p *parser, s section) (provider.Provider, error) {
-	return zonefile.New(p.text(s.Get("dir"), s.what+".dir", defaultZoneDir)), nil
+	dir := p.text(s.Get("dir"), s.what+".dir", defaultZoneDir)
+	place, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	if other, taken := p.zoneDirs[place]; taken {
+		return nil, fmt.Errorf("%s writes to %s too, and each would undo the other; give each its own dir", other, dir)
+	}
+	p.zoneDirs[place] = s.what
+	return zonefile.New(dir), nil
 }

@@ -77,3 +77,12 @@ func TestLiveProvider(t *testing.T) {
 	}
 	providertest.Run(t, providertest.Harness{Provider: c.Providers[name], Zone: zone, SkipBulk: os.Getenv("ZONEGATE_LIVE_BULK") == ""})
 }
+
+func TestZonefileProvidersMayNotShareAFolder(t *testing.T) {
+	for dir, shared := range map[string]bool{"dns-out": true, "./x/../dns-out/": true, "dns-out/lan": false} {
+		_, err := Parse("c.yaml", []byte("owner: prod\nproviders:\n  a: {type: zonefile}\n  b: {type: zonefile, dir: "+dir+"}"))
+		if (err != nil) != shared || shared && !strings.Contains(err.Error(), "providers.a writes to") {
+			t.Errorf("%s: %v", dir, err)
+		}
+	}
+}
