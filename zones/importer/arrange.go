@@ -63,7 +63,11 @@ func Arrange(found []*Zone, options Options) (*Result, error) {
 	result := &Result{Policy: added.text()}
 	var parts []*part
 	for _, zone := range found {
-		parts = append(parts, options.split(zone, estate.Policy, result)...)
+		var takeOverFrom []string
+		if options.Policy != nil {
+			takeOverFrom = options.Policy.Zones[zone.Name].TakeOverFrom
+		}
+		parts = append(parts, options.split(zone.withoutBookkeeping(takeOverFrom), estate.Policy, result)...)
 	}
 	// Leaving out a delegation leaves its glue without ground, so one round may not do.
 	for again := true; again; {

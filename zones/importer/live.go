@@ -17,22 +17,9 @@ func Live(setting *zones.Setting, provider string, live []record.Set, owners map
 	at := record.Position{File: provider}
 	for _, set := range live {
 		set.Stored = nil
-		if marker, ok := externaldns.Owner(&set); ok {
-			// An untyped marker shares its set with the name's other TXT values.
-			if rest := externaldns.Without(&set, marker); rest != nil && slices.Contains(setting.TakeOverFrom, marker) {
-				if _, again := externaldns.Owner(rest); !again {
-					zone.Notes = append(zone.Notes, record.Warnf(record.CodeInvalid, at, "%s is imported without the marker of %s", set.Key(), marker))
-					zone.Entries = append(zone.Entries, Entry{Set: *rest, At: at})
-					continue
-				}
-			}
-			zone.leaveOut(Entry{Set: set, At: at}, fmt.Sprintf("it is a marker of %s, which Zonegate removes once takeOverFrom lists that owner", marker))
-			continue
-		}
 		entry, owner := Entry{Set: set, At: at}, owners[set.Key()]
 		switch {
-		case set.Name.Below(setting.MarkDomain()) && len(set.Values) == 1 && strings.HasPrefix(set.Values[0], "v=zonegate"):
-			zone.Marks++
+		case zone.takeBookkeeping(entry, setting.TakeOverFrom):
 		case set.Opaque:
 			zone.leaveOut(entry, "a team file cannot hold its name, its type or one of its values")
 		case owner != "" && !slices.Contains(setting.TakeOverFrom, owner):
@@ -42,6 +29,42 @@ func Live(setting *zones.Setting, provider string, live []record.Set, owners map
 		}
 	}
 	return zone
+}
+
+// takeBookkeeping accounts for an entry that is a mark of Zonegate's or holds a marker of external-dns's,
+// and reports whether it was one. Declared as records, they would be written back each time they are removed.
+func (z *Zone) takeBookkeeping(entry Entry, takeOverFrom []string) bool {
+	if strings.Contains(string(entry.Name), "."+zones.MarkLabel+".") && len(entry.Values) == 1 && strings.HasPrefix(entry.Values[0], "v=zonegate") {
+		z.Marks++
+		return true
+	}
+	marker, ok := externaldns.Owner(&entry.Set)
+	if !ok {
+		return false
+	}
+	// An untyped marker shares its set with the name's other TXT values.
+	if rest := externaldns.Without(&entry.Set, marker); rest != nil && slices.Contains(takeOverFrom, marker) {
+		if _, again := externaldns.Owner(rest); !again {
+			z.Notes = append(z.Notes, record.Warnf(record.CodeInvalid, entry.At, "%s is imported without the marker of %s", entry.Key(), marker))
+			entry.Set = *rest
+			z.Entries = append(z.Entries, entry)
+			return true
+		}
+	}
+	z.leaveOut(entry, fmt.Sprintf("it is a marker of %s, which Zonegate removes once takeOverFrom lists that owner", marker))
+	return true
+}
+
+// withoutBookkeeping returns a copy of the zone whose entries hold no marks or markers.
+func (z *Zone) withoutBookkeeping(takeOverFrom []string) *Zone {
+	clean := *z
+	clean.Entries, clean.Skipped, clean.Notes = make([]Entry, 0, len(z.Entries)), slices.Clone(z.Skipped), slices.Clone(z.Notes)
+	for _, entry := range z.Entries {
+		if !clean.takeBookkeeping(entry, takeOverFrom) {
+			clean.Entries = append(clean.Entries, entry)
+		}
+	}
+	return &clean
 }
 
 // leaveOut lists an entry as skipped, in zone-file words. It does not remove it from Entries.

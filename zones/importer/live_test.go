@@ -59,6 +59,9 @@ func randomTeamFile(random *rand.Rand) string {
 		}
 		if record.Type(typ).IsSingle() {
 			values = values[:1]
+			if values[0] == `"@"` && name == "example.com." || values[0] == `"a"` && name == "a.example.com." {
+				continue // it would lead to itself
+			}
 		}
 		text += fmt.Sprintf("  - {name: %q, type: %s, ttl: %s, values: [%s]}\n", name, typ, pick("1", "300", "1d"), strings.Join(values, ", "))
 	}
@@ -112,5 +115,18 @@ func TestAChildZonesNamesAreSkippedInItsParent(t *testing.T) {
 	}})
 	if result.Imported != 2 || len(result.Skipped) != 1 || !strings.Contains(result.Skipped[0].Reason, "belongs to the zone sub.example.com") {
 		t.Errorf("imported %d, skipped %v", result.Imported, result.Skipped)
+	}
+}
+
+func TestNoSourceImportsMarksOrMarkers(t *testing.T) {
+	entry := func(name record.Name, text string) importer.Entry {
+		return importer.Entry{Set: record.NewSet(name+".example.com", record.TXT, 300, text)}
+	}
+	result, estate := arranged(t, &importer.Zone{Name: "example.com", Entries: []importer.Entry{
+		entry("www", "hello"), entry("a-www", "heritage=external-dns,external-dns/owner=default"),
+		entry("x._zonegate", "v=zonegate1 owner=prod"), entry("x._zonegate.sub", "v=zonegate1 owner=prod"),
+	}})
+	if len(estate.Zones["example.com"].Records) != 1 || len(result.Skipped) != 1 || result.Marks != 2 {
+		t.Errorf("%d marks, skipped %v:\n%s", result.Marks, result.Skipped, result.Files[0].Data)
 	}
 }
