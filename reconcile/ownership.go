@@ -38,6 +38,8 @@ type claim struct {
 	external bool
 	// guessedFrom is the marker that only seems to claim it, if so.
 	guessedFrom record.Name
+	// doubtful is true if the marker is guessed or ambiguous. It then protects the set, but is no leave to overwrite it.
+	doubtful bool
 }
 
 // newRegistry splits a live zone into its marks and the sets that Zonegate may consider, sorted.

@@ -208,3 +208,42 @@ func TestFinishedChallengesAreNotGuarded(t *testing.T) {
 	w.want(w.sync("zones: {e.com: {discover: {kind: Challenge}}}"),
 		"delete _acme-challenge.x TXT; delete _acme-challenge.y TXT; delete _acme-challenge.z TXT")
 }
+
+func TestChallengesAreGuardedInAnExclusiveZone(t *testing.T) {
+	w := newWorld(t, exclusive, provider.Limits{})
+	w.Put(zone, set("_acme-challenge.x", "TXT", "t"), set("_acme-challenge.y", "TXT", "t"), set("_acme-challenge.z", "TXT", "t"))
+	w.sources.Cluster = render.Cluster{zones.Challenge: {}}
+	if held := reconcile.Held([]*reconcile.Plan{w.sync("zones: {e.com: {discover: {kind: Challenge}}}")}); len(held) != 3 {
+		t.Errorf("%d deletions are held", len(held))
+	}
+}
+
+const teamA = "\nteams: {a: {names: e.com, namespaces: a}}"
+
+func TestANewChildZoneKeepsDiscoveredNames(t *testing.T) {
+	w := newWorld(t, "", provider.Limits{})
+	w.sources.Cluster = render.Cluster{zones.Ingress: {Namespaces: map[string][]*render.Object{
+		"a": {{Ref: zones.ObjectRef{Kind: zones.Ingress, Namespace: "a", Name: "i"}, Hosts: []string{"shop.c.e.com"}}},
+	}}}
+	w.want(w.sync("zones: {e.com: {discover: {kind: Ingress, target: 192.0.2.1}}}"), "create shop.c A")
+	w.files["_policy"] = "zones: {e.com: {providers: p}, c.e.com: {providers: p}}" + teamA
+	w.want(w.plan(), "not-granted")
+}
+
+// The steps are those of the manual's known limits.
+func TestMovingRecordsToAChildZone(t *testing.T) {
+	for _, ownership := range []string{"shared", "exclusive"} {
+		w := newWorld(t, "ownership: "+ownership, provider.Limits{})
+		w.want(w.sync(file("x.c A 192.0.2.1")), "create x.c A")
+		step := func(ignore, parent, want string) {
+			w.files["_policy"] = "zones: {e.com: {providers: p, ownership: " + ownership + ignore + "}, c.e.com: {providers: p}}" + teamA
+			w.want(w.sync("zones: {"+parent+"c.e.com: {records: {name: x, type: A, value: 192.0.2.1}}}"), want)
+			if problems := w.estate().Problems(); len(problems) > 0 {
+				t.Error(problems)
+			}
+		}
+		step(", ignore: c.e.com", "", "")
+		w.want(w.planOf("c.e.com"), "create x.c A")
+		step("", "e.com: {records: {name: c, type: NS, value: ns.net}}, ", "create c NS; delete x.c A")
+	}
+}

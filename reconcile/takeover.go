@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/zonegate/zonegate/reconcile/provider"
+	"github.com/zonegate/zonegate/render"
 	"github.com/zonegate/zonegate/zones"
 	"github.com/zonegate/zonegate/zones/externaldns"
 	"github.com/zonegate/zonegate/zones/record"
@@ -16,19 +17,26 @@ type marker struct {
 	owner string
 	// claims lists the live sets that it would claim, whether or not another marker comes first.
 	claims []*record.Set
+	// guesses lists the live sets that it may be for, if it claims none.
+	guesses []*record.Set
+}
+
+// ambiguous reports whether it can be read as the marker of two names, as a-team can for a-team and team.
+func (mk *marker) ambiguous() bool {
+	return slices.ContainsFunc(mk.claims, func(set *record.Set) bool { return set.Name != mk.claims[0].Name })
 }
 
 // markers is external-dns's registry in one live zone.
 type markers struct {
 	namings []externaldns.Naming
 	byName  map[record.Name]*marker
-	// guessed holds the names that a marker seems to be for, under a naming that the policy does not give.
-	guessed map[record.Name]*marker
+	// guessed holds the live sets that a marker may be for, under a naming that the policy does not give.
+	guessed map[record.Key]*marker
 }
 
 // newMarkers reads the markers among all of a zone's sets; live is those that Zonegate may consider.
 func newMarkers(zone *zones.Setting, all []record.Set, live []*record.Set) *markers {
-	m := &markers{byName: map[record.Name]*marker{}, guessed: map[record.Name]*marker{}}
+	m := &markers{byName: map[record.Name]*marker{}, guessed: map[record.Key]*marker{}}
 	for i := range all {
 		if owner, ok := externaldns.Owner(&all[i]); ok {
 			m.byName[all[i].Name] = &marker{set: &all[i], owner: owner}
@@ -38,7 +46,7 @@ func newMarkers(zone *zones.Setting, all []record.Set, live []*record.Set) *mark
 		return m
 	}
 	m.namings = slices.Compact([]externaldns.Naming{zone.ExternalDNS, {}})
-	hosts := map[record.Name]bool{}
+	unclaimed := map[record.Name][]*record.Set{}
 	for _, set := range live {
 		if own := m.byName[set.Name]; own != nil && own.set == set {
 			continue
@@ -47,16 +55,37 @@ func newMarkers(zone *zones.Setting, all []record.Set, live []*record.Set) *mark
 		for _, mk := range found {
 			mk.claims = append(mk.claims, set)
 		}
-		hosts[set.Name] = hosts[set.Name] || len(found) == 0 && set.Type.IsAddress()
+		if len(found) == 0 && !zone.ExactMarkers {
+			unclaimed[set.Name] = append(unclaimed[set.Name], set)
+		}
 	}
+	if len(unclaimed) > 0 {
+		m.guess(unclaimed, zone.TakeOverFrom)
+	}
+	return m
+}
+
+// guess lets each marker that claims nothing protect all that it may be for. Of several, one whose
+// owner is not listed for take-over counts.
+func (m *markers) guess(unclaimed map[record.Name][]*record.Set, listed []string) {
 	for _, name := range slices.Sorted(maps.Keys(m.byName)) {
-		if mk := m.byName[name]; len(mk.claims) == 0 {
-			if host, ok := externaldns.Guess(name, func(host record.Name) bool { return hosts[host] }); ok {
-				m.guessed[host] = mk
+		mk := m.byName[name]
+		if len(mk.claims) > 0 {
+			continue
+		}
+		hosts, types := externaldns.Guess(name)
+		for _, host := range hosts {
+			for _, set := range unclaimed[host] {
+				if !slices.Contains(types, set.Type) {
+					continue
+				}
+				mk.guesses = append(mk.guesses, set)
+				if other := m.guessed[set.Key()]; other == nil || slices.Contains(listed, other.owner) {
+					m.guessed[set.Key()] = mk
+				}
 			}
 		}
 	}
-	return m
 }
 
 // covering returns the markers that claim a name and type, the one that counts first.
@@ -81,10 +110,10 @@ func (m *markers) claimOn(key record.Key) claim {
 		return claim{owner: own.owner, external: true}
 	}
 	if found := m.covering(key); len(found) > 0 {
-		return claim{owner: found[0].owner, external: true}
+		return claim{owner: found[0].owner, external: true, doubtful: !slices.ContainsFunc(found, func(mk *marker) bool { return !mk.ambiguous() })}
 	}
-	if mk := m.guessed[key.Name]; mk != nil && key.Type.IsAddress() {
-		return claim{owner: mk.owner, external: true, guessedFrom: mk.set.Name}
+	if mk := m.guessed[key]; mk != nil {
+		return claim{owner: mk.owner, external: true, doubtful: true, guessedFrom: mk.set.Name}
 	}
 	return claim{}
 }
@@ -115,14 +144,11 @@ func (p *planner) takeOver() {
 			}
 		}
 	}
-	// In a shared zone a set that loses its marker is merely unmarked; in an exclusive one it would be deleted.
-	leftBehind := func(set *record.Set) bool {
-		return !wanted[set.Key()] && (set.Type.IsAddress() || p.zone.Ownership == zones.Exclusive)
-	}
+	leftBehind := func(set *record.Set) bool { return !wanted[set.Key()] && p.needsMarker(set) }
 	for _, name := range slices.Sorted(maps.Keys(m.byName)) {
 		mk := m.byName[name]
 		if len(serves[mk]) == 0 || !slices.Contains(p.zone.TakeOverFrom, mk.owner) || p.zone.Ignores(name) || changing[mk.set.Key()] ||
-			slices.ContainsFunc(mk.claims, leftBehind) {
+			p.desires(mk.set.Key()) || slices.ContainsFunc(mk.claims, leftBehind) {
 			continue
 		}
 		r := retirement{edit: provider.Edit{Before: mk.set, After: externaldns.Without(mk.set, mk.owner)}}
@@ -138,6 +164,34 @@ func (p *planner) takeOver() {
 			p.plan.retirements = append(p.plan.retirements, r)
 		}
 	}
+}
+
+// needsMarker reports whether an undeclared set must keep its marker. In a shared zone a set that
+// loses it is merely unmarked; in an exclusive one it would be deleted.
+func (p *planner) needsMarker(set *record.Set) bool {
+	return set.Type.IsAddress() || p.zone.Ownership == zones.Exclusive
+}
+
+func (p *planner) desires(key record.Key) bool {
+	_, found := slices.BinarySearchFunc(p.Desired.Records, key, func(r render.Record, key record.Key) int { return r.Key().Compare(key) })
+	return found
+}
+
+// strandedBy returns an undeclared set that would lose its marker if the desired set were written.
+func (p *planner) strandedBy(want *record.Set) *record.Set {
+	mk := p.registry.external.byName[want.Name]
+	if mk == nil || want.Type != record.TXT {
+		return nil
+	}
+	if owner, stays := externaldns.Owner(want); stays && owner == mk.owner {
+		return nil
+	}
+	for _, set := range slices.Concat(mk.claims, mk.guesses) {
+		if !p.desires(set.Key()) && p.needsMarker(set) {
+			return set
+		}
+	}
+	return nil
 }
 
 // showTakeOvers adds an Adopt for each set that becomes ours by the loss of its marker alone, as in an

@@ -48,7 +48,11 @@ func TestExternalDNSIsLeftAloneUntilListed(t *testing.T) {
 				for _, options := range []string{"", naming, joined(naming, "takeOverFrom: 'external-dns:other'")} {
 					w.files["_policy"] = policy(joined(ownership, options))
 					w.want(w.sync(file()), "")
-					refused := w.sync(declared)
+					// Under a guess, an exclusive zone accepts an equal declaration; see TestDoubtfulMarkersOnlyProtect.
+					refused := w.sync(file(c.host + " A 192.0.2.9"))
+					if ownership == "" || options != "" {
+						w.want(w.sync(declared), "conflict")
+					}
 					if w.want(refused, "conflict"); !strings.Contains(fmt.Sprint(refused.Problems), "external-dns:default") || len(w.Writes()) > 0 {
 						t.Fatalf("%v, %d writes", refused.Problems, len(w.Writes()))
 					}
@@ -109,4 +113,49 @@ func TestTakeOverUnderAnUnknownNamingKeepsTheMarker(t *testing.T) {
 	if w.want(w.sync(file(xA)), ""); len(w.markers()) != 0 {
 		t.Error("the marker stays although the naming is known")
 	}
+}
+
+func TestDoubtfulMarkersOnlyProtect(t *testing.T) {
+	const other, noGuess = "192.0.2.9", "externalDNS: {guess: false}"
+	marker := func(name string) record.Set { return set(name, "TXT", heritage) }
+	a := func(name string) record.Set { return set(name, "A", "192.0.2.1") }
+	stale, team := []record.Set{a("*"), marker("a-gone")}, []record.Set{a("team"), a("a-team"), marker("a-team")}
+	for name, c := range map[string]struct {
+		options        string
+		live           []record.Set
+		declared, want string
+	}{
+		"type token is no host": {exclusive, []record.Set{a("*"), a("a"), marker("a-wildcard")}, file("a A " + other), "update a A"},
+		"named type":            {exclusive, []record.Set{set("www", "MX", "10 m.net."), marker("txt-mx-www")}, file(), ""},
+		"every candidate":       {exclusive, []record.Set{a("*"), a("x"), a("x-s"), a("y"), marker("p-a-x-s")}, file(), "delete y A"},
+		"guess, differing":      {listed, stale, file("* A " + other), "conflict"},
+		"guess, adopted":        {listed, stale, file("* A " + other + " adopt: true"), "update * A; conflict"},
+		"ambiguous":             {listed, team, file("team A " + other), "conflict"},
+		"ambiguous, adopted":    {listed, team, file("team A " + other + " adopt: true"), "update team A"},
+		"our own":               {exclusive, stale, file("* A 192.0.2.1"), ""},
+		"not overwritten":       {exclusive, stale, file("* A " + other), "conflict"},
+		"naming given":          {joined(exclusive, "externalDNS: {prefix: p-}"), stale, file("* A " + other), "update * A"},
+		"guessing off":          {joined(exclusive, noGuess), stale, file("* A " + other), "update * A"},
+		"marker overwritten":    {joined(exclusive, listed), []record.Set{a("www"), marker("www")}, file("www TXT hello adopt: true"), "conflict"},
+		"marker declared":       {joined(exclusive, listed), []record.Set{a("x"), marker("a-x")}, file(xA, "a-x TXT "+heritage), ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, c.options, provider.Limits{})
+			w.Put(zone, c.live...)
+			w.want(w.sync(c.declared), c.want)
+			if w.wantSettled(); len(w.markers()) != 1 {
+				t.Errorf("the marker is gone: %v", w.Sets(zone))
+			}
+		})
+	}
+}
+
+func TestTakeOverOfAnotherTypeGivesTheWayOut(t *testing.T) {
+	w := newWorld(t, listed, provider.Limits{})
+	w.Put(zone, set("x", "CNAME", "lb.net."), set("cname-x", "TXT", heritage))
+	if problems := fmt.Sprint(w.sync(file(xA)).Problems); !strings.Contains(problems, "declare that CNAME first") {
+		t.Error(problems)
+	}
+	w.want(w.sync(file("x CNAME lb.net")), "adopt x CNAME")
+	w.want(w.sync(file(xA)), "create x A; delete x CNAME")
 }

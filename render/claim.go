@@ -33,6 +33,11 @@ func (c *claim) typ() record.Type {
 	return c.key.Type
 }
 
+// mayComplement reports whether the claim may have addresses of the IP family that a file's record leaves open.
+func (c *claim) mayComplement(rec *zones.Record) bool {
+	return c.key.Type == "" && isIP(rec.Type) && (c.err != nil || isIP(c.typ()))
+}
+
 // excludes reports whether two claims on one name cannot both be published as they are.
 func (c *claim) excludes(other *claim) bool {
 	if c.isAddress() && other.isAddress() && (c.key.Type == "" || other.key.Type == "") {
@@ -89,7 +94,7 @@ func (r *renderer) settle(claims []claim) {
 	var standing []*claim
 	for i := range claims {
 		c := &claims[i]
-		if rec := r.inFile(c.key); rec != nil {
+		if rec := r.inFile(c.key); rec != nil && !c.mayComplement(rec) {
 			if c.key.Type != "" && (c.err != nil || !slices.Equal(rec.Values, c.sets[0].Values)) {
 				r.refuse(c, "the record at %s comes first", rec.At)
 			}
@@ -128,6 +133,9 @@ func (r *renderer) publish(c *claim) {
 	if c.err == nil && c.origin.Object.Ref.Kind == zones.Node {
 		c.sets, c.err = r.setsFor(c.key, c.ttl, c.address) // others may have joined it
 	}
+	if c.key.Type == "" && r.inFile(c.key) != nil && !r.yieldToFile(c) {
+		return
+	}
 	switch {
 	case c.malformed:
 		r.leave(c.key)
@@ -147,4 +155,19 @@ func (r *renderer) publish(c *claim) {
 	} else {
 		r.add(c.origin, c.sets)
 	}
+}
+
+// yieldToFile narrows an address claim to the IP family that the files leave open, and reports whether
+// anything is left to publish.
+func (r *renderer) yieldToFile(c *claim) bool {
+	if c.err != nil {
+		for _, typ := range []record.Type{record.A, record.AAAA} {
+			if key := (record.Key{Name: c.key.Name, Type: typ}); r.inFile(key) == nil {
+				r.leave(key)
+			}
+		}
+		return false
+	}
+	c.sets = slices.DeleteFunc(slices.Clone(c.sets), func(set record.Set) bool { return r.inFile(set.Key()) != nil })
+	return len(c.sets) > 0
 }

@@ -139,6 +139,7 @@ func (r *renderer) addressClaims(origin Record, rule *zones.Rule) (claims []clai
 	}
 	var parents map[record.Name][]attachment
 	if rule.Kind.IsRoute() {
+		r.reportRefusals(origin, names)
 		var err error
 		if parents, err = r.sources.Cluster.routeHosts(object, names, rule.Class); err != nil {
 			noteKind(r.blind, rule)
@@ -166,6 +167,13 @@ func (r *renderer) admits(origin Record, name record.Name) bool {
 		return false // the other zone's rules see to it
 	case inChild || !name.Within(r.Zone.Name):
 		denial = fmt.Sprintf("%s is in no zone for which %s has a discovery rule", name, origin.Team)
+		if inChild && r.Zone.Holder(name) == origin.Team {
+			// It may have been published here before the child zone was added, and nothing takes its place.
+			if r.leave(record.Key{Name: name}); origin.Object.Ref.Kind.HoldsRecords() {
+				r.unknown[name] = append(r.unknown[name], record.Types()...)
+			}
+			denial += fmt.Sprintf("; add one under %s, and until then what %s has there is left as it is", child, r.Zone.Name)
+		}
 	default:
 		if denial = r.Zone.Denial(origin.Team, name); denial == "" {
 			return true

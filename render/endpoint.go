@@ -64,6 +64,8 @@ func (e Endpoint) sets(key record.Key, ttl uint32, zone record.Name) (_ []record
 		return nil, errors.New("it has no targets")
 	case len(set.Values) > 1 && key.Type.IsSingle():
 		return nil, fmt.Errorf("it takes one target, not %d", len(set.Values))
+	case set.LeadsToItself():
+		return nil, errors.New("its target is its own name")
 	}
 	return []record.Set{set}, nil
 }

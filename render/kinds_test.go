@@ -93,8 +93,8 @@ func TestKinds(t *testing.T) {
 		"TLS":                  {"discover: {kind: TLSRoute}", several + strings.Replace(route("", "g"+yes), "HTTPRoute", "TLSRoute", 1), "t A 192.0.2.1"},
 		"two parents":          {routes, g + h + route("x.e.com, e.com", "g"+yes, "h"+yes), "@ A 192.0.2.2; " + both},
 		"one class":            {"discover: {kind: HTTPRoute, class: g}", g + h + route("x.e.com", "g"+yes, "h"), xA},
-		"one refuses":          {routes, g + h + route("x.e.com", "g"+yes, "h"+no), xA},
-		"refused":              {routes, g + route("x.e.com", "g"+no), ""},
+		"one refuses":          {routes, g + h + route("x.e.com", "g"+yes, "h"+no), xA + "; conflict"},
+		"refused":              {routes, g + route("x.e.com", "g"+no), "conflict"},
 		"refused before":       {routes, g + route("x.e.com", "g"+no+", observedGeneration: 1"), waits},
 		"one undecided":        {routes, g + h + route("x.e.com", "g"+yes, "h"), waits},
 		"target, undecided":    {"discover: {kind: HTTPRoute, target: 192.0.2.9}", g + route("x.e.com", "g"), waits},
@@ -129,6 +129,9 @@ func TestKinds(t *testing.T) {
 		"file's live CNAME": {records + ", records: {name: x, from: service/a/s}", service("type: ExternalName, externalName: db.net") + endpoints("d", "x.e.com TXT [t]"), "x CNAME db.net.; conflict"},
 		"hides a file's":    {records + ", records: {name: w.x, type: TXT, value: f}", endpoints("d", "x.e.com NS [f.net]", "z.e.com NS [f.net]"), "w.x TXT f; z NS f.net.; conflict"},
 		"set identifier":    {records, endpoints("d", "x.e.com TXT [t], setIdentifier: eu"), "invalid; keeps x TXT"},
+		"own name":          {records, endpoints("d", "x.e.com CNAME [X.e.com]"), "invalid; keeps x A"},
+		"other family":      {records + ", records: {name: x, type: AAAA, value: 'fd00::1'}", endpoints("d", "x.e.com A [192.0.2.1]"), xA + "; x AAAA fd00::1"},
+		"bad other family":  {"discover: [{kind: DNSEndpoint}, {kind: Service}]", endpoints("d", "x.e.com AAAA [bad]") + service("externalIPs: [192.0.2.1]"), "conflict; invalid; keeps x A"},
 		"bad TTL":           {records, endpoints("d", "x.e.com TXT [t], recordTTL: -1"), "invalid; keeps x TXT"},
 		"no targets":        {records, endpoints("d", "x.e.com A []"), "invalid; keeps x A"},
 		"bad type":          {records, endpoints("d", "x.e.com AA [t]"), "invalid; keeps x A; keeps x TXT"},
@@ -184,6 +187,8 @@ func TestNeedsSeeGatewaysAndNodes(t *testing.T) {
 
 func TestSourcesThatFilesMayNotName(t *testing.T) {
 	for block, want := range map[string]string{
+		"records: {name: x, type: CNAME, value: x}":               "its own name",
+		"records: {name: '@', type: ALIAS, value: E.com}":         "its own name",
 		"records: {name: x, from: nodes}":                         "may not read Nodes",
 		"records: {name: x, from: node/n}":                        "may not read Nodes",
 		"discover: {kind: Node}":                                  "may not read Nodes",

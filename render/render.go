@@ -70,10 +70,26 @@ func Zone(zone *zones.Zone, provider string, sources Sources) *Desired {
 func (d *Desired) Keeps(team string, key record.Key) bool {
 	// The set that an unknown one would replace stays too, or the name would be left with no address.
 	standsFor := func(unknown record.Type) bool {
+		if unknown.IsAddress() && unknown != key.Type {
+			return key.Type.IsAddress() && !d.hasAddress(key.Name)
+		}
 		return unknown == key.Type || key.Type.IsAddress() && (unknown == "" || unknown.Clashes(key.Type))
 	}
 	return d.Zone.Faulty[key.Name] || d.Unsure(team, key) || slices.ContainsFunc(d.unknown[key.Name], standsFor)
 }
+
+// hasAddress reports whether Records holds an address of any type for the name.
+func (d *Desired) hasAddress(name record.Name) bool {
+	i, _ := slices.BinarySearchFunc(d.Records, name, func(r Record, name record.Name) int { return r.Key().Compare(record.Key{Name: name}) })
+	for ; i < len(d.Records) && d.Records[i].Name == name; i++ {
+		if d.Records[i].Type.IsAddress() {
+			return true
+		}
+	}
+	return false
+}
+
+func isIP(typ record.Type) bool { return typ == record.A || typ == record.AAAA }
 
 // Unsure reports whether the team might want such a set in a file or an object that could not be read.
 func (d *Desired) Unsure(team string, key record.Key) bool {
@@ -89,11 +105,11 @@ func (d *Desired) Unsure(team string, key record.Key) bool {
 }
 
 // inFile returns a file's record that takes the place of such a discovered set: one of its type, or for
-// an address, any other address. A key with no type stands for an address.
+// an address, any other address but one of the other IP family. A key with no type stands for an address.
 func (d *Desired) inFile(key record.Key) *zones.Record {
 	isAddress := func(typ record.Type) bool { return typ == "" || typ.IsAddress() }
 	for _, rec := range d.Zone.RecordsAt(key.Name) {
-		if rec.Providers.Has(d.Provider) && (rec.Type == key.Type || isAddress(rec.Type) && isAddress(key.Type)) {
+		if rec.Providers.Has(d.Provider) && (rec.Type == key.Type || isAddress(rec.Type) && isAddress(key.Type) && (!isIP(rec.Type) || !isIP(key.Type))) {
 			return rec
 		}
 	}
@@ -106,9 +122,9 @@ func (d *Desired) Discoverable(team string, key record.Key) bool {
 }
 
 // Transient reports whether such a set is the answer to one of the team's Challenges, so that its
-// deletion is routine.
+// deletion is routine. In an exclusive zone no mark tells it from one made by hand, so none is.
 func (d *Desired) Transient(team string, key record.Key) bool {
-	return slices.Contains(d.discovering[team], zones.Challenge) && zones.Challenge.Publishes(key)
+	return d.Zone.Ownership == zones.Shared && slices.Contains(d.discovering[team], zones.Challenge) && zones.Challenge.Publishes(key)
 }
 
 func anyPublishes(kinds []zones.Kind, key record.Key) bool {

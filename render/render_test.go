@@ -69,7 +69,11 @@ func TestZone(t *testing.T) {
 	}{
 		"wan":                 {"records: [{name: x, from: wan}]", in("a"), "x A 300 203.0.113.1"},
 		"wan unknown":         {"records: [{name: x, from: wan}]", render.Sources{}, "source-unknown; keeps"},
-		"only IPv6 unknown":   {"records: [{name: x, type: AAAA, from: wan}]", in("a"), "source-unknown"},
+		"only IPv6 unknown":   {"records: [{name: x, type: AAAA, from: wan}]", in("a"), "source-unknown; keeps"},
+		"IPv6 beside a rule":  {rule + ", records: [{name: x, type: AAAA, from: wan}]", in("a", plain), xA + "; source-unknown"},
+		"own family only":     {rule + ", records: [{name: x, type: A, value: 192.0.2.9}]", in("a", ingress("i", "x.e.com", ip, "fd21::2")), "x A 300 192.0.2.9; x AAAA 300 fd21::2"},
+		"other family waits":  {rule + ", records: [{name: x, type: AAAA, value: 'fd21::9'}]", in("a", ingress("i", "x.e.com")), "x AAAA 300 fd21::9; keeps"},
+		"file beats a host":   {rule + ", records: [{name: x, type: AAAA, value: 'fd21::9'}]", in("a", ingress("i", "x.e.com", "lb.net")), "x AAAA 300 fd21::9"},
 		"both families":       {follow, in("a", ingress("i", "", ip, "fd21::2")), xA + "; x AAAA 300 fd21::2"},
 		"host":                {follow, in("a", ingress("i", "", "LB.example.net")), "x CNAME 300 lb.example.net."},
 		"host at the apex":    {"records: [{name: '@', from: ingress/a/i}]", in("a", ingress("i", "", "lb.net")), "@ ALIAS 300 lb.net."},

@@ -48,6 +48,19 @@ func (c Cluster) attachments(route *Object, class string) []attachment {
 	return all
 }
 
+// reportRefusals warns of each parent that has refused a route whose hosts may be in this zone.
+func (r *renderer) reportRefusals(origin Record, hosts []record.Name) {
+	if len(hosts) > 0 && !slices.ContainsFunc(hosts, func(host record.Name) bool { return host.Within(r.Zone.Name) }) {
+		return
+	}
+	for _, parent := range origin.Object.Parents {
+		if parent.Verdict == Refused {
+			r.report(origin, "", record.Warnf(record.CodeConflict, origin.At,
+				"%s is not published through %s, which has refused it (Accepted=False); see the route's status", origin.Object.Ref, parent.Ref))
+		}
+	}
+}
+
 // listenerHosts returns the hosts of the listeners that an accepted route is attached to.
 func listenerHosts(gateway, route *Object, parent Parent) []record.Name {
 	protocols := []string{"HTTP", "HTTPS"}

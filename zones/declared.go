@@ -135,6 +135,8 @@ func (p teamParser) parseValues(rec *Record, node *yaml.Node, zone record.Name) 
 		p.Errorf(node, "the list of values is empty; to delete the record, remove it from the file")
 	case len(rec.Values) > 1 && rec.Type.IsSingle():
 		p.Errorf(node, "a %s takes one value, not %d", rec.Type, len(rec.Values))
+	case rec.LeadsToItself():
+		p.Errorf(node, "the %s leads to its own name, so it would never resolve; give another target", rec.Type)
 	}
 }
 

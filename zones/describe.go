@@ -102,6 +102,11 @@ func (d *description) zones(before, after *Policy) {
 		if naming := zone.ExternalDNS; naming != old.ExternalDNS {
 			d.say("external-dns's markers in %s are looked for with the prefix %q, the suffix %q and the wildcard word %q", name, naming.Prefix, naming.Suffix, naming.Wildcard)
 		}
+		if zone.ExactMarkers && !old.ExactMarkers {
+			d.say("external-dns's markers of any other naming no longer protect records in %s", name)
+		} else if old.ExactMarkers && !zone.ExactMarkers {
+			d.say("external-dns's markers of any naming protect the records that they may be for in %s", name)
+		}
 		describeList(d, old.Ignore, zone.Ignore, "%s and all below it is ignored", "%s is no longer ignored")
 		describeList(d, old.TakeOverFrom, zone.TakeOverFrom, "records in "+in+" may be taken over from %s", "records in "+in+" may no longer be taken over from %s")
 	}

@@ -56,6 +56,8 @@ type ZonePolicy struct {
 	TakeOverFrom []string
 	// ExternalDNS is how external-dns names its markers in the zone, besides its default.
 	ExternalDNS externaldns.Naming
+	// ExactMarkers is true if a marker that fits neither naming protects nothing.
+	ExactMarkers bool
 }
 
 // TeamPolicy is the policy's entry for one team.
@@ -107,7 +109,7 @@ func longestMatch[T any](byName map[record.Name]T, name record.Name) (record.Nam
 var (
 	policyKeys      = []string{"zones", "teams", "admins", "approve"}
 	zonePolicyKeys  = []string{"providers", "ownership", "ignore", "maxDeletes", "takeOverFrom", "externalDNS"}
-	externalDNSKeys = []string{"prefix", "suffix", "wildcard"}
+	externalDNSKeys = []string{"prefix", "suffix", "wildcard", "guess"}
 	teamPolicyKeys  = []string{"names", "namespaces", "nodes", "reviewers"}
 )
 
@@ -196,8 +198,8 @@ func parseZonePolicy(doc *yamlfile.Doc, entry yamlfile.Entry, name record.Name) 
 		Ownership:    Shared,
 		MaxDeletes:   doc.Count(fields.Get("maxDeletes"), "maxDeletes", defaultMaxDeletes),
 		TakeOverFrom: yamlfile.Scalars(doc, fields.Get("takeOverFrom"), "takeOverFrom", ownerWord.parse),
-		ExternalDNS:  parseNaming(doc, fields.Get("externalDNS")),
 	}
+	zone.ExternalDNS, zone.ExactMarkers = parseNaming(doc, fields.Get("externalDNS"))
 	zone.Ignore = yamlfile.Scalars(doc, fields.Get("ignore"), "ignore", func(text string) (record.Name, error) {
 		ignored, err := parseSubtree(text)
 		if err == nil && !ignored.Within(name) {
@@ -214,7 +216,7 @@ func parseZonePolicy(doc *yamlfile.Doc, entry yamlfile.Entry, name record.Name) 
 	return zone
 }
 
-func parseNaming(doc *yamlfile.Doc, node *yaml.Node) externaldns.Naming {
+func parseNaming(doc *yamlfile.Doc, node *yaml.Node) (_ externaldns.Naming, exact bool) {
 	fields, _ := doc.Fields(node, "externalDNS", externalDNSKeys...)
 	affix := func(key string) string {
 		text, _ := yamlfile.Scalar(doc, fields.Get(key), key, affixWord.parse)
@@ -224,7 +226,7 @@ func parseNaming(doc *yamlfile.Doc, node *yaml.Node) externaldns.Naming {
 	if naming.Prefix != "" && naming.Suffix != "" {
 		doc.Errorf(node, "external-dns takes a prefix or a suffix, not both; keep the one that it runs with")
 	}
-	return naming
+	return naming, !doc.Bool(fields.Get("guess"), "guess", naming == externaldns.Naming{})
 }
 
 // parseProviders reads a list of providers, sorted and distinct.

@@ -87,6 +87,7 @@ func PolicySchema() yamlfile.Schema {
 			"prefix":   affixWord.schema().About("external-dns's --txt-prefix."),
 			"suffix":   affixWord.schema().About("external-dns's --txt-suffix."),
 			"wildcard": affixWord.schema().About("external-dns's --txt-wildcard-replacement."),
+			"guess":    yamlfile.BoolSchema().About("Protects whatever a marker of an unknown naming may be for. On unless a naming is given."),
 		}).About("How external-dns names its markers in this zone."),
 	}, "providers")
 	team := yamlfile.FieldsSchema(teamPolicyKeys, schemas{

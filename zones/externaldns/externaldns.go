@@ -91,37 +91,47 @@ func ownerOf(value string) (string, bool) {
 	return OwnerPrefix + owner, marker
 }
 
-// Guess returns the name that a marker was most likely made for under a Naming that is not known:
-// the longest first label, among the names that exist, that it holds between separators. Failing
-// that it is a wildcard, whose replacement word could be anything.
-func Guess(marker record.Name, exists func(record.Name) bool) (record.Name, bool) {
-	var best, wildcard record.Name
+// Guess returns every name and type that a marker may have been made for under a Naming that is not
+// known. The names are the parts of its labels, and the wildcards beside them, whose replacement word
+// could be anything. The types are the addresses, and any that a word of it names.
+func Guess(marker record.Name) (names []record.Name, types []record.Type) {
+	words := strings.FieldsFunc(strings.ToUpper(string(marker)), func(r rune) bool { return r == '-' || r == '_' || r == '.' })
+	types = slices.DeleteFunc(record.Types(), func(typ record.Type) bool {
+		// A prefix need not end in a separator.
+		return !typ.IsAddress() && !slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(word, string(typ)) })
+	})
 	for name := marker; name.Parent() != ""; name = name.Parent() {
 		label, rest, _ := strings.Cut(string(name), ".")
-		cuts := []int{0}
-		for i := range len(label) {
-			if label[i] == '-' || label[i] == '_' {
-				cuts = append(cuts, i, i+1)
+		for _, host := range append(hostsIn(label), "*") {
+			if candidate := record.Name(host + "." + rest); candidate != marker {
+				names = append(names, candidate)
 			}
 		}
-		for _, end := range append(cuts, len(label)) {
-			// A prefix need not end in a separator, so at the label's end any start will do.
-			for start := range end {
-				candidate := record.Name(label[start:end] + "." + rest)
-				if len(candidate) > len(best) && (end == len(label) || slices.Contains(cuts, start)) && candidate != marker && exists(candidate) {
-					best = candidate
-				}
+	}
+	return names, types
+}
+
+// hostsIn returns the parts of a marker's label that may be its host's label.
+func hostsIn(label string) (hosts []string) {
+	isSeparator := func(i int) bool { return label[i] == '-' || label[i] == '_' }
+	typed := false // whether the type token has been passed
+	for start := range len(label) {
+		if start > 0 && !isSeparator(start-1) && !isSeparator(start) {
+			if !typed { // a prefix need not end in a separator
+				hosts = append(hosts, label[start:])
+			}
+			continue
+		}
+		for end := start + 1; end <= len(label); end++ {
+			if end < len(label) && !isSeparator(end) && !isSeparator(end-1) {
+				continue
+			}
+			if typ := record.Type(strings.ToUpper(label[start:end])); !typed && typ.Known() && strings.HasPrefix(label[end:], "-") {
+				typed = typ != record.TXT // which is more often a prefix
+			} else {
+				hosts = append(hosts, label[start:end])
 			}
 		}
-		if star := record.Name("*." + rest); wildcard == "" && exists(star) {
-			wildcard = star
-		}
-		if wildcard != "" || best != "" {
-			break
-		}
 	}
-	if best == "" {
-		best = wildcard
-	}
-	return best, best != ""
+	return hosts
 }

@@ -169,3 +169,8 @@ func (s *Set) declarable() bool {
 	hasContent := len(s.Values) > 0 && s.Values[len(s.Values)-1] != ""
 	return err == nil && hasContent && s.Type.Known()
 }
+
+// LeadsToItself reports whether s is a CNAME or ALIAS whose target is its own name.
+func (s *Set) LeadsToItself() bool {
+	return (s.Type == CNAME || s.Type == ALIAS) && slices.Contains(s.Values, s.Name.FQDN())
+}
