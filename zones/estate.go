@@ -122,15 +122,12 @@ func (e *Estate) loadPolicy(dir string, candidates []File, previous *Estate) {
 
 // Problems returns every problem in the files, sorted.
 func (e *Estate) Problems() []record.Problem {
-	problems := e.FileProblems()
+	problems := slices.Concat(e.policyProblems, e.problems)
 	for _, zone := range e.Zones {
 		problems = append(problems, zone.Problems...)
 	}
 	return record.SortProblems(problems)
 }
-
-// FileProblems returns the problems that are not among any Zone's.
-func (e *Estate) FileProblems() []record.Problem { return slices.Concat(e.policyProblems, e.problems) }
 
 // Approves reports whether the team's files or the policy list the plan id.
 func (e *Estate) Approves(team, id string) bool {

@@ -11,8 +11,8 @@ import (
 	"github.com/zonegate/zonegate/zones/record"
 )
 
-// OwnerPrefix starts the id under which Zonegate knows an external-dns owner.
-const OwnerPrefix = "external-dns:"
+// ownerPrefix starts the id under which Zonegate knows an external-dns owner.
+const ownerPrefix = "external-dns:"
 
 const typeTemplate = "%{record_type}"
 
@@ -88,7 +88,7 @@ func ownerOf(value string) (string, bool) {
 			owner = text
 		}
 	}
-	return OwnerPrefix + owner, marker
+	return ownerPrefix + owner, marker
 }
 
 // Guess returns every name and type that a marker may have been made for under a Naming that is not

@@ -101,7 +101,6 @@ type Set struct {
 type Stored struct {
 	Name   string
 	Values []string
-	IDs    []string
 }
 
 // NewSet builds a set from canonical values. It sorts the slice in place and keeps it.
