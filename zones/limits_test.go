@@ -43,6 +43,7 @@ func TestHostileFilesAreRefusedInLittleMemory(t *testing.T) {
 		{"comments", "item limit", 5, fill("", "#\n")},
 		{"after a false quote", "item limit", 5, fill("a: b\n \"\nc: [", "a,")},
 		{"after a rare line break", "item limit", 5, fill("#\u2028[", "a,")},
+		{"padded to pass for records", "has to be read whole", 60, copies(1, records+"    - ["+strings.Repeat("abcd,", 1_600_000)+"]\n")},
 		{"UTF-16", "item limit", 13, fill("\xff\xfe[\x00", "a\x00,\x00")},
 		{"brackets", "nesting limit", 5, fill("", "[")},
 		{"dashes", "nesting limit", 5, fill("", "- ")},

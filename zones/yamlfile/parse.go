@@ -26,6 +26,8 @@ const (
 	// A node takes some 200 bytes of memory. Records, however tightly written, spend over 4 bytes of text on each.
 	freeNodes    = 100_000
 	bytesPerNode = 4
+	// maxTree bounds the nodes that are in memory at once, so that no pull request can exhaust it.
+	maxTree = 1_500_000
 )
 
 // Doc is one file being read. Its methods report what is wrong with a node and return a zero value.
@@ -80,6 +82,11 @@ func (d *Doc) admit(data []byte) (saved source, ok bool) {
 
 func (d *Doc) parse(saved source) *yaml.Node {
 	data := saved.text
+	if overTreeLimit(data) {
+		d.report(record.CodeInvalid, 0, "the file is over the item limit of 1,500,000 for one that has to be read whole, "+
+			"as with anchors, a syntax error or records in one [...] list; split it")
+		return nil
+	}
 	var root *yaml.Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
 		var document yaml.Node
@@ -124,6 +131,8 @@ func (d *Doc) affordable(data []byte) bool {
 	}
 	return d.errors == 0
 }
+
+func overTreeLimit(text []byte) bool { return len(text) > maxTree/4 && takeCensus(text, "").nodes > maxTree }
 
 // Aliased measures the text that aliases add to the file, in bytes.
 func (d *Doc) Aliased() int { return d.aliased }

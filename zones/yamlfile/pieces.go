@@ -121,6 +121,9 @@ func (l *cutList) startsAt(node *yaml.Node) bool {
 
 // parseAlone returns the root of a text that is one sound, self-contained document, or else nil.
 func parseAlone(text []byte, depth int) *yaml.Node {
+	if overTreeLimit(text) {
+		return nil
+	}
 	var document yaml.Node
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	if decoder.Decode(&document) != nil || !errors.Is(decoder.Decode(new(yaml.Node)), io.EOF) ||
