@@ -15,7 +15,7 @@ import (
 
 const (
 	fetchTimeout = 15 * time.Minute // for a caller that sets no deadline
-	maxHeads     = 128              // told to the server, so that it need not send their commits again
+	maxHeads     = 16               // told to the server, so that it need not send their commits again
 
 	// Every fetch that brings something adds a pack. Past these bounds the clone is made anew.
 	maxPacks     = 128

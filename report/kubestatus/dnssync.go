@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -49,6 +50,8 @@ type dnsSyncWriter struct {
 	live map[string]dnsSync
 	// misfits holds the statuses that the CRD pruned or refused, which it is no use to send again.
 	misfits map[string]teamStatus
+	// turn is the team at which routine writes go on.
+	turn string
 
 	warnedMisfit, warnedForeign bool
 }
@@ -99,7 +102,14 @@ func (w *dnsSyncWriter) reread(ctx context.Context) error {
 
 func (w *dnsSyncWriter) catchUp(ctx context.Context) (progress, error) {
 	status := w.status()
-	stale, gone := w.compare(status)
+	stale, routine, gone := w.compare(status)
+	// Each team takes its turn, also when commits come faster than they can be shown.
+	turn, _ := slices.BinarySearchFunc(routine, w.turn, func(team report.Team, name string) int { return strings.Compare(team.Name, name) })
+	routine = slices.Concat(routine[turn:], routine[:turn])
+	if len(routine) > trickle {
+		w.turn = routine[trickle].Name
+	}
+	stale = append(stale, routine[:min(len(routine), trickle)]...)
 	for _, team := range stale[:min(len(stale), batch)] {
 		if err := w.write(ctx, team, status.Commit); err != nil {
 			return idle, err
@@ -116,15 +126,18 @@ func (w *dnsSyncWriter) catchUp(ctx context.Context) (progress, error) {
 	switch most := max(len(stale), len(gone)); {
 	case most > batch:
 		return unfinished, nil
+	case len(routine) > trickle:
+		return trickling, nil
 	case most > 0:
 		return wrote, nil
 	}
 	return idle, nil
 }
 
-// compare returns the teams whose DNSSync is out of date, the most urgent first, and the DNSSyncs to remove.
-func (w *dnsSyncWriter) compare(status report.Status) (stale []report.Team, gone []dnsSync) {
-	var byUrgency [3][]report.Team
+// compare returns the teams whose DNSSync is out of date, the most urgent first; those that lack only
+// the commit; and the DNSSyncs to remove.
+func (w *dnsSyncWriter) compare(status report.Status) (stale, routine []report.Team, gone []dnsSync) {
+	var byUrgency [2][]report.Team
 	wanted := make(map[string]bool, len(status.Teams))
 	for _, team := range status.Teams {
 		name := dnsSyncName(team.Name)
@@ -146,10 +159,10 @@ func (w *dnsSyncWriter) compare(status report.Status) (stale []report.Team, gone
 		case equality.Semantic.DeepEqual(want, have):
 		case want.Health != have.Health:
 			byUrgency[0] = append(byUrgency[0], team)
-		case want.PlanID != have.PlanID || want.Records != have.Records || !slices.Equal(want.Reasons, have.Reasons):
+		case want.Strategy != have.Strategy || want.PlanID != have.PlanID || want.Records != have.Records || !slices.Equal(want.Reasons, have.Reasons):
 			byUrgency[1] = append(byUrgency[1], team)
 		default:
-			byUrgency[2] = append(byUrgency[2], team)
+			routine = append(routine, team)
 		}
 	}
 	// With no commit in force the teams are unknown, not gone.
@@ -160,7 +173,7 @@ func (w *dnsSyncWriter) compare(status report.Status) (stale []report.Team, gone
 			}
 		}
 	}
-	return slices.Concat(byUrgency[:]...), gone
+	return slices.Concat(byUrgency[:]...), routine, gone
 }
 
 func (w *dnsSyncWriter) lastSent(live dnsSync) teamStatus {

@@ -26,6 +26,9 @@ var defaultPace = pace{
 // batch bounds the writes of one pass, so that urgent news overtakes a backlog.
 const batch = 25
 
+// trickle bounds those that bring only a new commit, so that a merge is no burst of writes for every team.
+const trickle = 3
+
 // signal remembers that it was raised, however often.
 type signal chan struct{}
 
@@ -45,6 +48,8 @@ const (
 	idle progress = iota
 	wrote
 	unfinished
+	// trickling is unfinished, with no hurry.
+	trickling
 )
 
 // output is one thing that is kept current, by a loop of its own.
@@ -79,6 +84,9 @@ func (o output) run(ctx context.Context, pace pace, log *slog.Logger) {
 		retry, recheck = 0, false
 		switch did {
 		case unfinished:
+			continue
+		case trickling:
+			sleep(ctx, o.gap)
 			continue
 		case wrote:
 			sleep(ctx, o.gap)
