@@ -132,7 +132,9 @@ func (d *Doc) affordable(data []byte) bool {
 	return d.errors == 0
 }
 
-func overTreeLimit(text []byte) bool { return len(text) > maxTree/4 && takeCensus(text, "").nodes > maxTree }
+func overTreeLimit(text []byte) bool {
+	return len(text) > maxTree/4 && takeCensus(text, "").nodes > maxTree
+}
 
 // Aliased measures the text that aliases add to the file, in bytes.
 func (d *Doc) Aliased() int { return d.aliased }
