@@ -228,6 +228,15 @@ func TestANewChildZoneKeepsDiscoveredNames(t *testing.T) {
 	w.want(w.sync("zones: {e.com: {discover: {kind: Ingress, target: 192.0.2.1}}}"), "create shop.c A")
 	w.files["_policy"] = "zones: {e.com: {providers: p}, c.e.com: {providers: p}}" + teamA
 	w.want(w.plan(), "not-granted")
+
+	withChildRule := func(rule string) *reconcile.Plan {
+		w.files["a"] = "zones: {e.com: {discover: {kind: Ingress, target: 192.0.2.1}}, c.e.com: {discover: " + rule + "}}"
+		return w.plan()
+	}
+	w.want(withChildRule("{kind: Service}"), "not-granted")
+	w.want(withChildRule("{kind: Ingress, labels: dns=public}"), "not-granted")
+	w.want(withChildRule("{kind: Ingress, class: internal}"), "not-granted")
+	w.want(withChildRule("{kind: Ingress}"), "delete shop.c A")
 }
 
 // The steps are those of the manual's known limits.

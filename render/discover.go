@@ -160,19 +160,24 @@ func (r *renderer) addressClaims(origin Record, rule *zones.Rule) (claims []clai
 // the team's nowhere.
 func (r *renderer) admits(origin Record, name record.Name) bool {
 	child, inChild := r.Zone.Child(name)
-	discovering := r.Zone.Members[origin.Team].Discovering
+	selects := func(rule *zones.Rule) bool {
+		return rule.Team == origin.Team && rule.Kind == origin.Object.Ref.Kind && r.sources.Cluster.Miss(rule, origin.Object) == ""
+	}
 	var denial string
-	switch {
-	case inChild && slices.Contains(discovering, child), !name.Within(r.Zone.Name) && slices.ContainsFunc(discovering, name.Within):
+	switch outside := !name.Within(r.Zone.Name); {
+	case inChild && slices.ContainsFunc(r.Zone.ChildRules(child), selects),
+		outside && slices.ContainsFunc(r.Zone.Members[origin.Team].Discovering, name.Within):
 		return false // the other zone's rules see to it
-	case inChild || !name.Within(r.Zone.Name):
+	case outside:
 		denial = fmt.Sprintf("%s is in no zone for which %s has a discovery rule", name, origin.Team)
-		if inChild && r.Zone.Holder(name) == origin.Team {
+	case inChild:
+		denial = fmt.Sprintf("%s belongs to the zone %s, where no discovery rule of %s selects it", name, child, origin.Team)
+		if r.Zone.Holder(name) == origin.Team {
 			// It may have been published here before the child zone was added, and nothing takes its place.
 			if r.leave(record.Key{Name: name}); origin.Object.Ref.Kind.HoldsRecords() {
 				r.unknown[name] = append(r.unknown[name], record.Types()...)
 			}
-			denial += fmt.Sprintf("; add one under %s, and until then what %s has there is left as it is", child, r.Zone.Name)
+			denial += fmt.Sprintf("; add one, and until then what %s has at that name is left as it is", r.Zone.Name)
 		}
 	default:
 		if denial = r.Zone.Denial(origin.Team, name); denial == "" {

@@ -30,9 +30,10 @@ func (e *Estate) settingsOf(previous *Estate, blocks map[record.Name][]*block) m
 	}
 	settings := make(map[record.Name]*Setting, len(previous.Zones))
 	for name, zone := range previous.Zones {
-		// A record under a zone that has children may be misfiled, which bears on a child's setting.
+		// A parent's records may be misfiled, which bears on a child's setting, and a child's rules bear on its parent's.
+		_, isChild := e.Policy.ZoneOf(name.Parent())
 		harmless := func(a, b *block) bool {
-			return a == b || len(zone.children) == 0 && a.team == b.team && (len(a.rules) == 0) == (len(b.rules) == 0)
+			return a == b || len(zone.children) == 0 && (!isChild || len(a.rules) == 0) && a.team == b.team && (len(a.rules) == 0) == (len(b.rules) == 0)
 		}
 		if !slices.EqualFunc(zone.blocks, blocks[name], harmless) {
 			return nil

@@ -24,6 +24,8 @@ type Setting struct {
 	ignored  map[record.Name]bool
 	// misfiled are the sets of this zone that a file declares under a zone above it.
 	misfiled []record.Key
+	// childRules are the discovery rules of each child.
+	childRules map[record.Name][]*Rule
 }
 
 // Member is a team, as one zone needs to know it.
@@ -57,6 +59,9 @@ func (s *Setting) Ignores(name record.Name) bool {
 
 // MarkDomain is the name below which the zone's ownership marks are kept.
 func (s *Setting) MarkDomain() record.Name { return MarkLabel + "." + s.Name }
+
+// ChildRules returns the discovery rules of one of the zones below this one.
+func (s *Setting) ChildRules(child record.Name) []*Rule { return s.childRules[child] }
 
 // Child returns the longest of the policy's zones below this one that the name is within.
 func (s *Setting) Child(name record.Name) (record.Name, bool) {

@@ -171,7 +171,8 @@ func TestReuse(t *testing.T) {
 	versions := [][]string{
 		{"_policy.yaml", policy, policy + "# x", strings.Replace(policy, "[a.example.com, ", "[", 1), strings.Replace(policy, "[team-a]", "[x]", 1), "{"},
 		{"team-a.yaml", "zones: {}", "{", "strategy: DryRun\nzones: {}", file("{name: a, from: service/team-a/x}"), "zones: {example.com: {discover: {kind: Ingress, labels: a=b}}}"},
-		{"team-b.yaml", file("{name: a, from: wan}"), file("{name: b, from: wan}"), "\n" + file("{name: b, from: wan}"), file("{name: x.sub, from: wan}")},
+		{"team-b.yaml", file("{name: a, from: wan}"), file("{name: b, from: wan}"), "\n" + file("{name: b, from: wan}"), file("{name: x.sub, from: wan}"),
+			"zones: {sub.example.com: {discover: {kind: Ingress}}}", "zones: {sub.example.com: {discover: {kind: Service}}}"},
 		{"stray.yaml", file("{name: b, from: wan}")},
 	}
 	random := rand.New(rand.NewPCG(1, 2))
