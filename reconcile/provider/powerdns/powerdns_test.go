@@ -22,8 +22,8 @@ import (
 )
 
 const (
-	zone     record.Name = "example.test"
-	zonePath             = "/zones/example.test."
+	zone     = record.Name("example.test")
+	zonePath = "/zones/example.test."
 )
 
 func must[T any](value T, err error) T {
