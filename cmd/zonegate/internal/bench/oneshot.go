@@ -78,7 +78,7 @@ func previewWithDNSControl(ctx context.Context, s site, zone record.Name, all []
 		}
 		return fmt.Sprintf(`, %s(%q, %q)`, e.typ, e.label, e.value)
 	})
-	write(s.dir+"/dnsconfig.js", fmt.Sprintf("D(%q, NewRegistrar(\"none\"), DnsProvider(NewDnsProvider(\"bind\"), 0), DefaultTTL(300), NS(\"@\", \"ns.invalid.\")\n%s);\n", zone, records))
+	write(s.dir+"/dnsconfig.js", fmt.Sprintf("D(%q, NewRegistrar(\"none\"), DnsProvider(NewDnsProvider(\"bind\"), 0), DefaultTTL(300), NAMESERVER(\"ns.invalid.\")\n%s);\n", zone, records))
 	return measure(ctx, s.dir, "dnscontrol", "preview", "--expect-no-changes")
 }
 
