@@ -140,3 +140,8 @@ func pulls(numbers []int) string {
 
 // HasResult reports whether WithResult has added a result to the comment.
 func HasResult(comment string) bool { return strings.HasPrefix(comment, resultStart) }
+
+// HasFailed reports whether the comment has a result, and that result is a failure.
+func HasFailed(comment string) bool {
+	return strings.HasPrefix(comment, resultStart+"### "+alarmed.icon())
+}

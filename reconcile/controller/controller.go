@@ -88,6 +88,8 @@ type Controller struct {
 	// pull is the pull request that put force in force, or 0.
 	pull       int
 	unreviewed []gitsync.Commit
+	// refused is the last commit whose policy could not be used.
+	refused gitsync.Hash
 	// merged holds the pull requests known to be merged, while the forge may still list them as open.
 	merged map[int]bool
 	// polled is true after the first attempt at Git, and moving while force and tip are being replaced.

@@ -38,8 +38,11 @@ func TestCommitInForce(t *testing.T) {
 		},
 		"a broken policy leaves the last commit in force": func(w *world) {
 			before := w.controller.Status().Commit
-			w.land(teamA("new").with(files{"_policy": "zones: ["}))
+			n := w.land(teamA("new").with(files{"_policy": "zones: ["}))
+			w.wantComment(n, 2, "❌ Merged: ", "is not applied, because its policy cannot be used")
 			w.restart()
+			w.wait(10 * time.Minute)
+			w.wantComment(n, 2)
 			w.wantLive("www")
 			w.wantProblem(record.CodeInvalid, true)
 			if got := w.controller.Status().Commit; got != before {
@@ -47,6 +50,7 @@ func TestCommitInForce(t *testing.T) {
 			}
 			w.land(files{"_policy": policy})
 			w.wantLive("new")
+			w.wantComment(n, 3, "Merged and applied", "together with")
 		},
 		"records follow the WAN after a restart with Git down": func(w *world) {
 			w.land(followsWAN)
@@ -142,6 +146,16 @@ func TestReviews(t *testing.T) {
 			w.wait(5 * time.Minute)
 			w.p.writes.set(up)
 			w.wait(time.Minute)
+			w.wantLive("new www")
+			w.wantComment(n, 3, "Merged and applied")
+		},
+		"failed, then mended after a restart": func(w *world) {
+			w.p.writes.set(down)
+			n := w.land(teamA("new", "www"))
+			w.restart()
+			w.wantComment(n, 2, "Not applied")
+			w.p.writes.set(up)
+			w.restart()
 			w.wantLive("new www")
 			w.wantComment(n, 3, "Merged and applied")
 		},

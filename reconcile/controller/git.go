@@ -101,7 +101,9 @@ func (c *Controller) followBranch(ctx context.Context) (tip gitsync.Hash, inForc
 		c.moving, c.move = true, newTipMove(c.tip.orEmpty(), newest)
 	}
 	c.tip, c.unreviewed = newest, standing.Unreviewed
-	c.setProblems(partPolicy, unusable)
+	if c.setProblems(partPolicy, unusable); unusable != nil {
+		c.refuseLanding(standing, unusable)
+	}
 	c.setProblems(partPushes, directPushes(standing.Unreviewed))
 	return tip, standing.Commit == tip, nil
 }

@@ -19,6 +19,7 @@ const maxLandings = 50
 
 // landing follows merged pull requests until their result can be told, and on while it is a failure.
 type landing struct {
+	// commit is empty if the merge could not be put in force.
 	commit gitsync.Hash
 	pulls  []int
 	// with lists later pull requests that shared a pass with these.
@@ -45,6 +46,7 @@ type landed struct {
 
 // openLanding starts to follow the pull requests that were just merged.
 func (c *Controller) openLanding(changed []*target, recovered bool) {
+	c.landings = slices.DeleteFunc(c.landings, func(l *landing) bool { return l.commit == "" })
 	pulls := slices.Compact(slices.Sorted(slices.Values(c.memory.unreported)))
 	if c.memory.unreported = nil; len(pulls) == 0 || c.options.Forge == nil {
 		return
@@ -64,6 +66,26 @@ func (c *Controller) openLanding(changed []*target, recovered bool) {
 			earlier.with, l.with = append(earlier.with, pulls...), append(l.with, earlier.pulls...)
 		}
 	}
+	c.addLanding(l)
+}
+
+// refuseLanding has the pull requests told, once, why their commit is not in force. The commit that
+// mends it brings them along, and replaces this result.
+func (c *Controller) refuseLanding(standing gitsync.Standing, problems []record.Problem) {
+	if c.refused == standing.Commit {
+		return
+	}
+	c.refused = standing.Commit
+	// It counts as told, so that no pass is ever awaited for it.
+	l := &landing{told: true, news: 1, parts: map[*target]*landed{nil: {problems: problems}}}
+	for _, pull := range standing.Merged {
+		l.pulls, c.merged[pull.Number] = append(l.pulls, pull.Number), true
+	}
+	c.addLanding(l)
+	c.wakeLandings.send()
+}
+
+func (c *Controller) addLanding(l *landing) {
 	c.landings = append(c.landings[max(0, len(c.landings)-maxLandings+1):], l)
 }
 
@@ -182,7 +204,11 @@ func (c *Controller) tellPull(ctx context.Context, number int, result report.Lan
 	case comment == "" && (len(result.Changes) == 0 || len(result.With) > 0): // not known to concern DNS
 		return nil
 	case recovered && report.HasResult(comment):
-		return nil
+		// An earlier process knew more of this merge, so its word stands, unless it is a failure that is over.
+		if !report.HasFailed(comment) || report.HasFailed(report.WithResult("", result)) {
+			return nil
+		}
+		result.Resumed = true
 	}
 	if text := report.WithResult(comment, result); text != comment {
 		return c.options.Forge.SetComment(ctx, number, text)

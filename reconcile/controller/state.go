@@ -92,7 +92,7 @@ type memory struct {
 	// commit is in force, or is about to be, by the merge of pull.
 	commit gitsync.Hash
 	pull   int
-	// interrupted is true if the last process left a merge untold.
+	// interrupted is true if the last process left a merge untold or failing.
 	interrupted bool
 	// unreported and waits wait here for the next commit in force to hand them on.
 	unreported []int
@@ -173,7 +173,7 @@ func (c *Controller) capture() savedState {
 		}
 	}
 	for _, l := range c.landings {
-		if !l.told {
+		if l.commit != "" { // a restart learns of a refused merge from Git again
 			state.Unreported = append(state.Unreported, l.pulls...)
 		}
 	}
