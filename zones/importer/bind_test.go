@@ -42,8 +42,7 @@ func TestBINDSamples(t *testing.T) {
 			if f[4] == "SOA" || f[1] == "@" && f[4] == "NS" {
 				continue
 			}
-			// No team file can hold these.
-			if _, err := record.ParseName(f[0]); err != nil || f[1] == "@" && f[4] == "CNAME" {
+			if f[1] == "@" && f[4] == "CNAME" { // no team file can hold it
 				wantSkipped = append(wantSkipped, f[0]+" "+f[4])
 				continue
 			}
