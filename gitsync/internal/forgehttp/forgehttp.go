@@ -92,7 +92,7 @@ func Conditional(next http.RoundTripper) http.RoundTripper {
 		header http.Header
 		body   []byte
 	}
-	cache := lru.New[string, answer](cacheBytes)
+	cache := lru.NewFading[string, answer](cacheBytes)
 	return TransportFunc(func(r *http.Request) (*http.Response, error) {
 		key := r.Method + " " + r.URL.String()
 		last, cached := cache.Get(key)

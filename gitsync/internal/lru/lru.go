@@ -4,12 +4,17 @@ package lru
 import (
 	"container/list"
 	"sync"
+	"time"
 )
+
+// maxIdle is how long a fading cache keeps an entry that nobody asks for.
+const maxIdle = 10 * time.Minute
 
 // Cache drops its least recently used entries when full. It is safe for concurrent use.
 type Cache[K comparable, V any] struct {
 	mu      sync.Mutex
 	room    int
+	fading  bool
 	order   list.List
 	entries map[K]*list.Element
 }
@@ -18,11 +23,20 @@ type entry[K comparable, V any] struct {
 	key    K
 	value  V
 	weight int
+	used   time.Time
 }
 
 // New returns a cache whose entries weigh at most capacity together.
 func New[K comparable, V any](capacity int) *Cache[K, V] {
 	return &Cache[K, V]{room: capacity, entries: map[K]*list.Element{}}
+}
+
+// NewFading is New for a cache that is seldom full. Each Put also drops what has long gone unused, so
+// that the size follows what is in use and does not creep up to the capacity.
+func NewFading[K comparable, V any](capacity int) *Cache[K, V] {
+	c := New[K, V](capacity)
+	c.fading = true
+	return c
 }
 
 // Get returns the value and counts as a use of it.
@@ -34,7 +48,9 @@ func (c *Cache[K, V]) Get(key K) (value V, ok bool) {
 		return value, false
 	}
 	c.order.MoveToFront(e)
-	return e.Value.(entry[K, V]).value, true
+	found := e.Value.(*entry[K, V])
+	found.used = time.Now()
+	return found.value, true
 }
 
 // Put stores the value in place of the key's earlier one.
@@ -44,15 +60,19 @@ func (c *Cache[K, V]) Put(key K, value V, weight int) {
 	if e, ok := c.entries[key]; ok {
 		c.remove(e)
 	}
-	c.entries[key] = c.order.PushFront(entry[K, V]{key, value, weight})
+	now := time.Now()
+	c.entries[key] = c.order.PushFront(&entry[K, V]{key, value, weight, now})
 	c.room -= weight
-	for c.room < 0 {
-		c.remove(c.order.Back())
+	for last := c.order.Back(); last != nil; last = c.order.Back() {
+		if faded := c.fading && now.Sub(last.Value.(*entry[K, V]).used) > maxIdle; !faded && c.room >= 0 {
+			return
+		}
+		c.remove(last)
 	}
 }
 
 func (c *Cache[K, V]) remove(e *list.Element) {
-	old := c.order.Remove(e).(entry[K, V])
+	old := c.order.Remove(e).(*entry[K, V])
 	delete(c.entries, old.key)
 	c.room += old.weight
 }

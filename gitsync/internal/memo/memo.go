@@ -18,7 +18,7 @@ type Cache[K comparable, V any] struct {
 
 // New makes a cache of about so many bytes.
 func New[K comparable, V any](bytes int) *Cache[K, V] {
-	return &Cache[K, V]{values: lru.New[K, V](bytes)}
+	return &Cache[K, V]{values: lru.NewFading[K, V](bytes)}
 }
 
 // Load returns the value for key, calling load for it and its size if need be. Errors are not kept.
