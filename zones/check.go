@@ -273,7 +273,7 @@ func (z *Zone) checkCuts() {
 // grantCutOff returns another team's grant below a delegation or DNAME. A delegation to one of the
 // policy's own zones cuts off nothing, as the grants go on to hold there.
 func (z *Zone) grantCutOff(rec *Record, below grantIndex) record.Name {
-	if rec.Type == record.NS && z.children[rec.Name] {
+	if _, isChild := z.children[rec.Name]; isChild && rec.Type == record.NS {
 		return ""
 	}
 	return below.notOf(z.Setting, rec.Name, rec.Team)

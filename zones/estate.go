@@ -211,7 +211,7 @@ func (e *Estate) settings(blocks map[record.Name][]*block, strays bool) map[reco
 	for _, name := range names {
 		settings[name] = &Setting{
 			Name: name, ZonePolicy: e.Policy.Zones[name], grants: map[record.Name]string{},
-			children: map[record.Name]bool{}, ignored: map[record.Name]bool{}, childRules: map[record.Name][]*Rule{},
+			children: map[record.Name][]*Rule{}, ignored: map[record.Name]bool{},
 			Members: map[string]Member{NoTeam: {Strategy: FullSync, Partial: strays}},
 		}
 		for _, ignored := range settings[name].Ignore {
@@ -242,10 +242,11 @@ func (e *Estate) settings(blocks map[record.Name][]*block, strays bool) map[reco
 		}
 		// What a parent zone holds at or under a child's name still belongs to whoever holds that name.
 		for above, ok := e.Policy.ZoneOf(name.Parent()); ok; above, ok = e.Policy.ZoneOf(above.Parent()) {
-			settings[above].children[name] = true
+			var rules []*Rule
 			for _, b := range blocks[name] {
-				settings[above].childRules[name] = append(settings[above].childRules[name], b.rules...)
+				rules = append(rules, b.rules...)
 			}
+			settings[above].children[name] = rules
 			for granted, team := range settings[name].grants {
 				if granted.Within(name) {
 					grant(settings[above], granted, team)

@@ -19,13 +19,11 @@ type Setting struct {
 	Members map[string]Member
 
 	grants map[record.Name]string
-	// children are the policy's zones below this one.
-	children map[record.Name]bool
+	// children are the policy's zones below this one, each with its discovery rules.
+	children map[record.Name][]*Rule
 	ignored  map[record.Name]bool
 	// misfiled are the sets of this zone that a file declares under a zone above it.
 	misfiled []record.Key
-	// childRules are the discovery rules of each child.
-	childRules map[record.Name][]*Rule
 }
 
 // Member is a team, as one zone needs to know it.
@@ -61,11 +59,12 @@ func (s *Setting) Ignores(name record.Name) bool {
 func (s *Setting) MarkDomain() record.Name { return MarkLabel + "." + s.Name }
 
 // ChildRules returns the discovery rules of one of the zones below this one.
-func (s *Setting) ChildRules(child record.Name) []*Rule { return s.childRules[child] }
+func (s *Setting) ChildRules(child record.Name) []*Rule { return s.children[child] }
 
 // Child returns the longest of the policy's zones below this one that the name is within.
 func (s *Setting) Child(name record.Name) (record.Name, bool) {
-	return longestMatch(s.children, name)
+	child, _ := longestMatch(s.children, name)
+	return child, child != ""
 }
 
 // Denial says why the team may not write at a name of the zone, or "" if it may.
