@@ -2,7 +2,7 @@ package gandi_test
 
 import (
 	"context"
-	"errors"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -11,6 +11,7 @@ import (
 	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/reconcile/provider/gandi"
 	"github.com/zonegate/zonegate/reconcile/provider/gandi/ganditest"
+	"github.com/zonegate/zonegate/reconcile/provider/internal/errortest"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
@@ -69,12 +70,7 @@ func write(t *testing.T, p *gandi.Provider, before, after *record.Set) error {
 	return p.Write(t.Context(), zone, []provider.Edit{{Before: before, After: after}})
 }
 
-func wantError(t *testing.T, err, kind error, text string) {
-	t.Helper()
-	if !errors.Is(err, kind) || err != nil && (!strings.Contains(err.Error(), text) || strings.Contains(err.Error(), token)) {
-		t.Errorf("got %v; want %v with %q and no token", err, kind, text)
-	}
-}
+var wantError = errortest.Want(regexp.MustCompile(regexp.QuoteMeta(token)))
 
 func wantEqual[T any](t *testing.T, got, want T) {
 	t.Helper()

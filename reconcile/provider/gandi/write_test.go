@@ -2,6 +2,7 @@ package gandi_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"testing"
@@ -168,7 +169,9 @@ func TestCancelledWriteReturns(t *testing.T) {
 	for range 2 {
 		err := p.Write(ctx, zone, []provider.Edit{{After: newSet}})
 		wantError(t, err, provider.ErrUnavailable, "")
-		wantError(t, err, context.Canceled, "")
+		if !errors.Is(err, context.Canceled) {
+			t.Errorf("%v does not wrap its cause", err)
+		}
 	}
 	wantEqual(t, len(server.Requests()), 1)
 }

@@ -2,14 +2,13 @@ package vultr_test
 
 import (
 	"context"
-	"errors"
 	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/zonegate/zonegate/reconcile/provider"
+	"github.com/zonegate/zonegate/reconcile/provider/internal/errortest"
 	"github.com/zonegate/zonegate/reconcile/provider/vultr"
 	"github.com/zonegate/zonegate/reconcile/provider/vultr/vultrtest"
 	"github.com/zonegate/zonegate/zones/record"
@@ -61,18 +60,7 @@ func write(t *testing.T, p provider.Provider, before, after *record.Set) error {
 	return p.Write(t.Context(), zone, []provider.Edit{{Before: before, After: after}})
 }
 
-// wantError expects one kind of error and no other, or none.
-func wantError(t *testing.T, err, kind error, text string) {
-	t.Helper()
-	if !errors.Is(err, kind) || err != nil && (!strings.Contains(err.Error(), text) || secrets.MatchString(err.Error())) {
-		t.Errorf("got %v; want %v with %q and no secret", err, kind, text)
-	}
-	for _, other := range []error{provider.ErrAuth, provider.ErrRefused, provider.ErrStale, provider.ErrUnavailable} {
-		if errors.Is(err, other) && !errors.Is(kind, other) {
-			t.Errorf("%v is also %q", err, other)
-		}
-	}
-}
+var wantError = errortest.Want(secrets)
 
 func wantEqual[T any](t *testing.T, got, want T) {
 	t.Helper()
