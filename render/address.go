@@ -10,7 +10,7 @@ import (
 	"github.com/zonegate/zonegate/zones/record"
 )
 
-var errNoAddress = errors.New("has no address yet")
+var errNoAddress = record.CauseNoAddress.Wrap(errors.New("has no address yet"))
 
 // listing returns the objects of a kind, or why they are not known.
 func (c Cluster) listing(kind zones.Kind) (map[string][]*Object, error) {

@@ -225,7 +225,7 @@ func (o *Object) ttl(rule *zones.Rule) (uint32, error) {
 	}
 	ttl, err := record.ParseTTL(text)
 	if err != nil {
-		return 0, fmt.Errorf("%s has a bad TTL annotation: %w", o.Ref, err)
+		return 0, record.CauseBadTTL.Wrap(fmt.Errorf("%s has a bad TTL annotation: %w", o.Ref, err))
 	}
 	return ttl, nil
 }

@@ -196,11 +196,12 @@ func (z *Zone) checkNames() {
 			if dropped[first] && dropped[second] {
 				continue
 			}
-			code, message := collision(first, second)
-			if message == "" {
+			problem, collides := collision(first, second)
+			if !collides {
 				continue
 			}
-			z.reject(second, code, message)
+			z.keep(second.Team, second.Key())
+			z.report(second, problem)
 			dropped[first], dropped[second] = true, true
 		}
 	}
@@ -215,19 +216,19 @@ func (z *Zone) drop(dropped map[*Record]bool) {
 
 // collision says why two records cannot both stand at one name. A record with no type follows an
 // object, and may turn out to be of any address type.
-func collision(first, second *Record) (record.Code, string) {
+func collision(first, second *Record) (problem record.Problem, collides bool) {
 	a, b := first.Type, second.Type
 	switch {
 	case !first.Providers.overlaps(second.Providers):
-		return "", ""
+		return record.Problem{}, false
 	case a == b && a != "":
-		return record.CodeDuplicate, fmt.Sprintf("%s is declared twice, at %s and %s; put all its values in one record", first.Key(), first.At, second.At)
+		return record.Errorf(record.CodeDuplicate, second.At, "%s is declared twice, at %s and %s; put all its values in one record", first.Key(), first.At, second.At), true
 	case a == "" && (b == "" || b.IsAddress()) || b == "" && a.IsAddress():
-		return record.CodeDuplicate, fmt.Sprintf("%s is given an address twice, at %s and %s; keep one, or give each its own type", first.Name, first.At, second.At)
+		return record.Errorf(record.CodeDuplicate, second.At, "%s is given an address twice, at %s and %s; keep one, or give each its own type", first.Name, first.At, second.At), true
 	case a != "" && b != "" && a.Clashes(b):
-		return record.CodeConflict, fmt.Sprintf("%s cannot have both %s (%s) and %s (%s) records; remove one", first.Name, a, first.At, b, second.At)
+		return record.Errorf(record.CodeConflict, second.At, "%s cannot have both %s (%s) and %s (%s) records; remove one", first.Name, a, first.At, b, second.At), true
 	}
-	return "", ""
+	return record.Problem{}, false
 }
 
 // checkCuts looks at the records that reach past their own name: delegations, DNAMEs and wildcards.

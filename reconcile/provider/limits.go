@@ -62,7 +62,7 @@ func (l *Limits) Check(zone record.Name, set *record.Set) error {
 	case !slices.Contains(l.Types, set.Type):
 		return fmt.Errorf("has no %s records", set.Type)
 	case set.TTL < l.MinTTL || set.TTL > maxTTL:
-		return fmt.Errorf("takes a TTL from %d to %d, not %d", l.MinTTL, maxTTL, set.TTL)
+		return record.CauseBadTTL.Wrap(fmt.Errorf("takes a TTL from %d to %d, not %d", l.MinTTL, maxTTL, set.TTL))
 	case l.MaxValues > 0 && len(set.Values) > l.MaxValues:
 		return fmt.Errorf("takes at most %d values in a set, not %d", l.MaxValues, len(set.Values))
 	case l.Rule != nil:

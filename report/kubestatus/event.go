@@ -120,15 +120,12 @@ func problemEvent(problem record.Problem, cluster render.Cluster) (event, bool) 
 }
 
 // classify returns a problem's Event type and reason, which is mostly its code in camel case.
-// Two cases have no code of their own, and are known by their words.
+// Two causes have a reason of their own.
 func classify(problem record.Problem) (kind, reason string) {
-	says := func(code record.Code, words string) bool {
-		return problem.Code == code && strings.Contains(problem.Message, words)
-	}
-	switch {
-	case says(record.CodeSourceUnknown, "no address yet"):
+	switch problem.Cause {
+	case record.CauseNoAddress:
 		return corev1.EventTypeNormal, "WaitingForAddress"
-	case says(record.CodeInvalid, "has a bad TTL annotation"), says(record.CodeProviderLimit, "takes a TTL"):
+	case record.CauseBadTTL:
 		return corev1.EventTypeWarning, "BadTTL"
 	}
 	for word := range strings.FieldsFuncSeq(string(problem.Code), func(r rune) bool { return r == '-' }) {

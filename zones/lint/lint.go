@@ -3,7 +3,6 @@
 package lint
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -121,8 +120,7 @@ func (f *Findings) checkZone(zone *zones.Zone, public func(string) bool) {
 func silenced(rec *zones.Record, code record.Code) bool { return slices.Contains(rec.Silence, code) }
 
 func warn(zone *zones.Zone, rec *zones.Record, code record.Code, format string, args ...any) record.Problem {
-	return record.Problem{
-		Severity: record.Warning, Code: code, Message: fmt.Sprintf(format, args...),
-		Position: rec.At, Team: rec.Team, Zone: zone.Name, Name: rec.Name,
-	}
+	problem := record.Warnf(code, rec.At, format, args...)
+	problem.Team, problem.Zone, problem.Name = rec.Team, zone.Name, rec.Name
+	return problem
 }

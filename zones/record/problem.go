@@ -2,6 +2,7 @@ package record
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -54,6 +55,32 @@ func SilenceableCodes() []Code {
 	return []Code{CodeCNAMETarget, CodeDanglingTarget, CodeDMARCSyntax, CodePrivateAddress, CodeShadowed, CodeSPFDuplicate, CodeSPFSyntax}
 }
 
+// Cause tells apart the problems of one code that a caller treats differently. Most problems have none.
+type Cause string
+
+// The causes that callers ask about.
+const (
+	// CauseNoAddress means that a cluster object has not been given an address yet.
+	CauseNoAddress Cause = "no-address"
+	// CauseBadTTL means that a TTL cannot be read, or is outside the provider's range.
+	CauseBadTTL Cause = "bad-ttl"
+	// CauseEmptyFile means that a file holds no YAML document.
+	CauseEmptyFile Cause = "empty-file"
+)
+
+// Wrap returns an error that reads the same as err. A problem built from it by Errorf or Warnf has the cause c.
+func (c Cause) Wrap(err error) error { return &causedError{error: err, cause: c} }
+
+type causedError struct {
+	error
+	cause Cause
+}
+
+func (e *causedError) Unwrap() error { return e.error }
+
+// Line is a line number that a message mentions without its file. Format it with %d.
+type Line int
+
 // Position is a place in a file. Lines start at 1; 0 means the whole file.
 type Position struct {
 	File string `json:"file,omitempty"`
@@ -80,16 +107,54 @@ type Problem struct {
 	Name Name `json:"name,omitempty"`
 	// Object is the cluster object concerned, as kind/namespace/name.
 	Object string `json:"object,omitempty"`
+	// Cause narrows the code down, where a caller needs that. It is not stored.
+	Cause Cause `json:"-"`
+
+	// unplaced is the message without the line numbers that it mentions. It is empty if there are none.
+	unplaced string
 }
 
-// Errorf builds an error at a position.
+// Errorf builds an error at a position. Pass any place that the message mentions as a Position or a Line,
+// so that Identity can leave its line number out. An argument made by Cause.Wrap sets the problem's Cause.
 func Errorf(code Code, at Position, format string, args ...any) Problem {
-	return Problem{Severity: Error, Code: code, Position: at, Message: fmt.Sprintf(format, args...)}
+	return newProblem(Error, code, at, format, args...)
 }
 
-// Warnf builds a warning at a position.
+// Warnf builds a warning at a position. It treats its arguments as Errorf does.
 func Warnf(code Code, at Position, format string, args ...any) Problem {
-	return Problem{Severity: Warning, Code: code, Position: at, Message: fmt.Sprintf(format, args...)}
+	return newProblem(Warning, code, at, format, args...)
+}
+
+func newProblem(severity Severity, code Code, at Position, format string, args ...any) Problem {
+	problem := Problem{Severity: severity, Code: code, Position: at, Message: fmt.Sprintf(format, args...)}
+	unplaced, mentionsPlace := slices.Clone(args), false
+	for i, arg := range args {
+		switch arg := arg.(type) {
+		case Position:
+			unplaced[i], mentionsPlace = Position{File: arg.File}, true
+		case Line:
+			unplaced[i], mentionsPlace = Line(0), true
+		case error:
+			if caused, ok := errors.AsType[*causedError](arg); ok {
+				problem.Cause = caused.cause
+			}
+		}
+	}
+	if mentionsPlace {
+		problem.unplaced = fmt.Sprintf(format, unplaced...)
+	}
+	return problem
+}
+
+// Identity returns the problem without its own line and without the lines that its message mentions. Two
+// problems have equal identities if they differ only in those lines, as when an edit above a faulty record
+// moves it down. The result is for comparing, not for showing. JSON does not keep which lines a message
+// mentions, so compare problems as they were built.
+func (p Problem) Identity() Problem {
+	p.Line = 0
+	p.Message = cmp.Or(p.unplaced, p.Message)
+	p.unplaced = ""
+	return p
 }
 
 func (p Problem) String() string {

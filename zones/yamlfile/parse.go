@@ -93,7 +93,9 @@ func (d *Doc) parse(saved source) *yaml.Node {
 		err := decoder.Decode(&document)
 		switch {
 		case errors.Is(err, io.EOF) && root == nil:
-			d.report(record.CodeInvalid, 1, `the file is empty; to declare no records on purpose, write "zones: {}"`)
+			empty := record.Errorf(record.CodeInvalid, record.Position{File: d.path, Line: 1}, `the file is empty; to declare no records on purpose, write "zones: {}"`)
+			empty.Cause = record.CauseEmptyFile
+			d.add(empty)
 			return nil
 		case errors.Is(err, io.EOF):
 			if d.withinBounds(root) && saved.guessed {
@@ -168,18 +170,22 @@ func (d *Doc) Errorf(node *yaml.Node, format string, args ...any) {
 
 // Duplicate reports that the node repeats what an earlier line said.
 func (d *Doc) Duplicate(node *yaml.Node, what string, firstLine int) {
-	d.report(record.CodeDuplicate, node.Line, fmt.Sprintf("%s is given twice, at line %d and line %d; keep one", what, firstLine, node.Line))
+	d.add(record.Errorf(record.CodeDuplicate, d.At(node), "%s is given twice, at line %d and line %d; keep one", what, record.Line(firstLine), record.Line(node.Line)))
 }
 
 func (d *Doc) report(code record.Code, line int, message string) {
+	d.add(record.Errorf(code, record.Position{File: d.path, Line: line}, "%s", message))
+}
+
+func (d *Doc) add(problem record.Problem) {
 	d.errors++
 	switch {
 	case d.errors == maxProblems+1:
-		message = fmt.Sprintf("more errors follow; only the first %d in a file are shown", maxProblems)
+		problem = record.Errorf(problem.Code, problem.Position, "more errors follow; only the first %d in a file are shown", maxProblems)
 	case d.errors > maxProblems:
 		return
 	}
-	d.problems = append(d.problems, record.Errorf(code, record.Position{File: d.path, Line: line}, "%s", message))
+	d.problems = append(d.problems, problem)
 }
 
 // extent is the size of a node with its aliases expanded.

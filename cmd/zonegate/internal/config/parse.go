@@ -76,7 +76,7 @@ func unreadable(problems []record.Problem, data []byte) Problems {
 	lines := strings.Split(string(yamlfile.Clean(data)), "\n")
 	for i, problem := range problems {
 		switch {
-		case strings.HasPrefix(problem.Message, "the file is empty"):
+		case problem.Cause == record.CauseEmptyFile:
 			problems[i].Message = `the file is empty; it needs at least "owner" and "providers"`
 		case problem.Line > 0 && problem.Line <= len(lines) && credentialKey.MatchString(lines[problem.Line-1]):
 			problems[i].Message = "this line is not plain YAML; check its indentation and brackets, and write a credential as " + credentialForms()
