@@ -23,8 +23,9 @@ type Estate struct {
 	policyProblems []record.Problem
 	files          map[string]*teamFile
 	problems       []record.Problem
-	// strays is true if some file is of no team in the policy.
-	strays bool
+	// unattributed is true if some file may declare records that cannot be attributed to a team: it is of
+	// no team in the policy, or its encoding hides its names. Names that no team's file speaks for then get no deletions.
+	unattributed bool
 }
 
 // Team is what a team's files say about the team as a whole.
@@ -148,16 +149,17 @@ func (e *Estate) assemble(files []*teamFile, previous *Estate) {
 		e.Teams[name] = &Team{}
 	}
 	blocks := map[record.Name][]*block{}
-	strays := false
 	teamNames, zoneNames := slices.Sorted(maps.Keys(e.Teams)), slices.Sorted(maps.Keys(e.Policy.Zones))
 	for _, file := range files {
 		team := e.Teams[file.team]
 		if team == nil {
-			strays, team = true, &Team{}
+			e.unattributed = true
+			team = &Team{}
 			e.report(file.team, record.Errorf(record.CodeNotGranted, record.Position{File: file.Path, Line: 1},
 				"the path names the team %q, which is not in the policy; add it there, or rename the file%s",
 				file.team, suggest(e.problems, ": ", file.team, teamNames)))
 		}
+		e.unattributed = e.unattributed || file.misencoded
 		e.join(team, file)
 		for _, b := range file.blocks {
 			if _, known := e.Policy.Zones[b.zone]; known {
@@ -172,12 +174,11 @@ func (e *Estate) assemble(files []*teamFile, previous *Estate) {
 	for _, team := range e.Teams {
 		team.Strategy = cmp.Or(team.Strategy, FullSync)
 		// A file under an unknown name may be a renamed one, whose records are still wanted.
-		team.Partial = team.Partial || strays && len(team.Files) == 0
+		team.Partial = team.Partial || e.unattributed && len(team.Files) == 0
 	}
-	e.strays = strays
 	settings := e.settingsOf(previous, blocks)
 	if settings == nil {
-		settings = e.settings(blocks, strays)
+		settings = e.settings(blocks)
 	}
 	for name, setting := range settings {
 		if zone := previous.Zones[name]; zone != nil && zone.builtFrom(setting, blocks[name]) {
@@ -194,8 +195,7 @@ func (e *Estate) join(team *Team, file *teamFile) {
 		e.report(file.team, record.Errorf(record.CodeConflict, file.strategyAt, "the strategy is %s here but %s in another of the team's files (%s); say it once",
 			file.strategy, team.Strategy, someOf(team.Files)))
 	}
-	caution := []Strategy{FullSync, DryRun, Disabled}
-	if slices.Index(caution, file.strategy) > slices.Index(caution, team.Strategy) {
+	if slices.Index(strategies, file.strategy) > slices.Index(strategies, team.Strategy) {
 		team.Strategy = file.strategy
 	}
 	team.Approve = append(team.Approve, file.approve...)
@@ -204,7 +204,7 @@ func (e *Estate) join(team *Team, file *teamFile) {
 }
 
 // settings cuts the policy and the teams down to what bears on each zone.
-func (e *Estate) settings(blocks map[record.Name][]*block, strays bool) map[record.Name]*Setting {
+func (e *Estate) settings(blocks map[record.Name][]*block) map[record.Name]*Setting {
 	discovering := map[string][]record.Name{}
 	settings := make(map[record.Name]*Setting, len(e.Policy.Zones))
 	names := slices.Sorted(maps.Keys(e.Policy.Zones))
@@ -212,7 +212,7 @@ func (e *Estate) settings(blocks map[record.Name][]*block, strays bool) map[reco
 		settings[name] = &Setting{
 			Name: name, ZonePolicy: e.Policy.Zones[name], grants: map[record.Name]string{},
 			children: map[record.Name][]*Rule{}, ignored: map[record.Name]bool{},
-			Members: map[string]Member{NoTeam: {Strategy: FullSync, Partial: strays}},
+			Members: map[string]Member{NoTeam: {Strategy: FullSync, Partial: e.unattributed}},
 		}
 		for _, ignored := range settings[name].Ignore {
 			settings[name].ignored[ignored] = true

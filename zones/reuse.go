@@ -25,7 +25,7 @@ func (f *teamFile) sharing(earlier *teamFile) *teamFile {
 // settingsOf returns the previous estate's settings if only records have changed, and else nil.
 func (e *Estate) settingsOf(previous *Estate, blocks map[record.Name][]*block) map[record.Name]*Setting {
 	sameStanding := func(a, b *Team) bool { return a.Strategy == b.Strategy && a.Partial == b.Partial }
-	if e.Policy != previous.Policy || e.strays != previous.strays || !maps.EqualFunc(e.Teams, previous.Teams, sameStanding) {
+	if e.Policy != previous.Policy || e.unattributed != previous.unattributed || !maps.EqualFunc(e.Teams, previous.Teams, sameStanding) {
 		return nil
 	}
 	settings := make(map[record.Name]*Setting, len(previous.Zones))

@@ -1,9 +1,7 @@
 package zones
 
 import (
-	"bytes"
 	"iter"
-	"regexp"
 	"strings"
 
 	"gopkg.in/yaml.v3"
@@ -12,25 +10,12 @@ import (
 	"github.com/zonegate/zonegate/zones/yamlfile"
 )
 
-// Strategy says what is done with a team's plan.
-type Strategy string
-
-// FullSync applies the plan, DryRun holds it, and Disabled makes none.
-const (
-	FullSync Strategy = "FullSync"
-	DryRun   Strategy = "DryRun"
-	Disabled Strategy = "Disabled"
-)
-
 // DefaultTTL applies where neither a record nor its block gives one.
 const DefaultTTL = 300
 
 var (
 	teamFileKeys = []string{"strategy", "approve", "zones"}
-	strategies   = []Strategy{FullSync, DryRun, Disabled}
 	blockKeys    = []string{"ttl", "records", "discover"}
-	// heldStrategy finds a DryRun or Disabled that an error kept from being read.
-	heldStrategy = regexp.MustCompile(`(?im)^[^#\n]*\b(dry.?run|disabled)["']?\s*(#.*)?$|^[^#\n]*\bstrategy\W+(dry.?run|disabled)`)
 )
 
 // teamFile is one parsed file. It does not depend on the policy, so it is reused while its bytes are the same.
@@ -42,9 +27,11 @@ type teamFile struct {
 	approve    []string
 	blocks     []*block
 	// partial is true if the file may declare something that was not read.
-	partial  bool
-	problems []record.Problem
-	aliased  int
+	partial bool
+	// misencoded is true if the file was refused for its encoding.
+	misencoded bool
+	problems   []record.Problem
+	aliased    int
 }
 
 // block is what one file says about one zone.
@@ -73,26 +60,20 @@ func parseTeamFile(source File, team string) *teamFile {
 			file := &teamFile{File: source, team: team}
 			teamParser{doc, file}.parseRoot(root)
 			file.partial, file.problems = file.partial || doc.Lossy(), doc.Problems()
+			file.misencoded = doc.Misencoded()
 			if root != nil {
 				file.aliased = doc.Aliased()
 			}
 			return file
 		})
 	}
-	if file.partial && (file.strategy == "" || file.strategy == FullSync) && mentionsHold(source.Data) {
+	if file.partial && (file.strategy == "" || file.strategy == FullSync) && statesCautiousStrategy(source.Data) {
 		file.strategy = DryRun
 	}
 	for i := range file.problems {
 		file.problems[i].Team = team
 	}
 	return file
-}
-
-// mentionsHold spares most files the regular expression, which takes seconds on a large one.
-func mentionsHold(data []byte) bool {
-	data = yamlfile.Clean(data)
-	lower := bytes.ToLower(data)
-	return (bytes.Contains(lower, []byte("dry")) || bytes.Contains(lower, []byte("abled"))) && heldStrategy.Match(data)
 }
 
 // whole runs a step, and marks the file as partial if the step finds an error.

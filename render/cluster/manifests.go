@@ -14,6 +14,8 @@ import (
 
 	"github.com/zonegate/zonegate/render"
 	"github.com/zonegate/zonegate/zones"
+	"github.com/zonegate/zonegate/zones/textfile"
+	"github.com/zonegate/zonegate/zones/yamlfile"
 )
 
 const maxManifestBytes = 256 << 20
@@ -39,15 +41,28 @@ func ParseManifests(name string, data []byte) (render.Cluster, error) {
 	if len(data) > maxManifestBytes {
 		return nil, fmt.Errorf("%s: larger than the limit of %d MiB", name, maxManifestBytes>>20)
 	}
+	text, refusal := textfile.Decode(name, data)
+	if refusal != nil {
+		return nil, refusal
+	}
+	text = text.WithLF()
 	m := manifests{name: name, objects: map[zones.ObjectRef]manifestObject{}}
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	decoder := yaml.NewDecoder(bytes.NewReader(text.Data))
 	empty := true
 	for {
 		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
 			break
-		} else if err != nil {
+		}
+		if err != nil {
+			if refusal := yamlfile.CheckEncoding(text, nil); refusal != nil {
+				return nil, refusal
+			}
 			return nil, m.yamlError(1, err)
+		}
+		if refusal := yamlfile.CheckEncoding(text, &document); refusal != nil {
+			return nil, refusal
 		}
 		if len(document.Content) == 0 || document.Content[0].Tag == "!!null" {
 			continue

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/zonegate/zonegate/render"
 	"github.com/zonegate/zonegate/zones"
@@ -141,4 +142,27 @@ func FuzzParseManifests(f *testing.F) {
 			t.Errorf("got %v with error %v", got, err)
 		}
 	})
+}
+
+func TestManifestsAreDecodedLikeOtherFiles(t *testing.T) {
+	const object = "apiVersion: v1\nkind: Service\nmetadata: {name: a, labels: {city: Köln}}\n"
+	want, err := ParseManifests("m", []byte(object))
+	if err != nil {
+		t.Fatal(err)
+	}
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(object)
+	for _, text := range []string{utf16, "# caf\xe9\n" + object} {
+		if got, err := ParseManifests("m", []byte(text)); err != nil || !cmp.Equal(got, want, compareAddrs) {
+			t.Errorf("%q: got %v, %v", text, got, err)
+		}
+	}
+	for text, want := range map[string]string{
+		strings.Replace(object, "ö", "\xf6", 1): "m:3: this line is not UTF-8; if the file is Windows-1252 or Latin-1, convert it with: iconv",
+		"kind: List\nitems:\xa0[]\n":            "m:2: this line is not UTF-8",
+		utf16[2:]:                               "m:1: the file has zero bytes",
+	} {
+		if _, err := ParseManifests("m", []byte(text)); err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", text, err, want)
+		}
+	}
 }

@@ -140,6 +140,8 @@ func check(owners zones.File, policy *zones.Policy, files []string) []gap {
 			g.whole = "there is no CODEOWNERS file"
 		} else if err != nil {
 			g.whole = fmt.Sprintf("CODEOWNERS cannot be checked (%v)", err)
+		} else if rules.misencoded != nil {
+			g.whole = fmt.Sprintf("CODEOWNERS cannot be read whole (%v)", rules.misencoded)
 		}
 		gaps = append(gaps, g)
 	}

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/zonegate/zonegate/zones"
 	"github.com/zonegate/zonegate/zones/codeowners"
 )
@@ -83,5 +85,23 @@ func TestHomeLabGetsOneFoldedLine(t *testing.T) {
 	v := version("zones", "zones: {x.com: {providers: p}}\nteams: {a: {names: x.com}}", "")
 	if pressing, rest := codeowners.Review(nil, v, v, []string{"zones/a.yaml", "zones/_policy.yaml"}); len(pressing) > 0 || len(rest) != 1 {
 		t.Errorf("got %v and %v", pressing, rest)
+	}
+}
+
+func TestAFaultOfEncodingIsNamedAsTheCause(t *testing.T) {
+	good := generated(t, "zones")
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(good)
+	for owners, want := range map[string]string{
+		"\ufeff* @root\n":    "",
+		"# caf\xe9\n" + good: "",
+		"#\n*\xa0@root\n":    "docs/CODEOWNERS:2: this line is not UTF-8",
+		utf16:                "iconv -f UTF-16 -t UTF-8 docs/CODEOWNERS",
+		utf16[2:]:            "iconv -f UTF-16LE -t UTF-8 docs/CODEOWNERS",
+	} {
+		v := version("zones", policy, owners)
+		_, rest := codeowners.Review(nil, v, v, nil)
+		if len(rest) != min(len(want), 1) || !strings.Contains(fmt.Sprint(rest), want) {
+			t.Errorf("%.40q: want %q, got %v", owners, want, rest)
+		}
 	}
 }

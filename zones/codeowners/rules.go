@@ -1,6 +1,7 @@
 package codeowners
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -10,6 +11,7 @@ import (
 	parser "github.com/hmarr/codeowners"
 
 	"github.com/zonegate/zonegate/zones"
+	"github.com/zonegate/zonegate/zones/textfile"
 )
 
 const (
@@ -37,6 +39,8 @@ type rule struct {
 type ruleset struct {
 	rules []rule
 	work  int
+	// misencoded is the first fault of encoding outside the comments. The other lines still count.
+	misencoded *textfile.Error
 }
 
 // parse skips invalid lines, as GitHub does.
@@ -46,12 +50,21 @@ func parse(file zones.File) (*ruleset, error) {
 	} else if len(file.Data) >= maxSize {
 		return nil, errors.New("GitHub ignores a file of 3 MB or more")
 	}
-	set, number, tried, globBytes := &ruleset{}, 0, 0, 0
-	for line := range strings.Lines(string(file.Data)) {
+	text, refusal := textfile.Decode(file.Path, file.Data)
+	// It is the forge that enforces the file, and nothing says that a forge reads UTF-16.
+	if utf16 := text.RequireUTF8(); utf16 != nil {
+		return nil, cmp.Or(refusal, utf16)
+	}
+	set := &ruleset{misencoded: refusal}
+	number, tried, globBytes := 0, 0, 0
+	for line := range strings.Lines(string(text.Data)) {
 		number++
 		line, _, _ = strings.Cut(line, "#")
 		if line = strings.TrimSpace(line); line == "" {
 			continue
+		}
+		if set.misencoded == nil && text.Replaced && strings.Contains(line, textfile.Replacement) {
+			set.misencoded = text.NotUTF8(number)
 		}
 		pattern, owners := cutPattern(line)
 		literal := pattern != "" && pattern[0] == '/' && !strings.ContainsAny(pattern, `*?\`)

@@ -13,6 +13,7 @@ import (
 	"github.com/miekg/dns"
 
 	"github.com/zonegate/zonegate/zones/record"
+	"github.com/zonegate/zonegate/zones/textfile"
 )
 
 const (
@@ -158,16 +159,23 @@ func (r *bindReader) readFile(path string) error {
 	if err != nil {
 		return err
 	}
+	text, refusal := textfile.Decode(path, data)
+	if refusal != nil {
+		return refusal
+	}
+	text = text.WithLF()
 	r.reading, r.read = append(r.reading, resolved), append(r.read, resolved)
 	defer func() { r.reading = r.reading[:len(r.reading)-1] }()
 
-	lines := zoneFileLines(data)
+	lines := strings.Split(string(text.Data), "\n")
 	for next := 0; next < len(lines); {
 		var s statement
 		s, next = nextStatement(lines, next)
 		at := record.Position{File: path, Line: s.line}
 		r.pending = append(r.pending, s.comments...)
 		switch {
+		case text.Replaced && s.hasReplacedBytes():
+			return text.NotUTF8(s.line)
 		case s.isTemplate():
 			return fmt.Errorf("%s: this is a template, not a zone file; render it first", at)
 		case len(s.words) == 0 && s.fault == "":

@@ -1,9 +1,10 @@
 package importer
 
 import (
-	"encoding/binary"
+	"slices"
 	"strings"
-	"unicode/utf16"
+
+	"github.com/zonegate/zonegate/zones/textfile"
 )
 
 // statement is one record or directive of a zone file, which parentheses may spread over several lines.
@@ -16,21 +17,6 @@ type statement struct {
 	text     string
 	// fault says why the words cannot be trusted.
 	fault string
-}
-
-// zoneFileLines cuts a file into lines, whichever way an editor saved it.
-func zoneFileLines(data []byte) []string {
-	text := string(data)
-	for mark, order := range map[string]binary.ByteOrder{"\xff\xfe": binary.LittleEndian, "\xfe\xff": binary.BigEndian} {
-		if strings.HasPrefix(text, mark) {
-			units := make([]uint16, len(data)/2)
-			for i := range units {
-				units[i] = order.Uint16(data[2*i:])
-			}
-			text = string(utf16.Decode(units))
-		}
-	}
-	return strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(text, "\ufeff")), "\n")
 }
 
 // nextStatement reads the statement at lines[start], and returns the index after it. One whose
@@ -94,6 +80,11 @@ func (s *statement) scan(line string, open bool) bool {
 
 // bareWord drops a word's quotes, and keeps its escapes.
 var bareWord = strings.NewReplacer(`\\`, `\\`, `\"`, `\"`, `"`, "").Replace
+
+// hasReplacedBytes reports whether a word has bytes that were not UTF-8, given that the file has some.
+func (s *statement) hasReplacedBytes() bool {
+	return slices.ContainsFunc(s.words, func(word string) bool { return strings.Contains(word, textfile.Replacement) })
+}
 
 // isTemplate reports whether a template engine's brackets stand outside the quotes.
 func (s *statement) isTemplate() bool {

@@ -153,8 +153,8 @@ func octoParse(path string, data []byte) (*yaml.Node, error) {
 	const template = "this is a template, not a zone file; render it and import the result"
 	doc, root := yamlfile.Parse(path, data)
 	if root == nil {
-		empty, number := len(data) <= yamlfile.MaxSize, 0
-		for line := range strings.Lines(strings.TrimPrefix(string(data), "\ufeff")) {
+		empty, number := len(data) <= yamlfile.MaxSize && !doc.Misencoded(), 0
+		for line := range strings.Lines(string(yamlfile.Clean(data))) {
 			number++
 			content := strings.TrimSpace(octoContent.FindString(line))
 			if octoTemplate.MatchString(content) {

@@ -21,7 +21,7 @@ const (
 type doubt string
 
 const (
-	doubtMended doubt = `holds a non-breaking space, an invisible character or a pasted dash; type it again or, ` + asEscape + `"\u00a0"`
+	doubtPasted doubt = `holds a non-breaking space, an invisible character or a pasted dash; type it again or, ` + asEscape + `"\u00a0"`
 	doubtCut    doubt = `is cut at " #", where YAML starts a comment; quote the whole text, or put a space after the # of a comment`
 )
 
@@ -29,7 +29,7 @@ var tightComment = regexp.MustCompile(`^[ \t]+#\S`)
 
 // findDoubts compares each scalar with the text that it was read from, in one pass.
 func findDoubts(root *yaml.Node, s source) map[*yaml.Node]doubt {
-	if len(s.mended) == 0 && bytes.IndexByte(s.text, '#') < 0 {
+	if len(s.pasted) == 0 && bytes.IndexByte(s.text, '#') < 0 {
 		return nil
 	}
 	doubts := map[*yaml.Node]doubt{}
@@ -49,8 +49,8 @@ func findDoubts(root *yaml.Node, s source) map[*yaml.Node]doubt {
 			}
 		}
 		start, end := span(node, s.text, at)
-		if i, _ := slices.BinarySearch(s.mended, int32(start+1)); i < len(s.mended) && int(s.mended[i]) < end {
-			doubts[node] = doubtMended
+		if i, _ := slices.BinarySearch(s.pasted, int32(start+1)); i < len(s.pasted) && int(s.pasted[i]) < end {
+			doubts[node] = doubtPasted
 		} else if isPlain(node) && end < len(s.text) && s.text[end] <= ' ' && tightComment.Match(s.text[end:]) {
 			doubts[node] = doubtCut
 		}
@@ -111,6 +111,12 @@ func (d *Doc) straighten(node *yaml.Node, text, what string) (string, bool) {
 	return "", false
 }
 
+// hasPastedJoiner reports whether text is ASCII but for a joiner, which only other scripts have a use for.
+func hasPastedJoiner(text string) bool {
+	isOtherScript := func(r rune) bool { return r >= utf8.RuneSelf && !isJoiner(r) && !strings.ContainsRune(curlyQuotes, r) }
+	return strings.ContainsFunc(text, isJoiner) && !strings.ContainsFunc(text, isOtherScript)
+}
+
 func isASCII(text string) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
 }
@@ -169,16 +175,4 @@ func splitAtComma(a, b *yaml.Node) bool {
 	head, _, _ := strings.Cut(right, ";")
 	nextAddress := strings.Contains(left, "mailto:") && strings.Contains(head, "@") && !strings.Contains(head, "=")
 	return nextAddress || touching && strings.ContainsAny(left, "= ") && !strings.HasPrefix(right, "v=")
-}
-
-// checkGuess refuses a scalar that depends on which code page the file is in. Notes are not published.
-func (d *Doc) checkGuess(node *yaml.Node) {
-	if strings.ContainsFunc(node.Value, func(r rune) bool { return r >= utf8.RuneSelf && !strings.ContainsRune(curlyQuotes+dashes, r) }) {
-		d.Errorf(node, "the file is not UTF-8, so the letters on this line are uncertain; save it as UTF-8")
-	}
-	for i, child := range node.Content {
-		if node.Kind != yaml.MappingNode || i%2 == 0 || child.Anchor != "" || !strings.EqualFold(node.Content[i-1].Value, "note") {
-			d.checkGuess(child)
-		}
-	}
 }

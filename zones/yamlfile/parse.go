@@ -12,6 +12,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/zonegate/zonegate/zones/record"
+	"github.com/zonegate/zonegate/zones/textfile"
 )
 
 // MaxSize is the most bytes that a file may have.
@@ -39,7 +40,9 @@ type Doc struct {
 	lossy    bool
 	aliased  int
 	doubts   map[*yaml.Node]doubt
-	// cut holds the lists that are parsed in pieces, by their stand-ins.
+	// misencoded is true if the file was refused for its encoding.
+	misencoded bool
+	// cut maps each stand-in in the outline to the list that is parsed in pieces.
 	cut map[*yaml.Node]*cutList
 }
 
@@ -59,21 +62,29 @@ func (d *Doc) parseWhole(saved source, admitted bool) (root *yaml.Node) {
 
 // admit decodes the file, and reports whether it is fit for the parser.
 func (d *Doc) admit(data []byte) (saved source, ok bool) {
-	if len(data) <= MaxSize {
-		saved = decode(data)
-		data = saved.text
-	}
+	const tooLarge = "the file is over the size limit of %d MiB; split it"
 	if len(data) > MaxSize {
-		d.report(record.CodeInvalid, 0, fmt.Sprintf("the file is over the size limit of %d MiB; split it", MaxSize>>20))
+		d.report(record.CodeInvalid, 0, fmt.Sprintf(tooLarge, MaxSize>>20))
+		return saved, false
+	}
+	decoded, err := textfile.Decode(d.path, data)
+	if err != nil {
+		d.reportEncoding(record.CodeSyntax, err)
+		return saved, false
+	}
+	saved = mend(decoded)
+	data = saved.text
+	if len(data) > MaxSize { // decoding can make a file longer
+		d.report(record.CodeInvalid, 0, fmt.Sprintf(tooLarge, MaxSize>>20))
 		return saved, false
 	}
 	if !d.affordable(data) {
 		return saved, false
 	}
-	// yaml.v3 would count these as lines, which editors do not. A zero byte is left by a damaged encoding.
-	for _, rare := range []string{"\x00", "\u0085", "\u2028", "\u2029"} {
+	// yaml.v3 would count these as lines, which editors do not.
+	for _, rare := range []string{"\u0085", "\u2028", "\u2029"} {
 		if at := bytes.Index(data, []byte(rare)); at >= 0 {
-			d.report(record.CodeSyntax, lineAt(data, at), "the line holds an invisible line separator or control character; delete it, and save the file as UTF-8")
+			d.report(record.CodeSyntax, lineAt(data, at), "the line holds an invisible line separator; delete it")
 			return saved, false
 		}
 	}
@@ -98,17 +109,16 @@ func (d *Doc) parse(saved source) *yaml.Node {
 			d.add(empty)
 			return nil
 		case errors.Is(err, io.EOF):
-			if d.withinBounds(root) && saved.guessed {
-				d.checkGuess(root)
-			}
-			if d.errors > 0 {
+			if !d.withinBounds(root) || !d.soundlyEncoded(saved, root) {
 				return nil
 			}
 			d.doubts = findDoubts(root, saved)
 			return root
 		case err != nil:
-			line, message := explainSyntax(err, data)
-			d.report(record.CodeSyntax, line, message)
+			if d.soundlyEncoded(saved, nil) {
+				line, message := explainSyntax(err, data)
+				d.report(record.CodeSyntax, line, message)
+			}
 			return nil
 		case len(document.Content) == 0 || isBlank(document.Content[0]):
 		case root != nil:
@@ -118,6 +128,20 @@ func (d *Doc) parse(saved source) *yaml.Node {
 			root = document.Content[0]
 		}
 	}
+}
+
+// soundlyEncoded is CheckEncoding, with its error reported.
+func (d *Doc) soundlyEncoded(saved source, root *yaml.Node) bool {
+	err := CheckEncoding(saved.decoded, root)
+	if err != nil {
+		d.reportEncoding(record.CodeInvalid, err)
+	}
+	return err == nil
+}
+
+func (d *Doc) reportEncoding(code record.Code, err *textfile.Error) {
+	d.misencoded = true
+	d.report(code, err.At.Line, err.Message)
 }
 
 // affordable refuses, before it is parsed, a file that would take more memory than records of its size.
@@ -157,6 +181,9 @@ func (d *Doc) Errors() int { return d.errors }
 // Lossy reports whether some of the file may have gone unread: a syntax error, a repeated key, or
 // a list or mapping under an unknown key.
 func (d *Doc) Lossy() bool { return d.lossy }
+
+// Misencoded reports whether the file was refused for its encoding. Its one problem then quotes nothing from it.
+func (d *Doc) Misencoded() bool { return d.misencoded }
 
 // At returns the node's position.
 func (d *Doc) At(node *yaml.Node) record.Position {

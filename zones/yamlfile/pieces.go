@@ -49,7 +49,7 @@ func Read[T any](path string, data []byte, key string, read func(*Doc, *yaml.Nod
 
 func readInPieces[T any](path string, saved source, key string, size int, read func(*Doc, *yaml.Node) T) (result T, ok bool) {
 	d := &Doc{path: path, cut: map[*yaml.Node]*cutList{}}
-	if saved.guessed || len(saved.mended) > 0 {
+	if saved.decoded.Replaced || len(saved.pasted) > 0 {
 		return result, false
 	}
 	outline, lists := cutLists(saved.text, key, size)

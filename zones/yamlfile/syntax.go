@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 )
 
 var (
@@ -51,11 +50,11 @@ func explainSyntax(err error, data []byte) (line int, message string) {
 	if strings.Contains(message, "exceeded max depth") {
 		return line, "the file is nested deeper than the nesting limit of " + strconv.Itoa(maxDepth)
 	}
-	if strings.Contains(message, "UTF-8") || strings.Contains(message, "control characters") {
+	if strings.Contains(message, "control characters") {
 		unreadable := func(r rune) bool {
-			return r == utf8.RuneError || r < ' ' && r != '\t' && r != '\n' && r != '\r' || r >= 0x7f && r < 0xa0
+			return r == 0xfffe || r == 0xffff || r < ' ' && r != '\t' && r != '\n' && r != '\r' || r >= 0x7f && r < 0xa0
 		}
-		return lineAt(data, bytes.IndexFunc(data, unreadable)), "the line holds a control character or is not UTF-8; save the file as UTF-8"
+		return lineAt(data, bytes.IndexFunc(data, unreadable)), "the line holds a control character; delete it"
 	}
 	number := 0
 	for text := range bytes.Lines(data) {

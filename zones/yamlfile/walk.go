@@ -171,6 +171,10 @@ func (d *Doc) Text(node *yaml.Node, what string) (string, bool) {
 	if !ok {
 		return "", false
 	}
+	if hasPastedJoiner(text) {
+		d.Errorf(node, "%s has an invisible joiner (U+200C or U+200D) in it; type it again", what)
+		return "", false
+	}
 	return d.straighten(node, text, what)
 }
 

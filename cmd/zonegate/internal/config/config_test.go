@@ -199,3 +199,11 @@ func TestManual(t *testing.T) {
 		}
 	}
 }
+
+func TestAFaultOfEncodingIsNamedAlsoBesideACredential(t *testing.T) {
+	mustParse(t, "# caf\xe9\n"+minimal)
+	_, err := Parse("c.yaml", []byte(minimal+"statusToken: hunter2\xe9\n"))
+	if got := fmt.Sprint(err); !strings.Contains(got, "c.yaml:3: this line is not UTF-8") || strings.Contains(got, "hunter2") {
+		t.Errorf("got %s", got)
+	}
+}

@@ -44,7 +44,7 @@ type parser struct {
 func Parse(path string, data []byte) (*Config, error) {
 	doc, root := yamlfile.Parse(path, data)
 	if root == nil {
-		return nil, unreadable(doc.Problems(), data)
+		return nil, unreadable(doc, data)
 	}
 	hideRunOnKeys(root)
 	c := Default()
@@ -72,10 +72,12 @@ func Parse(path string, data []byte) (*Config, error) {
 var credentialKey = regexp.MustCompile(`(?i)(token|secret|key|password)["']?\s*:`)
 
 // unreadable rewords the errors of a file that is not YAML. Those on a line with a credential may quote it.
-func unreadable(problems []record.Problem, data []byte) Problems {
+func unreadable(doc *yamlfile.Doc, data []byte) Problems {
+	problems := doc.Problems()
 	lines := strings.Split(string(yamlfile.Clean(data)), "\n")
 	for i, problem := range problems {
 		switch {
+		case doc.Misencoded(): // the message quotes nothing
 		case problem.Cause == record.CauseEmptyFile:
 			problems[i].Message = `the file is empty; it needs at least "owner" and "providers"`
 		case problem.Line > 0 && problem.Line <= len(lines) && credentialKey.MatchString(lines[problem.Line-1]):
