@@ -1,0 +1,2 @@
+approve: ["4de11f475bde"]
+zones: {}

@@ -1,0 +1,2 @@
+approve: ["82e6bf76dc3f"]
+zones: {}
