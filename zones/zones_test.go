@@ -1,7 +1,9 @@
 package zones_test
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -206,7 +208,7 @@ func TestSymlinkIsRefused(t *testing.T) {
 		t.Fatal(err)
 	}
 	if err := os.Symlink("team-b.yaml", filepath.Join(dir, "team-a.yml")); err != nil {
-		t.Skip(err)
+		t.Fatal(err)
 	}
 	estate, err := zones.LoadDir(dir)
 	if err != nil {
@@ -218,9 +220,14 @@ func TestSymlinkIsRefused(t *testing.T) {
 }
 
 func TestRealEstate(t *testing.T) {
-	estate, err := zones.LoadDir("../../shared/samples/justice/zones")
+	// The samples are kept beside the checkout. Only the lack of all of them is a reason to skip.
+	const samples = "../../shared/samples"
+	if _, err := os.Stat(samples); errors.Is(err, fs.ErrNotExist) {
+		t.Skip("there are no samples beside the repository")
+	}
+	estate, err := zones.LoadDir(samples + "/justice/zones")
 	if err != nil {
-		t.Skip(err)
+		t.Fatal(err)
 	}
 	sets := 0
 	for _, zone := range estate.Zones {
