@@ -82,7 +82,7 @@ func (c Cluster) poolNodes(source *zones.Source) (*zones.Address, error) {
 }
 
 // pool joins two addresses, of which the first may be nil. A host name cannot be joined to anything,
-// so IP addresses beat it, and of two the first in order counts.
+// so IP addresses win over it. Of two host names, the alphabetically first wins.
 func pool(a, b *zones.Address) *zones.Address {
 	switch {
 	case a == nil, a.Host != "" && (b.Host == "" || b.Host < a.Host):

@@ -13,7 +13,7 @@ import (
 
 // discover adds the records that the zone's rules find.
 func (r *renderer) discover() {
-	var claims []claim
+	var candidates []candidate
 	for _, rule := range r.Zone.Rules {
 		if !r.publishes(rule.Team, rule.Providers) {
 			continue
@@ -21,7 +21,7 @@ func (r *renderer) discover() {
 		noteKind(r.discovering, rule)
 		all, err := r.sources.Cluster.listing(rule.Kind)
 		if err != nil {
-			noteKind(r.blind, rule)
+			noteKind(r.incomplete, rule)
 			r.report(Record{Team: rule.Team}, "", record.Warnf(record.CodeSourceUnknown, rule.At,
 				"what this rule has published in %s is left as it is: %v", r.Zone.Name, err))
 			continue
@@ -32,11 +32,11 @@ func (r *renderer) discover() {
 		}
 		for _, namespace := range namespaces {
 			for _, object := range all[namespace] {
-				claims = append(claims, r.claimsOf(rule, object)...)
+				candidates = append(candidates, r.candidatesOf(rule, object)...)
 			}
 		}
 	}
-	r.settleAll(claims)
+	r.settleAll(candidates)
 }
 
 // namespacesOf returns where a rule looks, which may include zones.AllNamespaces.
@@ -74,7 +74,7 @@ func (c Cluster) Declares(object *Object, name record.Name) bool {
 			names = append(names, parsed)
 		}
 	}
-	served, _ := c.routeHosts(object, names, "") // what is not known declares nothing
+	served, _ := c.routeHosts(object, names, "") // a name that depends on an unknown Gateway does not count
 	return slices.Contains(names, name) || served[name] != nil
 }
 
@@ -102,23 +102,25 @@ func (o *Object) annotation(name string) (string, bool) {
 	return "", false
 }
 
-func (r *renderer) claimsOf(rule *zones.Rule, object *Object) (claims []claim) {
+func (r *renderer) candidatesOf(rule *zones.Rule, object *Object) (candidates []candidate) {
 	origin := Record{Team: rule.Team, At: rule.At, Object: object}
 	if r.sources.Cluster.Miss(rule, object) == "" {
-		if origin.From = object.Ref.String(); rule.Kind.HoldsRecords() {
-			claims = r.endpointClaims(origin, rule)
+		origin.From = object.Ref.String()
+		if rule.Kind.HoldsRecords() {
+			candidates = r.endpointCandidates(origin, rule)
 		} else {
-			claims = r.addressClaims(origin, rule)
+			candidates = r.addressCandidates(origin, rule)
 		}
 	}
 	if object.Fault != "" {
 		// What could not be read may be a host, or the label that selects it.
-		if noteKind(r.blind, rule); len(claims) == 0 {
+		noteKind(r.incomplete, rule)
+		if len(candidates) == 0 {
 			r.report(origin, "", record.Warnf(record.CodeInvalid, rule.At,
 				"what %s has published is left as it is, as it cannot be read: %s", object.Ref, object.Fault))
 		}
 	}
-	return claims
+	return candidates
 }
 
 func (r *renderer) parseHost(origin Record, host string) (record.Name, bool) {
@@ -129,7 +131,7 @@ func (r *renderer) parseHost(origin Record, host string) (record.Name, bool) {
 	return name, err == nil
 }
 
-func (r *renderer) addressClaims(origin Record, rule *zones.Rule) (claims []claim) {
+func (r *renderer) addressCandidates(origin Record, rule *zones.Rule) (candidates []candidate) {
 	object := origin.Object
 	var names []record.Name
 	for _, host := range object.hosts() {
@@ -141,8 +143,9 @@ func (r *renderer) addressClaims(origin Record, rule *zones.Rule) (claims []clai
 	if rule.Kind.IsRoute() {
 		r.reportRefusals(origin, names)
 		var err error
-		if parents, err = r.sources.Cluster.routeHosts(object, names, rule.Class); err != nil {
-			noteKind(r.blind, rule)
+		parents, err = r.sources.Cluster.routeHosts(object, names, rule.Class)
+		if err != nil {
+			noteKind(r.incomplete, rule)
 			r.report(origin, "", record.Warnf(record.CodeSourceUnknown, rule.At,
 				"what %s has published is left as it is, as its hosts depend on its Gateway: %v", object.Ref, err))
 		}
@@ -150,10 +153,10 @@ func (r *renderer) addressClaims(origin Record, rule *zones.Rule) (claims []clai
 	}
 	for _, name := range names {
 		if r.admits(origin, name) {
-			claims = append(claims, r.addressClaim(origin, name, rule, parents[name]))
+			candidates = append(candidates, r.addressCandidate(origin, name, rule, parents[name]))
 		}
 	}
-	return claims
+	return candidates
 }
 
 // admits reports whether a discovered name is the team's to publish in this zone, and warns if it is
@@ -167,20 +170,22 @@ func (r *renderer) admits(origin Record, name record.Name) bool {
 	switch outside := !name.Within(r.Zone.Name); {
 	case inChild && slices.ContainsFunc(r.Zone.ChildRules(child), selects),
 		outside && slices.ContainsFunc(r.Zone.Members[origin.Team].Discovering, name.Within):
-		return false // the other zone's rules see to it
+		return false // it is published when the other zone is rendered
 	case outside:
 		denial = fmt.Sprintf("%s is in no zone for which %s has a discovery rule", name, origin.Team)
 	case inChild:
 		denial = fmt.Sprintf("%s belongs to the zone %s, where no discovery rule of %s selects it", name, child, origin.Team)
 		if r.Zone.Holder(name) == origin.Team {
 			// It may have been published here before the child zone was added, and nothing takes its place.
-			if r.leave(record.Key{Name: name}); origin.Object.Ref.Kind.HoldsRecords() {
+			r.keep(record.Key{Name: name})
+			if origin.Object.Ref.Kind.HoldsRecords() {
 				r.unknown[name] = append(r.unknown[name], record.Types()...)
 			}
 			denial += fmt.Sprintf("; add one, and until then what %s has at that name is left as it is", r.Zone.Name)
 		}
 	default:
-		if denial = r.Zone.Denial(origin.Team, name); denial == "" {
+		denial = r.Zone.Denial(origin.Team, name)
+		if denial == "" {
 			return true
 		}
 	}
@@ -188,12 +193,14 @@ func (r *renderer) admits(origin Record, name record.Name) bool {
 	return false
 }
 
-// addressClaim takes a route's parents for the name. The rule's target wins over an annotation's, as it
-// was reviewed; it is also how one object gets another address in each horizon.
-func (r *renderer) addressClaim(origin Record, name record.Name, rule *zones.Rule, parents []attachment) claim {
+// addressCandidate finds the address for one of an object's names. For a route, parents are the Gateways
+// that serve the name. The rule's target wins over an annotation's, because the rule was reviewed, and
+// because that lets one object have a different address at each provider.
+func (r *renderer) addressCandidate(origin Record, name record.Name, rule *zones.Rule, parents []attachment) candidate {
 	object := origin.Object
-	c := claim{origin: origin, rule: rule, key: record.Key{Name: name}, address: rule.Target}
-	if c.ttl, c.err = object.ttl(rule); c.err == nil && c.address == nil {
+	c := candidate{origin: origin, rule: rule, key: record.Key{Name: name}, address: rule.Target}
+	c.ttl, c.err = object.ttl(rule)
+	if c.err == nil && c.address == nil {
 		c.address, c.err = object.annotatedTarget()
 	}
 	switch {
@@ -204,10 +211,11 @@ func (r *renderer) addressClaim(origin Record, name record.Name, rule *zones.Rul
 	case c.address == nil:
 		c.address, c.err = object.address(rule.Internal, false)
 	case len(parents) > 0 && !slices.ContainsFunc(parents, func(a attachment) bool { return a.err == nil }):
-		c.err = parents[0].err // a target stands in for the address, not for the Gateway's consent
+		c.err = parents[0].err // even with a target, a Gateway must have accepted the route
 	}
 	if c.err == nil {
-		if c.sets, c.err = r.setsFor(c.key, c.ttl, c.address); c.address.WAN {
+		c.sets, c.err = r.setsFor(c.key, c.ttl, c.address)
+		if c.address.WAN {
 			c.origin.From += " via wan"
 		}
 	}
@@ -230,7 +238,7 @@ func (o *Object) ttl(rule *zones.Rule) (uint32, error) {
 	return ttl, nil
 }
 
-// advertised returns where a Gateway has its routes' discovered names lead.
+// advertised returns the address that a Gateway gives to the discovered names of its routes.
 func (o *Object) advertised() (*zones.Address, error) {
 	if target, err := o.annotatedTarget(); target != nil || err != nil {
 		return target, err
@@ -241,7 +249,8 @@ func (o *Object) advertised() (*zones.Address, error) {
 // annotatedTarget returns nil if there is no such annotation.
 func (o *Object) annotatedTarget() (target *zones.Address, err error) {
 	if text, ok := o.annotation("target"); ok {
-		if target, err = zones.ParseAddress(text); err != nil {
+		target, err = zones.ParseAddress(text)
+		if err != nil {
 			return nil, fmt.Errorf("%s has a bad target annotation: %w", o.Ref, err)
 		}
 	}

@@ -11,10 +11,10 @@ import (
 	"github.com/zonegate/zonegate/zones/record"
 )
 
-// endpointClaims returns the claims of an object that spells out its records. They are held to all
-// that a file's records are.
-func (r *renderer) endpointClaims(origin Record, rule *zones.Rule) []claim {
-	var claims []claim
+// endpointCandidates returns the candidates of an object that spells out its records. They must pass
+// the same checks as a file's records.
+func (r *renderer) endpointCandidates(origin Record, rule *zones.Rule) []candidate {
+	var candidates []candidate
 	object := origin.Object
 	for _, endpoint := range object.Endpoints {
 		name, ok := r.parseHost(origin, endpoint.Name)
@@ -23,7 +23,7 @@ func (r *renderer) endpointClaims(origin Record, rule *zones.Rule) []claim {
 		}
 		key := record.Key{Name: name, Type: record.Type(strings.ToUpper(endpoint.Type))}
 		if !key.Type.Known() {
-			r.unknown[name] = append(r.unknown[name], record.Types()...) // it may be a slip for any of them
+			r.unknown[name] = append(r.unknown[name], record.Types()...) // any type may have been meant
 			r.report(origin, name, record.Warnf(record.CodeInvalid, rule.At, "%s is left as it is: %s gives it the type %.20q, which cannot be declared", name, object.Ref, endpoint.Type))
 			continue
 		}
@@ -31,16 +31,18 @@ func (r *renderer) endpointClaims(origin Record, rule *zones.Rule) []claim {
 			r.report(origin, name, record.Warnf(code, rule.At, "%s is not published: %s", object.Ref, reason))
 			continue
 		}
-		c := claim{origin: origin, key: key}
-		if c.ttl, c.err = object.ttl(rule); c.err == nil {
-			if c.sets, c.err = endpoint.sets(key, c.ttl, r.Zone.Name); c.err != nil {
+		c := candidate{origin: origin, key: key}
+		c.ttl, c.err = object.ttl(rule)
+		if c.err == nil {
+			c.sets, c.err = endpoint.sets(key, c.ttl, r.Zone.Name)
+			if c.err != nil {
 				c.err = fmt.Errorf("%s has a bad %s endpoint: %w", object.Ref, key.Type, c.err)
 			}
 		}
 		c.malformed = c.err != nil
-		claims = append(claims, c)
+		candidates = append(candidates, c)
 	}
-	return claims
+	return candidates
 }
 
 func (e Endpoint) sets(key record.Key, ttl uint32, zone record.Name) (_ []record.Set, err error) {
@@ -48,13 +50,15 @@ func (e Endpoint) sets(key record.Key, ttl uint32, zone record.Name) (_ []record
 		return nil, errors.New("routing policies are not supported; remove its setIdentifier")
 	}
 	if e.TTL != 0 {
-		if ttl, err = record.ParseTTL(strconv.FormatInt(e.TTL, 10)); err != nil {
+		ttl, err = record.ParseTTL(strconv.FormatInt(e.TTL, 10))
+		if err != nil {
 			return nil, err
 		}
 	}
 	values := make([]string, len(e.Targets))
 	for i, target := range e.Targets {
-		if values[i], err = record.ParseValue(key.Type, target, zone); err != nil {
+		values[i], err = record.ParseValue(key.Type, target, zone)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -70,7 +74,7 @@ func (e Endpoint) sets(key record.Key, ttl uint32, zone record.Name) (_ []record
 	return []record.Set{set}, nil
 }
 
-// hiddenBy returns a file's record that would no longer be served if the set, a delegation or DNAME, were.
+// hiddenBy returns a file's record that the set would hide, if the set is a delegation or a DNAME.
 func (r *renderer) hiddenBy(cut *record.Set) *zones.Record {
 	if cut.Type != record.NS && cut.Type != record.DNAME {
 		return nil

@@ -15,7 +15,7 @@ type Needs struct {
 	// WAN4 is also true for any rule that publishes addresses, since an object's annotation may ask for the WAN IP.
 	WAN4, WAN6 bool
 
-	// scopes holds the namespaces read of each kind; zones.AllNamespaces stands for any.
+	// scopes has the namespaces read of each kind; zones.AllNamespaces stands for any.
 	scopes []scope
 }
 
@@ -59,7 +59,8 @@ func (n *Needs) addScope(s scope) {
 	if s.kind.IsRoute() {
 		n.addScope(scope{zones.Gateway, zones.AllNamespaces})
 	}
-	if n.addKind(s.kind); !slices.Contains(n.scopes, s) {
+	n.addKind(s.kind)
+	if !slices.Contains(n.scopes, s) {
 		n.scopes = append(n.scopes, s)
 	}
 }
@@ -70,8 +71,8 @@ func (n *Needs) addKind(kind zones.Kind) {
 	}
 }
 
-// Differ reports whether anything that the added zones read differs between two snapshots. It
-// costs by the namespaces read, not by the objects in them.
+// Differ reports whether anything that the added zones read differs between two snapshots. Its
+// cost grows with the number of namespaces read, not with the objects in them.
 func (n *Needs) Differ(before, after Sources) bool {
 	if n.WAN4 && before.WAN.V4 != after.WAN.V4 || n.WAN6 && before.WAN.V6 != after.WAN.V6 {
 		return true
@@ -89,4 +90,5 @@ func (n *Needs) Differ(before, after Sources) bool {
 	})
 }
 
+// sameObjects compares by identity, as snapshots share the slice of a namespace that has not changed.
 func sameObjects(a, b []*Object) bool { return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0]) }

@@ -13,7 +13,7 @@ import (
 // Record is a record set that should be live.
 type Record struct {
 	*record.Set
-	// Team holds the set's name.
+	// Team is the team that the set's name is granted to.
 	Team string
 	// At is the record or the discovery rule that asks for it.
 	At record.Position
@@ -35,17 +35,17 @@ type Desired struct {
 	// Waiting lists the objects that have no address yet.
 	Waiting []zones.ObjectRef
 
-	// unknown holds the types at each name whose source is not known; "" stands for any address type.
+	// unknown has the types at each name whose source is not known; "" stands for any address type.
 	unknown map[record.Name][]record.Type
-	// discovering holds the kinds of each team's rules, and blind those whose objects are not all known.
-	discovering, blind map[string][]zones.Kind
+	// discovering lists the kinds of each team's rules, and incomplete those whose objects are not all known.
+	discovering, incomplete map[string][]zones.Kind
 }
 
 // Zone renders a zone for one of its providers. Disabled teams get no records.
 func Zone(zone *zones.Zone, provider string, sources Sources) *Desired {
 	r := &renderer{sources: sources, aliased: map[record.Name]*zones.Record{}, Desired: &Desired{
 		Zone: zone, Provider: provider, Records: make([]Record, 0, len(zone.Records)),
-		unknown: map[record.Name][]record.Type{}, blind: map[string][]zones.Kind{}, discovering: map[string][]zones.Kind{},
+		unknown: map[record.Name][]record.Type{}, incomplete: map[string][]zones.Kind{}, discovering: map[string][]zones.Kind{},
 	}}
 	sorted := true
 	for _, rec := range zone.Records {
@@ -59,7 +59,8 @@ func Zone(zone *zones.Zone, provider string, sources Sources) *Desired {
 		}
 	}
 	declared := len(r.Records)
-	if r.discover(); !sorted || len(r.Records) > declared {
+	r.discover()
+	if !sorted || len(r.Records) > declared {
 		slices.SortFunc(r.Records, func(a, b Record) int { return a.Key().Compare(b.Key()) })
 	}
 	return r.Desired
@@ -78,7 +79,7 @@ func (d *Desired) Keeps(team string, key record.Key) bool {
 	return d.Zone.Faulty[key.Name] || d.Unsure(team, key) || slices.ContainsFunc(d.unknown[key.Name], standsFor)
 }
 
-// hasAddress reports whether Records holds an address of any type for the name.
+// hasAddress reports whether Records has an address of any type for the name.
 func (d *Desired) hasAddress(name record.Name) bool {
 	i, _ := slices.BinarySearchFunc(d.Records, name, func(r Record, name record.Name) int { return r.Key().Compare(record.Key{Name: name}) })
 	for ; i < len(d.Records) && d.Records[i].Name == name; i++ {
@@ -96,7 +97,7 @@ func (d *Desired) Unsure(team string, key record.Key) bool {
 	if d.Zone.Partial(team) {
 		return true
 	}
-	if !anyPublishes(d.blind[team], key) || d.inFile(key) != nil {
+	if !anyPublishes(d.incomplete[team], key) || d.inFile(key) != nil {
 		return false
 	}
 	return !slices.ContainsFunc(d.Zone.RecordsAt(key.Name), func(rec *zones.Record) bool {
@@ -104,8 +105,9 @@ func (d *Desired) Unsure(team string, key record.Key) bool {
 	})
 }
 
-// inFile returns a file's record that takes the place of such a discovered set: one of its type, or for
-// an address, any other address but one of the other IP family. A key with no type stands for an address.
+// inFile returns a file's record that takes the place of a discovered set with this key. That is a record
+// of the same type or, if both are addresses, of any type, except that A and AAAA stand side by side.
+// A key with no type stands for an address.
 func (d *Desired) inFile(key record.Key) *zones.Record {
 	isAddress := func(typ record.Type) bool { return typ == "" || typ.IsAddress() }
 	for _, rec := range d.Zone.RecordsAt(key.Name) {
@@ -122,7 +124,8 @@ func (d *Desired) Discoverable(team string, key record.Key) bool {
 }
 
 // Transient reports whether such a set is the answer to one of the team's Challenges, so that its
-// deletion is routine. In an exclusive zone no mark tells it from one made by hand, so none is.
+// deletion is routine. An exclusive zone has no marks to tell such a set from one made by hand, so
+// nothing there is transient.
 func (d *Desired) Transient(team string, key record.Key) bool {
 	return d.Zone.Ownership == zones.Shared && slices.Contains(d.discovering[team], zones.Challenge) && zones.Challenge.Publishes(key)
 }
@@ -140,7 +143,7 @@ func noteKind(kinds map[string][]zones.Kind, rule *zones.Rule) {
 type renderer struct {
 	*Desired
 	sources Sources
-	// aliased holds the files' records that follow a source and have turned out to be a CNAME.
+	// aliased has the files' records that follow a source and have turned out to be a CNAME.
 	aliased map[record.Name]*zones.Record
 }
 
@@ -157,11 +160,12 @@ func (r *renderer) report(origin Record, name record.Name, problem record.Proble
 	r.Problems = append(r.Problems, problem)
 }
 
-func (r *renderer) leave(key record.Key) { r.unknown[key.Name] = append(r.unknown[key.Name], key.Type) }
+// keep notes that the live sets of the key must stay as they are. See Desired.Keeps.
+func (r *renderer) keep(key record.Key) { r.unknown[key.Name] = append(r.unknown[key.Name], key.Type) }
 
-// hold keeps a set as it is, because its source is not known.
-func (r *renderer) hold(origin Record, key record.Key, cause error) {
-	r.leave(key)
+// keepAndWarn keeps a set because its source is not known, and says so.
+func (r *renderer) keepAndWarn(origin Record, key record.Key, cause error) {
+	r.keep(key)
 	if errors.Is(cause, errNoAddress) && origin.Object != nil {
 		r.Waiting = append(r.Waiting, origin.Object.Ref)
 	}
@@ -179,14 +183,14 @@ func (r *renderer) follow(rec *zones.Record) {
 		sets, err = r.setsFor(rec.Key(), rec.TTL, address)
 	}
 	if err != nil {
-		r.hold(origin, rec.Key(), err)
+		r.keepAndWarn(origin, rec.Key(), err)
 		return
 	}
 	for i := range sets {
 		sets[i].Options = rec.Options
 	}
 	if other := r.clash(sets, rec); other != nil {
-		r.leave(rec.Key())
+		r.keep(rec.Key())
 		r.report(origin, rec.Name, record.Errorf(record.CodeConflict, rec.At,
 			"%s has only a host name, which takes a %s, and that cannot stand beside %s (%s)", origin.From, sets[0].Type, other.Key(), other.At))
 		return

@@ -39,7 +39,8 @@ func (c Cluster) attachments(route *Object, class string) []attachment {
 		case parent.Verdict != Accepted:
 			a.err = fmt.Errorf("%s %w: %s has not accepted it", route.Ref, errNoAddress, parent.Ref)
 		default:
-			if a.hosts = listenerHosts(gateway, route, parent); len(a.hosts) == 0 {
+			a.hosts = listenerHosts(gateway, route, parent)
+			if len(a.hosts) == 0 {
 				a.err = fmt.Errorf("%s has accepted %s, but has no listener for it", parent.Ref, route.Ref)
 			}
 		}

@@ -25,8 +25,8 @@ type Cluster map[zones.Kind]Listing
 // Listing is every object of one kind, unless Err says why they are not known.
 type Listing struct {
 	Err error
-	// Namespaces holds the objects by namespace ("" for Nodes), sorted by name. While no object in a namespace
-	// changes, later snapshots hold the very same slice, so that a change is cheap to find.
+	// Namespaces has the objects by namespace ("" for Nodes), sorted by name. While no object in a namespace
+	// changes, later snapshots have the very same slice, so that a change is cheap to find.
 	Namespaces map[string][]*Object
 }
 

@@ -42,6 +42,7 @@ func newZone(setting *Setting, blocks []*block) *Zone {
 	return z
 }
 
+// keep protects the live sets behind a record that is not applied.
 func (z *Zone) keep(team string, key record.Key) {
 	if z.Holder(key.Name) == team {
 		z.Faulty[key.Name] = true
@@ -50,7 +51,10 @@ func (z *Zone) keep(team string, key record.Key) {
 	}
 }
 
-func (z *Zone) dispute(key record.Key) { z.Disputed[key.Name], z.disputes[key] = true, true }
+func (z *Zone) dispute(key record.Key) {
+	z.Disputed[key.Name] = true
+	z.disputes[key] = true
+}
 
 // childrensRecords returns what the blocks declare that belongs in a zone below this one. Delegations
 // and their glue belong here.
@@ -117,8 +121,8 @@ func (z *Zone) checkRecord(rec *Record) (record.Code, string) {
 	return record.CodeInvalid, z.checkHorizon(rec.Providers)
 }
 
-// Refusal says why a team may not have such a set at a name that it holds, as it would be told of a
-// file's record, or "" if it may.
+// Refusal says why a team may not have such a set at a name that it is granted, or "" if it may. It gives
+// a discovered set the same checks and words as a file's record.
 func (z *Zone) Refusal(team string, key record.Key) (record.Code, string) {
 	if fault := misplaced(key, z.Name); fault != "" || key.Type != record.NS && key.Type != record.DNAME {
 		return record.CodeInvalid, fault
@@ -174,12 +178,14 @@ func (z *Zone) addRule(rule *Rule) {
 	problem := record.Errorf(code, rule.At, "%s", message)
 	problem.Team, problem.Zone = rule.Team, z.Name
 	z.Problems = append(z.Problems, problem)
-	z.blind = append(z.blind, rule.Team)
+	z.withUnsoundRule = append(z.withUnsoundRule, rule.Team)
 }
 
 // checkNames drops the records that cannot share their name. Neither of two is preferred.
 func (z *Zone) checkNames() {
-	// A name holds at most one set for each type and provider, so a longer run has a fault in its window.
+	// Comparing all pairs at one name would take quadratic time, so each record is compared with a window of
+	// those before it. A name has at most one sound set for each type and provider. If it has more records
+	// than the window, two within the window collide, and so an error is still reported.
 	window := (len(allTypes) + 1) * len(z.Providers)
 	dropped := map[*Record]bool{}
 	crowded := map[record.Name]bool{}
@@ -272,7 +278,7 @@ func (z *Zone) checkCuts() {
 }
 
 // grantCutOff returns another team's grant below a delegation or DNAME. A delegation to one of the
-// policy's own zones cuts off nothing, as the grants go on to hold there.
+// policy's own zones cuts off nothing, as the same grants apply there.
 func (z *Zone) grantCutOff(rec *Record, below grantIndex) record.Name {
 	if _, isChild := z.children[rec.Name]; isChild && rec.Type == record.NS {
 		return ""
@@ -280,8 +286,8 @@ func (z *Zone) grantCutOff(rec *Record, below grantIndex) record.Name {
 	return below.notOf(z.Setting, rec.Name, rec.Team)
 }
 
-// grantIndex files grants under names. It keeps the first two of different teams, as one of those
-// is another's whichever team asks.
+// grantIndex files grants under names. It answers whether a name has a grant of another team than the
+// one that asks, and for that it is enough to keep two grants of different teams.
 type grantIndex map[record.Name][]record.Name
 
 func (x grantIndex) add(s *Setting, name, grant record.Name) {

@@ -51,7 +51,8 @@ type description []string
 
 func (d *description) say(format string, args ...any) { *d = append(*d, fmt.Sprintf(format, args...)) }
 
-// describeList says gained of each new item and lost, unless it is "", of each that has gone.
+// describeList adds a sentence in the format gained for each new item, and one in the format lost for each
+// that has gone. If lost is "", items that have gone are not mentioned.
 func describeList[T ~string](d *description, before, after []T, gained, lost string) {
 	for _, item := range missingFrom(before, after) {
 		d.say(gained, item)
@@ -147,7 +148,7 @@ func (d *description) teams(before, after *Policy) {
 	}
 }
 
-// otherHolder names, by format, the team other than this one that holds a name under a policy.
+// otherHolder puts into format the team that a policy grants the name to, if that is another team.
 func otherHolder(policy *Policy, name record.Name, team, format, nobody string) string {
 	switch holder, _ := policy.Holder(name); holder {
 	case "":

@@ -45,26 +45,28 @@ func Load(dir string, files []File, previous *Estate) *Estate {
 	var policies []File
 	var sources []*teamFile
 	for _, file := range slices.SortedFunc(slices.Values(files), func(a, b File) int { return cmp.Compare(a.Path, b.Path) }) {
-		file, speaker := classify(path.Clean(dir), file)
-		switch speaker {
+		file, stem := classify(path.Clean(dir), file)
+		switch stem {
 		case "":
 		case policyStem:
 			policies = append(policies, file)
 		default:
-			sources = append(sources, &teamFile{File: file, team: speaker})
+			sources = append(sources, &teamFile{File: file, team: stem})
 		}
 	}
 	parsed, ok := estate.parseFiles(sources, previous)
 	if !ok {
 		return estate
 	}
-	if estate.loadPolicy(dir, policies, previous); estate.Policy != nil {
+	estate.loadPolicy(dir, policies, previous)
+	if estate.Policy != nil {
 		estate.assemble(parsed, previous)
 	}
 	return estate
 }
 
-// parseFiles stops, and says so, where the directory as a whole is over a limit.
+// parseFiles parses the team files that have changed. If the directory as a whole is over a limit, it
+// reports that and returns false.
 func (e *Estate) parseFiles(sources []*teamFile, previous *Estate) (parsed []*teamFile, ok bool) {
 	refuse := func(file *teamFile, limit string) ([]*teamFile, bool) {
 		e.problems = append(e.problems, record.Errorf(record.CodeInvalid, record.Position{File: file.Path},
@@ -86,7 +88,8 @@ func (e *Estate) parseFiles(sources []*teamFile, previous *Estate) (parsed []*te
 		if sets > maxRecordSets {
 			return refuse(file, recordLimit)
 		}
-		if aliased += file.aliased; aliased > maxDirAliased {
+		aliased += file.aliased
+		if aliased > maxDirAliased {
 			return refuse(file, aliasLimit)
 		}
 		if len(e.problems) > maxFileProblems && len(file.problems) > 1 {
@@ -96,7 +99,8 @@ func (e *Estate) parseFiles(sources []*teamFile, previous *Estate) (parsed []*te
 		} else {
 			e.files[file.Path] = file
 		}
-		parsed, e.problems = append(parsed, file), append(e.problems, file.problems...)
+		parsed = append(parsed, file)
+		e.problems = append(e.problems, file.problems...)
 	}
 	return parsed, true
 }
@@ -166,7 +170,7 @@ func (e *Estate) assemble(files []*teamFile, previous *Estate) {
 				blocks[b.zone] = append(blocks[b.zone], b)
 				continue
 			}
-			team.Partial = true // the name may be a slip for a zone where the team has records
+			team.Partial = true // it may be the misspelt name of a zone where the team has records
 			e.report(file.team, record.Errorf(record.CodeNotGranted, b.at, "the zone %s is not in the policy%s",
 				b.zone, suggest(e.problems, "; ", string(b.zone), zoneNames)))
 		}
@@ -240,7 +244,7 @@ func (e *Estate) settings(blocks map[record.Name][]*block) map[record.Name]*Sett
 		if team != "" {
 			grant(settings[name], covering, team)
 		}
-		// What a parent zone holds at or under a child's name still belongs to whoever holds that name.
+		// A parent zone's records at or under a child's name still belong to the team that is granted that name.
 		for above, ok := e.Policy.ZoneOf(name.Parent()); ok; above, ok = e.Policy.ZoneOf(above.Parent()) {
 			var rules []*Rule
 			for _, b := range blocks[name] {

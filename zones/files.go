@@ -15,7 +15,7 @@ import (
 	"github.com/zonegate/zonegate/zones/yamlfile"
 )
 
-// Examples holds a policy and two team files that are worth copying.
+// Examples has a policy and two team files that are worth copying.
 //
 //go:embed _policy.yaml team-a.yaml team-b.yaml
 var Examples embed.FS
@@ -86,7 +86,8 @@ func LoadDir(dir string) (*Estate, error) {
 			}
 		case entry.Type().IsRegular() && isYAML(name):
 			file.Data, file.Err = readCapped(tree, name)
-			if size += len(file.Data); size > maxDirSize {
+			size += len(file.Data)
+			if size > maxDirSize {
 				return fmt.Errorf("the files are over the size limit of %d MiB together", maxDirSize>>20)
 			}
 			files = append(files, file)

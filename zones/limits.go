@@ -15,7 +15,7 @@ const (
 	maxDirAliased = 256 << 20
 	aliasLimit    = "alias limit of 256 MiB"
 	maxDirSize    = 512 << 20
-	// maxProviders bounds the sets that one name can hold, which are compared in pairs.
+	// maxProviders bounds the sets that one name can have, which are compared in pairs.
 	maxProviders = 32
 	// Past maxFileProblems, each further file reports only its first.
 	maxFileProblems = 10_000
@@ -31,7 +31,8 @@ func plainlyOverRecordLimit(files []*teamFile) *teamFile {
 		return nil
 	}
 	for _, file := range files {
-		if sets += yamlfile.CountKey(file.Data, "name"); sets > maxRecordSets {
+		sets += yamlfile.CountKey(file.Data, "name")
+		if sets > maxRecordSets {
 			return file
 		}
 	}

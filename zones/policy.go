@@ -23,7 +23,7 @@ const (
 	Exclusive Ownership = "exclusive"
 )
 
-// MarkLabel is the label under each zone that holds ownership marks. No team may write below it.
+// MarkLabel is the label in each zone below which the ownership marks are kept. No team may write below it.
 const MarkLabel = "_zonegate"
 
 // AllNamespaces lets a team that lists it read every namespace.
@@ -56,7 +56,7 @@ type ZonePolicy struct {
 	TakeOverFrom []string
 	// ExternalDNS is how external-dns names its markers in the zone, besides its default.
 	ExternalDNS externaldns.Naming
-	// ExactMarkers is true if a marker that fits neither naming protects nothing.
+	// ExactMarkers turns off guessing: a marker that fits neither ExternalDNS nor the default protects nothing.
 	ExactMarkers bool
 }
 
@@ -129,7 +129,8 @@ var (
 )
 
 func (w word) parse(text string) (string, error) {
-	if text = strings.TrimSpace(text); !w.pattern.MatchString(text) {
+	text = strings.TrimSpace(text)
+	if !w.pattern.MatchString(text) {
 		return "", fmt.Errorf("%.60q is not %s", text, w.advice)
 	}
 	return text, nil
@@ -146,7 +147,8 @@ func parseSubtree(text string) (record.Name, error) {
 	return name, err
 }
 
-// parsePolicy returns nil if the file has any error: with one grant misread, a shorter one would win.
+// parsePolicy returns nil if the file has any error. If one grant were left out, its names would fall to
+// the team with the next shorter grant.
 func parsePolicy(file File) (*Policy, []record.Problem) {
 	if file.Err != nil {
 		return nil, []record.Problem{file.refusal()}
@@ -237,7 +239,8 @@ func parseProviders(doc *yamlfile.Doc, node *yaml.Node) []string {
 		doc.Errorf(node, "providers is empty; name at least one")
 	}
 	slices.Sort(providers)
-	if providers = slices.Compact(providers); len(providers) > maxProviders {
+	providers = slices.Compact(providers)
+	if len(providers) > maxProviders {
 		doc.Errorf(node, "the list is over the limit of %d providers", maxProviders)
 		return nil
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/zonegate/zonegate/zones/record"
 )
 
-// sharing takes over the blocks that an earlier version of the file, which may be nil, has just the
-// same. They are then held once, and later loads know them by their pointers.
+// sharing replaces each block that has not changed with that of the file's earlier version, which may be
+// nil. The block is then in memory once, and later loads can compare it by its pointer.
 func (f *teamFile) sharing(earlier *teamFile) *teamFile {
 	if earlier == nil {
 		return f

@@ -76,7 +76,8 @@ func (p teamParser) parseRule(node *yaml.Node, zone record.Name, ttl uint32) *Ru
 		return rule
 	}
 	rule.Kind, _ = yamlfile.Choice(p.Doc, p.Require(node, fields, "kind", "Ingress"), "kind", discoveredKinds...)
-	if rule.Namespace, _ = yamlfile.Scalar(p.Doc, fields.Get("namespace"), "namespace", namespaceWord.parse); rule.Namespace == AllNamespaces {
+	rule.Namespace, _ = yamlfile.Scalar(p.Doc, fields.Get("namespace"), "namespace", namespaceWord.parse)
+	if rule.Namespace == AllNamespaces {
 		rule.Namespace = ""
 	}
 	rule.Class, _ = p.Text(fields.Get("class"), "class")

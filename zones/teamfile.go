@@ -41,7 +41,7 @@ type block struct {
 	at      record.Position
 	records []*Record
 	rules   []*Rule
-	// faulty holds the names of the records that have errors.
+	// faulty has the names of the records that have errors.
 	faulty []record.Name
 }
 
@@ -76,7 +76,7 @@ func parseTeamFile(source File, team string) *teamFile {
 	return file
 }
 
-// whole runs a step, and marks the file as partial if the step finds an error.
+// whole runs a step, and reports whether it found no error. If it found one, the file becomes partial.
 func (p teamParser) whole(step func()) bool {
 	before := p.Errors()
 	step()
@@ -91,7 +91,8 @@ func (p teamParser) parseRoot(root *yaml.Node) {
 	var entries []yamlfile.Entry
 	p.whole(func() {
 		var ok bool
-		if fields, ok = p.Fields(root, "the file", teamFileKeys...); ok {
+		fields, ok = p.Fields(root, "the file", teamFileKeys...)
+		if ok {
 			entries, _ = p.Entries(p.Require(root, fields, "zones", "{}"), "zones")
 		}
 	})
@@ -150,7 +151,8 @@ func (p teamParser) parseBlock(zone record.Name, entry yamlfile.Entry) *block {
 	}
 	for _, item := range rules {
 		var rule *Rule
-		if p.whole(func() { rule = p.parseRule(item, zone, ttl.seconds) }) && ttl.known {
+		sound := p.whole(func() { rule = p.parseRule(item, zone, ttl.seconds) })
+		if sound && ttl.known {
 			b.rules = append(b.rules, rule)
 		} else {
 			p.file.partial = true
@@ -159,7 +161,7 @@ func (p teamParser) parseBlock(zone record.Name, entry yamlfile.Entry) *block {
 	return b
 }
 
-// inheritedTTL is a block's default TTL. Records that need it are held while it is not known.
+// inheritedTTL is a block's default TTL. Records that need it are faulty while it is not known.
 type inheritedTTL struct {
 	seconds uint32
 	auto    bool
@@ -168,7 +170,8 @@ type inheritedTTL struct {
 
 func (p teamParser) parseTTL(node *yaml.Node) (ttl inheritedTTL) {
 	ttl.seconds, ttl.known = yamlfile.Scalar(p.Doc, node, "ttl", func(text string) (uint32, error) {
-		if ttl.auto = strings.EqualFold(strings.TrimSpace(text), "auto"); ttl.auto {
+		ttl.auto = strings.EqualFold(strings.TrimSpace(text), "auto")
+		if ttl.auto {
 			return DefaultTTL, nil
 		}
 		return record.ParseTTL(text)

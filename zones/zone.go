@@ -8,14 +8,14 @@ import (
 	"github.com/zonegate/zonegate/zones/record"
 )
 
-// NoTeam stands for the holder of names that are granted to nobody.
+// NoTeam stands in for a team at names that are granted to nobody.
 const NoTeam = "(no team)"
 
 // Setting is all that the policy and the teams' strategies say about one zone.
 type Setting struct {
 	Name record.Name
 	ZonePolicy
-	// Members holds the teams that have a grant in the zone, and NoTeam.
+	// Members has the teams that have a grant in the zone, and NoTeam.
 	Members map[string]Member
 
 	grants map[record.Name]string
@@ -90,25 +90,25 @@ type Zone struct {
 	Records []*Record
 	// Rules are the sound discovery rules.
 	Rules []*Rule
-	// Faulty holds the names at which the holder declared a record that has an error. Nothing is
+	// Faulty has the names at which the team with the grant declared a record that has an error. Nothing is
 	// deleted or discovered there.
 	Faulty map[record.Name]bool
-	// Disputed holds the names that a team declared without holding them, as after a file was renamed
-	// or a grant moved, and those filed under a zone above. Nothing is deleted there unless the holder
-	// declares the name; see also Disputes.
+	// Disputed lists the names that a team declared without a grant for them, as after a file was renamed
+	// or a grant moved, and those filed under a zone above. Nothing is deleted there unless the team with
+	// the grant declares the name; see also Disputes.
 	Disputed map[record.Name]bool
 	Problems []record.Problem
 
 	blocks []*block
-	// disputes holds the keys behind Disputed; a key with no type stands for any.
+	// disputes has the keys behind Disputed; a key with no type stands for any.
 	disputes map[record.Key]bool
-	// blind lists the teams that have an unsound rule here.
-	blind []string
+	// withUnsoundRule lists the teams that have an unsound rule here.
+	withUnsoundRule []string
 }
 
 // Partial reports whether the team may want records here that the Zone does not show.
 func (z *Zone) Partial(team string) bool {
-	return z.Members[team].Partial || slices.Contains(z.blind, team)
+	return z.Members[team].Partial || slices.Contains(z.withUnsoundRule, team)
 }
 
 // Disputes reports whether such a set is declared by a file that may not speak for it here.

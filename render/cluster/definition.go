@@ -17,7 +17,8 @@ var (
 )
 
 // checkDefinition fails if the kind's CRD is on its way out. The server then deletes every object, one
-// by one, and only seconds later ends the watch. Without the right to read the CRD, that end must do.
+// by one, and only seconds later ends the watch. Without the right to read the CRD, the end of the
+// watch is the only sign.
 func checkDefinition(ctx context.Context, client dynamic.Interface, k kind) error {
 	if k.project == "" {
 		return nil

@@ -35,7 +35,7 @@ func (f field) mapping() map[string]any { return as[map[string]any](f, "a mappin
 func (f field) text() string { return as[string](f, "a string") }
 
 func (f field) number() int64 {
-	if n, ok := f.value.(int); ok { // YAML's; JSON's is an int64
+	if n, ok := f.value.(int); ok { // the YAML decoder gives an int, and the JSON decoder an int64
 		return int64(n)
 	}
 	return as[int64](f, "a whole number")

@@ -9,7 +9,7 @@ import (
 	"github.com/zonegate/zonegate/render"
 )
 
-// index holds one kind's objects, copy-on-write: nothing that share has returned is modified afterwards.
+// index has one kind's objects, copy-on-write: nothing that share has returned is modified afterwards.
 // The methods that write report whether anything changed. The zero value is empty.
 type index struct {
 	namespaces map[string][]*render.Object

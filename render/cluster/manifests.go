@@ -157,12 +157,15 @@ func (m *manifests) readObject(node *yaml.Node, k kind) error {
 		return m.yamlError(node.Line, err)
 	}
 	object := k.convert(decoded)
-	// A fault keeps what depends on an object only if it is known which object that is.
+	// An unreadable object normally just keeps its records. Without its name and namespace we cannot tell
+	// which records those are, so the whole file is refused.
 	if object.Ref.Name == "" {
 		return m.errorf(node.Line, "the %s needs a metadata.name that is a string", k.name)
 	}
 	var fault string
-	if (field{value: decoded, fault: &fault}).get("metadata").get("namespace").text(); fault != "" {
+	root := field{value: decoded, fault: &fault}
+	root.get("metadata").get("namespace").text() // read only to set fault
+	if fault != "" {
 		return m.errorf(node.Line, "%s; put it in quotes", fault)
 	}
 	if first, ok := m.objects[object.Ref]; ok && !reflect.DeepEqual(first.Object, object) {

@@ -128,7 +128,8 @@ func readRoute(from field, into *render.Object) {
 		}
 	}
 	for _, ref := range spec.get("parentRefs").list() {
-		if parent := readParent(ref, into.Ref.Namespace); ref.get("kind").text() != "Service" { // a mesh's, with no public address
+		parent := readParent(ref, into.Ref.Namespace)
+		if ref.get("kind").text() != "Service" { // a Service is a parent in a mesh, and gives no public address
 			parent.Verdict = verdicts[parent]
 			into.Parents = append(into.Parents, parent)
 		}
@@ -146,7 +147,7 @@ func readParent(ref field, namespace string) render.Parent {
 	}
 }
 
-// readVerdict believes a refusal only if it is of the route as it is now.
+// readVerdict believes a refusal only if it is about the route's current generation.
 func readVerdict(status field, generation int64) render.Verdict {
 	for _, condition := range status.get("conditions").list() {
 		observed := condition.get("observedGeneration").number()

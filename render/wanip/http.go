@@ -16,7 +16,8 @@ const maxReply = 256
 
 func askHTTP(ctx context.Context, target *url.URL, family Family) (netip.Addr, error) {
 	client := http.Client{
-		// No proxy, whose address would be reported; no kept connection, which would outlive a failover.
+		// A proxy is not used, as the detector would report the proxy's address. Connections are not kept,
+		// as one could outlive a failover to another uplink.
 		Transport: &http.Transport{
 			DialContext: func(_ context.Context, network, hostPort string) (net.Conn, error) {
 				return dial(ctx, network, hostPort, family) // net/http's own context has no deadline

@@ -21,7 +21,7 @@ type source struct {
 	hostPort string
 }
 
-// parseSource never quotes text, which may hold a credential.
+// parseSource never quotes text, which may contain a credential.
 func parseSource(text string) (source, error) {
 	parsed, err := url.Parse(text)
 	if err != nil {

@@ -83,7 +83,7 @@ func (d *Detector) Detect(ctx context.Context, family Family) (netip.Addr, error
 		asking.Go(func() { votes[i].addr, votes[i].err = s.ask(timed, family) })
 	}
 	asking.Wait()
-	// The votes that were cut short might have gone to a rival.
+	// The votes that were cut short might have gone to another address.
 	if err := ctx.Err(); err != nil {
 		return netip.Addr{}, fmt.Errorf("detecting the %s address: %w: %s", family, err, d.describe(votes))
 	}

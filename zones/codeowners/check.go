@@ -25,9 +25,11 @@ type Version struct {
 	Estate *zones.Estate
 }
 
-// Review checks a pull request. pressing has the warnings about the files that it touches, judged by the
-// base's CODEOWNERS and the policy in force, and those that it brings. rest has at most one, for all others.
-// inForce may be nil.
+// Review checks a pull request. inForce may be nil.
+//
+// pressing warns of the unprotected files that the pull request touches, judged by the base's CODEOWNERS and
+// the policy in force, and of those that it would leave newly unprotected. rest has at most one warning,
+// which sums up the files that were unprotected already.
 func Review(inForce *zones.Policy, base, merged Version, touched []string) (pressing, rest []record.Problem) {
 	if base.File.Path != merged.File.Path || string(base.File.Data) != string(merged.File.Data) {
 		touched = append(slices.Clone(touched), base.File.Path, merged.File.Path)
@@ -80,6 +82,7 @@ type gap struct {
 	whole string
 }
 
+// unplaced drops the line, so that gaps can be compared between two versions of the file.
 func (g gap) unplaced() gap {
 	g.line = 0
 	return g
@@ -94,7 +97,8 @@ func namesAnyone(policy *zones.Policy) bool {
 	return len(policy.Admins) > 0
 }
 
-// withNewTeams adds the teams that only next knows. Its word on any other team does not count yet.
+// withNewTeams adds the teams that only next knows. What next says of any other team does not count
+// until it is merged.
 func withNewTeams(policy, next *zones.Policy) *zones.Policy {
 	teams := map[string]zones.TeamPolicy{}
 	maps.Copy(teams, next.Teams)
@@ -132,7 +136,8 @@ func check(owners zones.File, policy *zones.Policy, files []string) []gap {
 		g := gap{file: file, team: team}
 		if err == nil {
 			var safe bool
-			if safe, err = g.judge(rules, slices.Concat(policy.Admins, policy.Teams[team].Reviewers)); safe {
+			safe, err = g.judge(rules, slices.Concat(policy.Admins, policy.Teams[team].Reviewers))
+			if safe {
 				continue
 			}
 		}
@@ -174,7 +179,8 @@ func warnings(owners zones.File, gaps []gap, when string) []record.Problem {
 		if files[cause] == nil {
 			causes = append(causes, cause)
 		}
-		if files[cause] = append(files[cause], g.file); g.whole != "" || len(causes) > maxWarnings {
+		files[cause] = append(files[cause], g.file)
+		if g.whole != "" || len(causes) > maxWarnings {
 			return []record.Problem{summary(owners, gaps, when)}
 		}
 	}
@@ -207,7 +213,8 @@ func summary(owners zones.File, gaps []gap, when string) record.Problem {
 			subject = "the policy"
 		}
 		if !seen[subject] {
-			seen[subject], subjects = true, append(subjects, subject)
+			seen[subject] = true
+			subjects = append(subjects, subject)
 		}
 		if g.whole != "" {
 			lead = g.whole + ", so no review is assured for "

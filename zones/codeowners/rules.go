@@ -17,7 +17,7 @@ import (
 const (
 	// maxSize is the size from which GitHub ignores the file.
 	maxSize = 3 << 20
-	// The other bounds keep a pull request from buying much time or memory.
+	// The other bounds limit the time and memory that a pull request can make us spend.
 	maxRules     = 20_000
 	maxLine      = 4096
 	maxGlobBytes = 128 << 10
@@ -60,7 +60,8 @@ func parse(file zones.File) (*ruleset, error) {
 	for line := range strings.Lines(string(text.Data)) {
 		number++
 		line, _, _ = strings.Cut(line, "#")
-		if line = strings.TrimSpace(line); line == "" {
+		line = strings.TrimSpace(line)
+		if line == "" {
 			continue
 		}
 		if set.misencoded == nil && text.Replaced && strings.Contains(line, textfile.Replacement) {
@@ -68,7 +69,8 @@ func parse(file zones.File) (*ruleset, error) {
 		}
 		pattern, owners := cutPattern(line)
 		literal := pattern != "" && pattern[0] == '/' && !strings.ContainsAny(pattern, `*?\`)
-		if tried++; !literal {
+		tried++
+		if !literal {
 			globBytes += len(pattern)
 		}
 		if tried > maxRules || len(line) > maxLine || globBytes > maxGlobBytes {
@@ -118,7 +120,8 @@ func matchOwner(text string) (parser.Owner, error) {
 func (s *ruleset) match(file string) (parser.Rule, error) {
 	file = spell(file)
 	for _, r := range slices.Backward(s.rules) {
-		if s.work += literalCost; !r.literal {
+		s.work += literalCost
+		if !r.literal {
 			s.work += len(r.RawPattern()) * len(file)
 		}
 		if s.work > maxWork {

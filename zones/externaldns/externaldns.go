@@ -22,7 +22,7 @@ type Naming struct {
 	Prefix, Suffix, Wildcard string
 }
 
-// MarkerNames returns the names at which a marker would claim the set, the one that counts first.
+// MarkerNames returns the names at which a marker would claim the set, in order of precedence.
 func (n Naming) MarkerNames(key record.Key) []record.Name {
 	label, rest, _ := strings.Cut(string(key.Name), ".")
 	if label == "*" && n.Wildcard != "" {
@@ -62,8 +62,8 @@ func Owner(set *record.Set) (string, bool) {
 // Without returns a marker's set less the owner's values, or nil if nothing else is in it.
 func Without(set *record.Set, owner string) *record.Set {
 	rest := slices.DeleteFunc(slices.Clone(set.Values), func(value string) bool {
-		marked, ok := ownerOf(value)
-		return ok && marked == owner
+		named, ok := ownerOf(value)
+		return ok && named == owner
 	})
 	if len(rest) == 0 {
 		return nil

@@ -15,13 +15,13 @@ import (
 type Options struct {
 	// Team gets every record. If it is empty, Policy's grants split the zones.
 	Team string
-	// Provider hosts the zones that Policy lacks.
+	// Provider serves the zones that Policy lacks.
 	Provider string
 	// Horizons keeps a zone's records to one of its providers.
 	Horizons map[record.Name]string
 	// Policy is the existing one, if any.
 	Policy *zones.Policy
-	// Declared holds the zones of the files that the new ones will stand beside.
+	// Declared has the zones of the files that the new ones will stand beside.
 	Declared map[record.Name]*zones.Zone
 }
 
@@ -69,7 +69,7 @@ func Arrange(found []*Zone, options Options) (*Result, error) {
 		}
 		parts = append(parts, options.split(zone.withoutBookkeeping(takeOverFrom), estate.Policy, result)...)
 	}
-	// Leaving out a delegation leaves its glue without ground, so one round may not do.
+	// Skipping one set can make another invalid, as with a delegation and its glue, so this repeats until all load.
 	for again := true; again; {
 		result.Files = nil
 		lines := make([]map[record.Key]int, len(parts))
@@ -114,7 +114,7 @@ func treeOrder(a, b record.Name) int {
 	return slices.Compare(left, right)
 }
 
-// split shares a zone among the teams. What nobody holds is left as a comment in the first team's file.
+// split shares a zone among the teams. What is granted to nobody is left as a comment in the first team's file.
 func (o Options) split(zone *Zone, policy *zones.Policy, result *Result) []*part {
 	byTeam := map[string]*part{}
 	partOf := func(name record.Name) *part {
@@ -125,7 +125,8 @@ func (o Options) split(zone *Zone, policy *zones.Policy, result *Result) []*part
 		}
 		return byTeam[team]
 	}
-	result.Notes, result.Marks = append(result.Notes, zone.Notes...), result.Marks+zone.Marks
+	result.Notes = append(result.Notes, zone.Notes...)
+	result.Marks += zone.Marks
 	for _, skipped := range zone.Skipped {
 		if (record.Key{Name: skipped.Name, Type: record.Type(skipped.Type)}).Reserved(zone.Name) {
 			result.Reserved++

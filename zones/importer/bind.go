@@ -64,17 +64,18 @@ type bindReader struct {
 	// origin and owner end in a dot; origin is "" while it is not known.
 	origin, owner    string
 	soa, firstOrigin string
-	// ttl is $TTL's if ttlFixed, else the last one stated.
+	// ttl is the default for a record without one: that of $TTL if ttlFixed, and else the last one stated.
 	ttl                uint32
 	ttlKnown, ttlFixed bool
 
-	// reading holds the open files, and read all so far, by their real paths.
+	// reading has the open files, and read all so far, by their real paths.
 	reading, read []string
 	spent, sound  int
 	firstFault    error
 }
 
-// readBIND reads the file twice if only its contents tell the origin that it starts with.
+// readBIND first assumes the zone from the options or the file's name. If the contents name another zone,
+// it reads the file again, as relative names depend on that.
 func readBIND(path string, options BINDOptions) (*bindReader, error) {
 	r := &bindReader{BINDOptions: options, folder: filepath.Dir(path), sets: map[record.Key]*bindSet{}}
 	assumed := cmp.Or(options.Zone, zoneOfFileName(path))
@@ -122,7 +123,8 @@ func zoneOfFileName(path string) record.Name {
 }
 
 func (r *bindReader) spend(size int) error {
-	if r.spent += size; r.spent > maxZoneText {
+	r.spent += size
+	if r.spent > maxZoneText {
 		return fmt.Errorf("the zone is over the size limit of %d MiB", maxZoneText>>20)
 	}
 	return nil
@@ -164,7 +166,8 @@ func (r *bindReader) readFile(path string) error {
 		return refusal
 	}
 	text = text.WithLF()
-	r.reading, r.read = append(r.reading, resolved), append(r.read, resolved)
+	r.reading = append(r.reading, resolved)
+	r.read = append(r.read, resolved)
 	defer func() { r.reading = r.reading[:len(r.reading)-1] }()
 
 	lines := strings.Split(string(text.Data), "\n")
@@ -196,7 +199,8 @@ func (r *bindReader) directive(s statement, at record.Position) (err error) {
 	case s.fault != "":
 		return errors.New(s.fault)
 	case name == "$ORIGIN" && len(args) == 1:
-		if r.origin = r.absolute(args[0]); len(r.sets) == 0 && r.firstOrigin == "" && r.origin != "." {
+		r.origin = r.absolute(args[0])
+		if len(r.sets) == 0 && r.firstOrigin == "" && r.origin != "." {
 			r.firstOrigin = r.origin
 		}
 		return checkOrigin(r.origin)
@@ -226,7 +230,7 @@ func (r *bindReader) include(path string, newOrigin []string) error {
 	}
 	folder, folderErr := realPath(r.folder)
 	resolved, err := realPath(path)
-	if err = errors.Join(folderErr, err); err != nil {
+	if err := errors.Join(folderErr, err); err != nil {
 		return err
 	}
 	if relative, _ := filepath.Rel(folder, resolved); !filepath.IsLocal(relative) && !r.IncludeAnywhere {

@@ -52,7 +52,8 @@ func BINDFolder(dir string, options BINDOptions) (found []*Zone, passed []string
 			passed = append(passed, a.path+": it has no SOA, and is not named like a zone file")
 		default:
 			name := a.reader.Zone
-			if sources[name] = append(sources[name], a.path); len(sources[name]) == 1 {
+			sources[name] = append(sources[name], a.path)
+			if len(sources[name]) == 1 {
 				found = append(found, a.reader.zone())
 			}
 		}

@@ -56,7 +56,8 @@ func (r *bindReader) generate(s statement, at record.Position) error {
 		}
 		for i := range words {
 			var err error
-			if words[i], err = substitute(words[i], n); err != nil {
+			words[i], err = substitute(words[i], n)
+			if err != nil {
 				return err
 			}
 		}
@@ -99,10 +100,12 @@ func spellCounter(n, width int, base string) string {
 	case "n", "N": // nibbles, lowest first; the width counts the dots
 		var text string
 		for {
-			if text += strconv.FormatInt(int64(n&15), 16); n > 15 || len(text) < width {
+			text += strconv.FormatInt(int64(n&15), 16)
+			if n > 15 || len(text) < width {
 				text += "."
 			}
-			if n >>= 4; n == 0 && len(text) >= width {
+			n >>= 4
+			if n == 0 && len(text) >= width {
 				break
 			}
 		}

@@ -25,7 +25,7 @@ func bindType(word string) record.Type {
 	return ""
 }
 
-// add files one record under its set, or marks that set as faulty.
+// add files one record under its set, or records that set's fault.
 func (r *bindReader) add(s statement, at record.Position) {
 	words := s.words
 	if !s.indented && len(words) > 0 {
@@ -44,13 +44,15 @@ func (r *bindReader) add(s statement, at record.Position) {
 		err = errors.New("it has no record type that is known; a record is NAME [TTL] [IN] TYPE DATA")
 	} else {
 		key.Type = bindType(words[i])
-		if ttl, err = r.ttlOf(words[:i], key.Type, words[i+1:], at); err == nil && key.Type == "SOA" {
+		ttl, err = r.ttlOf(words[:i], key.Type, words[i+1:], at)
+		if err == nil && key.Type == "SOA" {
 			r.soa = cmp.Or(r.soa, owner)
 		} else if err == nil {
 			value, err = r.valueOf(key.Type, words[i+1:])
 		}
 	}
-	if err = cmp.Or(nameErr, err); s.fault != "" {
+	err = cmp.Or(nameErr, err)
+	if s.fault != "" {
 		err = errors.New(s.fault)
 	}
 
@@ -62,10 +64,14 @@ func (r *bindReader) add(s statement, at record.Position) {
 	if key.Type == "SOA" { // its own comments only label its numbers
 		r.pending = r.pending[:max(0, len(r.pending)-len(s.comments))]
 	}
-	set.texts, set.comments, r.pending = append(set.texts, s.text), append(set.comments, r.pending...), nil
+	set.texts = append(set.texts, s.text)
+	set.comments = append(set.comments, r.pending...)
+	r.pending = nil
 	if err == nil {
 		r.sound++
-		set.Values, set.TTL, set.highestTTL = append(set.Values, value), min(set.TTL, ttl), max(set.highestTTL, ttl)
+		set.Values = append(set.Values, value)
+		set.TTL = min(set.TTL, ttl)
+		set.highestTTL = max(set.highestTTL, ttl)
 		return
 	}
 	if set.fault == "" {
@@ -87,7 +93,8 @@ func (r *bindReader) ttlOf(words []string, typ record.Type, data []string, at re
 		case stated:
 			return 0, fmt.Errorf("%.40q is neither the class nor a type", word)
 		default:
-			if ttl, err = record.ParseTTL(word); err != nil {
+			ttl, err = record.ParseTTL(word)
+			if err != nil {
 				return 0, err
 			}
 			stated = true
@@ -100,7 +107,8 @@ func (r *bindReader) ttlOf(words []string, typ record.Type, data []string, at re
 		r.ttl = ttl
 	case r.ttlKnown:
 	case typ == "SOA" && len(data) == 7:
-		if ttl, err = record.ParseTTL(data[6]); err != nil {
+		ttl, err = record.ParseTTL(data[6])
+		if err != nil {
 			return 0, err
 		}
 		r.ttl, r.ttlFixed = ttl, true

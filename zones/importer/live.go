@@ -10,7 +10,7 @@ import (
 	"github.com/zonegate/zonegate/zones/record"
 )
 
-// Live reads a zone as the provider listed it. Owners names the sets that another owner has marked,
+// Live reads a zone as the provider listed it. Owners names the sets that another owner claims,
 // which are skipped unless the zone's takeOverFrom lists that owner.
 func Live(setting *zones.Setting, provider string, live []record.Set, owners map[record.Key]string) *Zone {
 	zone := &Zone{Name: setting.Name}
@@ -31,31 +31,31 @@ func Live(setting *zones.Setting, provider string, live []record.Set, owners map
 	return zone
 }
 
-// takeBookkeeping accounts for an entry that is a mark of Zonegate's or holds a marker of external-dns's,
+// takeBookkeeping accounts for an entry that is a mark of Zonegate's or has a marker of external-dns's,
 // and reports whether it was one. Declared as records, they would be written back each time they are removed.
 func (z *Zone) takeBookkeeping(entry Entry, takeOverFrom []string) bool {
 	if strings.Contains(string(entry.Name), "."+zones.MarkLabel+".") && len(entry.Values) == 1 && strings.HasPrefix(entry.Values[0], "v=zonegate") {
 		z.Marks++
 		return true
 	}
-	marker, ok := externaldns.Owner(&entry.Set)
+	owner, ok := externaldns.Owner(&entry.Set)
 	if !ok {
 		return false
 	}
 	// An untyped marker shares its set with the name's other TXT values.
-	if rest := externaldns.Without(&entry.Set, marker); rest != nil && slices.Contains(takeOverFrom, marker) {
+	if rest := externaldns.Without(&entry.Set, owner); rest != nil && slices.Contains(takeOverFrom, owner) {
 		if _, again := externaldns.Owner(rest); !again {
-			z.Notes = append(z.Notes, record.Warnf(record.CodeInvalid, entry.At, "%s is imported without the marker of %s", entry.Key(), marker))
+			z.Notes = append(z.Notes, record.Warnf(record.CodeInvalid, entry.At, "%s is imported without the marker of %s", entry.Key(), owner))
 			entry.Set = *rest
 			z.Entries = append(z.Entries, entry)
 			return true
 		}
 	}
-	z.leaveOut(entry, fmt.Sprintf("it is a marker of %s, which Zonegate removes once takeOverFrom lists that owner", marker))
+	z.leaveOut(entry, fmt.Sprintf("it is a marker of %s, which Zonegate removes once takeOverFrom lists that owner", owner))
 	return true
 }
 
-// withoutBookkeeping returns a copy of the zone whose entries hold no marks or markers.
+// withoutBookkeeping returns a copy of the zone whose entries have no marks or markers.
 func (z *Zone) withoutBookkeeping(takeOverFrom []string) *Zone {
 	clean := *z
 	clean.Entries, clean.Skipped, clean.Notes = make([]Entry, 0, len(z.Entries)), slices.Clone(z.Skipped), slices.Clone(z.Notes)

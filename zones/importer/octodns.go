@@ -90,7 +90,8 @@ func octoNames(root *yaml.Node) []yamlfile.Entry {
 
 // add files the record under Entries or Skipped. A fault is a reason to skip it that the caller knows.
 func (r *octoReader) add(rec *octoRecord, key, node *yaml.Node, fault error) {
-	if err := rec.parse(octoResolve(key), node, r.defaultTTL); fault == nil {
+	err := rec.parse(octoResolve(key), node, r.defaultTTL)
+	if fault == nil {
 		fault = err
 	}
 	if first, repeated := r.seen[rec.Key()]; fault == nil && repeated {
@@ -120,7 +121,8 @@ func (rec *octoRecord) parse(key, node *yaml.Node, ttl uint32) error {
 	nameErr := rec.parseName(key)
 	fields, err := octoFields(node, "the record")
 	typ, typeErr := octoText(fields.Get("type"), "type")
-	if rec.Type = record.Type(strings.ToUpper(typ)); strings.Contains(typ, "/") {
+	rec.Type = record.Type(strings.ToUpper(typ))
+	if strings.Contains(typ, "/") {
 		rec.Type = record.Type(typ)
 	}
 	for _, err := range []error{nameErr, err, typeErr} {
@@ -153,7 +155,8 @@ func (rec *octoRecord) parse(key, node *yaml.Node, ttl uint32) error {
 		if err != nil {
 			return err
 		}
-		if ttl, err = record.ParseTTL(text); err != nil {
+		ttl, err = record.ParseTTL(text)
+		if err != nil {
 			return err
 		}
 	}
@@ -189,7 +192,8 @@ func (rec *octoRecord) parseName(key *yaml.Node) error {
 	}
 	full := key.Value + "." + string(rec.zone)
 	name, err := record.ParseName(full)
-	if rec.Name = name; err != nil {
+	rec.Name = name
+	if err != nil {
 		rec.Name = record.Name(full)
 		return fmt.Errorf("the name is not valid: %w", err)
 	}
@@ -204,7 +208,8 @@ func (rec *octoRecord) parseOptions(node *yaml.Node, path string) error {
 	if octoIsNull(node) {
 		return nil
 	}
-	switch node = octoResolve(node); {
+	node = octoResolve(node)
+	switch {
 	case path == "lenient": // only relaxes octoDNS's own checks
 	case path == "ignored":
 		doc := new(yamlfile.Doc)

@@ -84,7 +84,8 @@ func OctoDNSZones(dir string) (map[record.Name][]string, error) {
 func octoFolderZone(folder string, files []string) string {
 	for _, file := range files {
 		if name, ok := strings.CutPrefix(filepath.Base(file), "$"); ok {
-			if name = strings.TrimSuffix(name, filepath.Ext(name)); strings.HasPrefix(folder, name) && strings.Contains(name, ".") {
+			name = strings.TrimSuffix(name, filepath.Ext(name))
+			if strings.HasPrefix(folder, name) && strings.Contains(name, ".") {
 				return name
 			}
 		}

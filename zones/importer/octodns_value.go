@@ -162,8 +162,9 @@ func (f octoField) text(fields yamlfile.Fields) (string, error) {
 	case slices.Contains([]string{"digest", "public_key", "fingerprint", "certificate_association_data"}, keys[0]):
 		text = strings.Join(strings.Fields(text), "") // long hex is often folded
 	}
+	text = strings.TrimSpace(text)
 	// A blank would shift the fields that follow.
-	if text = strings.TrimSpace(text); text == "" || strings.ContainsFunc(text, unicode.IsSpace) {
+	if text == "" || strings.ContainsFunc(text, unicode.IsSpace) {
 		return "", fmt.Errorf("%q must be one word, not %.40q", keys[0], text)
 	}
 	return text, nil
@@ -186,7 +187,7 @@ func octoSvcParams(node *yaml.Node) ([]string, error) {
 				}
 				items = append(items, text)
 			}
-			// octoDNS holds these in zone-file spelling already, escapes included.
+			// octoDNS keeps these in zone-file spelling already, escapes included.
 			value := strings.Join(items, ",")
 			if !strings.HasPrefix(value, `"`) {
 				value = `"` + value + `"`

@@ -45,7 +45,8 @@ func octoText(node *yaml.Node, what string) (string, error) {
 	if octoIsNull(node) {
 		return "", fmt.Errorf("%q is missing", what)
 	}
-	if node = octoResolve(node); node.Kind != yaml.ScalarNode {
+	node = octoResolve(node)
+	if node.Kind != yaml.ScalarNode {
 		return "", fmt.Errorf("%q must be text, not a list or a mapping", what)
 	}
 	return node.Value, nil

@@ -72,7 +72,8 @@ func commonestTTL(entries []Entry) uint32 {
 		if entry.AutoTTL {
 			continue
 		}
-		if counts[entry.TTL]++; cmp.Or(counts[entry.TTL]-counts[best], cmp.Compare(best, entry.TTL)) > 0 {
+		counts[entry.TTL]++
+		if cmp.Or(counts[entry.TTL]-counts[best], cmp.Compare(best, entry.TTL)) > 0 {
 			best = entry.TTL
 		}
 	}
@@ -119,7 +120,7 @@ func recordLines(set *record.Set, zone record.Name, blockTTL uint32, horizon str
 	return lines
 }
 
-// readsLiterally reports whether text can stand for itself: it is not wrapped in quotes, and holds
+// readsLiterally reports whether text can stand for itself: it is not wrapped in quotes, and has
 // nothing that cannot be seen or that could be taken for a slip in pasting.
 func readsLiterally(text string) bool {
 	wrapped := strings.HasPrefix(text, `"`) && strings.HasSuffix(text, `"`)

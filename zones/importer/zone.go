@@ -11,7 +11,7 @@ type Zone struct {
 	Skipped []Skipped
 	// Notes are warnings about what was changed, such as the lower of two TTLs.
 	Notes []record.Problem
-	// Comment holds the source's comments that belong to no entry.
+	// Comment has the source's comments that belong to no entry.
 	Comment string
 	// Marks counts Zonegate's own ownership marks, which are left out.
 	Marks int

@@ -29,7 +29,7 @@ var (
 	dispositionTag = newTag(`none|quarantine|reject`, "none, quarantine or reject")
 	alignmentTag   = newTag(`r|s`, "r or s")
 	reportsTag     = newTag(dmarcURI+`(\s*,\s*`+dmarcURI+`)*`, "addresses like mailto:dmarc@example.com, with commas between them")
-	// dmarcTags lacks those that receivers may skip.
+	// dmarcTags lists the tags whose values are checked. Receivers may skip the others.
 	dmarcTags = map[string]dmarcTag{
 		"p": dispositionTag, "sp": dispositionTag, "np": dispositionTag,
 		"adkim": alignmentTag, "aspf": alignmentTag, "rua": reportsTag, "ruf": reportsTag,
@@ -71,7 +71,8 @@ func dmarcFault(policy string) string {
 	}
 	seen := map[string]bool{}
 	for part := range strings.SplitSeq(policy, ";") {
-		if part = strings.Trim(part, " \t"); part == "" {
+		part = strings.Trim(part, " \t")
+		if part == "" {
 			continue
 		}
 		pair := dmarcPair.FindStringSubmatch(part)

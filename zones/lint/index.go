@@ -15,9 +15,9 @@ type index struct {
 	problems []record.Problem
 	links    []link
 	private  []*zones.Record
-	// cuts holds the delegations and DNAMEs.
+	// cuts has the delegations and DNAMEs.
 	cuts map[record.Name][]*zones.Record
-	// interior holds, for each provider, the names with a record below them. It is nil without wildcards.
+	// interior lists, for each provider, the names with a record below them. It is nil without wildcards.
 	interior map[string]map[record.Name]bool
 	// reach returns the targets and all names above them.
 	reach func() map[record.Name]bool
@@ -29,14 +29,15 @@ type link struct {
 	target record.Name
 }
 
-// indexes maps a weak pointer to a Zone to its *index. A Zone never changes, so an entry holds until it is collected.
+// indexes maps a weak pointer to a Zone to its *index. A Zone never changes, so an entry is valid until the Zone is collected.
 var indexes sync.Map
 
 func indexOf(zone *zones.Zone) *index {
 	key := weak.Make(zone)
 	x, ok := indexes.Load(key)
 	if !ok {
-		if x, ok = indexes.LoadOrStore(key, newIndex(zone)); !ok {
+		x, ok = indexes.LoadOrStore(key, newIndex(zone))
+		if !ok {
 			runtime.AddCleanup(zone, func(key weak.Pointer[zones.Zone]) { indexes.Delete(key) }, key)
 		}
 	}

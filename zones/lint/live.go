@@ -14,14 +14,19 @@ type Listing struct {
 
 // outlook is a zone as it will be after its plan.
 type outlook struct {
-	// held is the names with a record, and existing adds all those above them.
-	held, existing, cuts, deleted map[record.Name]bool
+	// withRecords has the names with a record, and existing adds all those above them.
+	withRecords, existing, cuts, deleted map[record.Name]bool
 }
 
 func newOutlook(zone record.Name, listing *Listing) *outlook {
-	o := &outlook{map[record.Name]bool{}, map[record.Name]bool{}, map[record.Name]bool{}, map[record.Name]bool{}}
+	o := &outlook{
+		withRecords: map[record.Name]bool{},
+		existing:    map[record.Name]bool{},
+		cuts:        map[record.Name]bool{},
+		deleted:     map[record.Name]bool{},
+	}
 	add := func(key record.Key) {
-		o.held[key.Name] = true
+		o.withRecords[key.Name] = true
 		addWithParents(o.existing, key.Name)
 		if key.Type == record.DNAME || key.Type == record.NS && key.Name != zone {
 			o.cuts[key.Name] = true
@@ -46,12 +51,12 @@ func newOutlook(zone record.Name, listing *Listing) *outlook {
 func (o *outlook) answers(name record.Name) bool {
 	enclosed := o.existing[name]
 	for above := name.Parent(); above != ""; above = above.Parent() {
-		if o.cuts[above] || !enclosed && o.held["*."+above] {
+		if o.cuts[above] || !enclosed && o.withRecords["*."+above] {
 			return true
 		}
 		enclosed = enclosed || o.existing[above]
 	}
-	return o.held[name]
+	return o.withRecords[name]
 }
 
 // outlooks builds each outlook when it is first asked for.
@@ -65,7 +70,7 @@ type place struct {
 	provider string
 }
 
-func newOutlooks(live Live) *outlooks { return &outlooks{live, map[place]*outlook{}} }
+func newOutlooks(live Live) *outlooks { return &outlooks{live: live, built: map[place]*outlook{}} }
 
 func (s *outlooks) of(zone record.Name, provider string) *outlook {
 	o, asked := s.built[place{zone, provider}]

@@ -66,7 +66,7 @@ func checkSPF(zone *zones.Zone, rec *zones.Record) (problems []record.Problem) {
 		if !hasPrefixFold(strings.TrimLeft(value, ` "'`), spfVersion) {
 			continue
 		}
-		fault := `does not start with "v=spf1" and a space, so receivers ignore it; remove any stray characters`
+		fault := `does not start with "v=spf1" and a space, so receivers ignore it; remove any extra characters`
 		if version, terms, _ := strings.Cut(strings.ToLower(value), " "); version == spfVersion {
 			policies++
 			fault = spfFault(terms)

@@ -13,7 +13,7 @@ type presence int
 
 const (
 	missing presence = iota
-	// discoverable is missing, unless a discovery rule publishes it.
+	// discoverable means that no file declares the name, but a discovery rule may publish it.
 	discoverable
 	aliased
 	unknown
@@ -205,8 +205,8 @@ func (d dangling) warning(providers []string, after *outlooks, base *zones.Estat
 		"%s points at %s, which will have no record%s; correct the target, declare it, or remove this record", d.Key(), d.target, where)
 }
 
-// keeps reports whether the name of a record that used to answer is still declared, as a wildcard
-// is when a new record hides it.
+// keeps reports whether the record that used to answer for the target is still declared. A wildcard may
+// still be there and yet no longer answer, because a new record hides it.
 func (d dangling) keeps(was *zones.Record, provider string) bool {
 	return slices.ContainsFunc(servers(d.home, provider), func(server string) bool { return declared(d.home, server, was.Name).by != nil })
 }

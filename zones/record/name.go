@@ -1,4 +1,4 @@
-// Package record holds the values that every other package shares: names, record sets, canonical
+// Package record defines the values that every other package shares: names, record sets, canonical
 // values and problems. Two values of these types mean the same in DNS exactly when they are equal.
 package record
 

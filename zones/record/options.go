@@ -6,7 +6,7 @@ import "strconv"
 type Options struct {
 	// Proxied says whether the provider answers with its own proxy's addresses. A live set has On or Unset.
 	Proxied Switch
-	// AutoTTL leaves the TTL to the provider. The set's TTL is then the one to use where there is no such thing.
+	// AutoTTL leaves the TTL to the provider. The set's TTL is then used at providers that have no automatic one.
 	AutoTTL bool
 }
 

@@ -212,9 +212,11 @@ func checkSubstitution(escaped string) error {
 		if text[i] == text[0] {
 			parts, start = append(parts, text[start:i]), i+1
 		} else if text[i] == '\\' && i+1 < len(text) {
-			if i++; len(parts) == 1 && text[i] == '0' {
+			i++
+			if len(parts) == 1 && text[i] == '0' {
 				return errors.New("the regexp's groups are numbered from 1")
-			} else if len(parts) == 1 && text[i] >= '1' && text[i] <= '9' {
+			}
+			if len(parts) == 1 && text[i] >= '1' && text[i] <= '9' {
 				lastGroup = max(lastGroup, int(text[i]-'0'))
 			}
 		}

@@ -46,7 +46,7 @@ func (t Type) IsText() bool { return t == TXT || t == SPF }
 // IsAddress reports whether t says where a host is, directly or through another name.
 func (t Type) IsAddress() bool { return t == A || t == AAAA || t == CNAME || t == ALIAS }
 
-// IsSingle reports whether a set of type t holds exactly one value.
+// IsSingle reports whether a set of type t has exactly one value.
 func (t Type) IsSingle() bool { return t == CNAME || t == DNAME || t == ALIAS }
 
 // Clashes reports whether sets of two different types cannot share a name.
@@ -91,7 +91,7 @@ type Set struct {
 	Options
 	// Values are canonical (see ParseValue), sorted and distinct.
 	Values []string
-	// Opaque marks a live set that Zonegate cannot represent. It occupies its name and type, and is never written.
+	// Opaque is true for a live set that Zonegate cannot represent. It occupies its name and type, and is never written.
 	Opaque bool
 	// Stored is set by providers that need their own spelling back to address a live set.
 	Stored *Stored
@@ -163,7 +163,7 @@ func liveName(name string) Name { return Name(strings.ToLower(strings.TrimSuffix
 func (s *Set) declarable() bool {
 	_, err := checkName(string(s.Name))
 	if err != nil && s.Type == TXT && slices.ContainsFunc(s.Values, func(text string) bool { return strings.Contains(text, "heritage=") }) {
-		return s.Name.Writable() // external-dns marks a wildcard at a-*.example.com, and a take-over removes that
+		return s.Name.Writable() // external-dns puts a wildcard's marker at a-*.example.com, and a take-over removes it
 	}
 	hasContent := len(s.Values) > 0 && s.Values[len(s.Values)-1] != ""
 	return err == nil && hasContent && s.Type.Known()

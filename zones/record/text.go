@@ -18,7 +18,7 @@ func QuoteText(text string) string {
 	return `"` + strings.Join(textChunks(text), `" "`) + `"`
 }
 
-// textChunks cuts and escapes text, which is also how miekg/dns holds TXT strings.
+// textChunks cuts and escapes text, which is also how miekg/dns keeps TXT strings.
 func textChunks(text string) []string {
 	chunks := make([]string, 0, len(text)/maxChunk+1)
 	for len(text) > maxChunk {
@@ -55,7 +55,8 @@ func unescape(text string) (string, error) {
 		c := text[i]
 		if c == '\\' && i+1 < len(text) {
 			i++
-			if c = text[i]; c >= '0' && c <= '9' {
+			c = text[i]
+			if c >= '0' && c <= '9' {
 				digits := text[i:min(i+3, len(text))]
 				n, err := strconv.ParseUint(digits, 10, 8)
 				if err != nil || len(digits) < 3 {
@@ -72,7 +73,8 @@ func unescape(text string) (string, error) {
 func parseText(text string) (string, error) {
 	if len(text) >= 2 && text[0] == '"' && text[len(text)-1] == '"' {
 		var err error
-		if text, err = joinQuoted(text); err != nil {
+		text, err = joinQuoted(text)
+		if err != nil {
 			return "", fmt.Errorf("text wrapped in double quotes is read as zone-file strings, but %w", err)
 		}
 	}

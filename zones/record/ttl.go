@@ -30,7 +30,8 @@ func ParseTTL(text string) (uint32, error) {
 		}
 		count, _ := strconv.ParseUint(part[1], 10, 64) // ten digits always fit
 		seconds += count * ttlUnits[part[2]]
-		if rest = rest[len(part[0]):]; rest == "" || seconds > MaxTTL {
+		rest = rest[len(part[0]):]
+		if rest == "" || seconds > MaxTTL {
 			break
 		}
 	}

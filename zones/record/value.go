@@ -9,7 +9,7 @@ import (
 	"unicode"
 )
 
-// ParseValue returns the canonical form of a value as a team file spells it. A target that holds a
+// ParseValue returns the canonical form of a value as a team file spells it. A target that has a
 // dot is absolute; a single label or "@" is relative to zone. TXT is literal unless wrapped in quotes.
 //
 // The canonical form is zone-file text with absolute, lower-case targets that end in a dot. For TXT

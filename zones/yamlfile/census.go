@@ -71,7 +71,7 @@ func (c *census) skipBlanks() {
 	}
 }
 
-func (c *census) atDocumentMarker() bool {
+func (c *census) atDocumentBoundary() bool {
 	rest := c.data[c.at:]
 	return c.column() == 0 && (bytes.HasPrefix(rest, []byte("---")) || bytes.HasPrefix(rest, []byte("..."))) && c.blankAt(c.at+3)
 }
@@ -88,7 +88,8 @@ func (c *census) token() {
 	}
 	if c.newEntry && inFlow && b != ']' && b != '}' {
 		c.nodes++
-		if c.pairCounted = c.flow[len(c.flow)-1] == '{'; c.pairCounted {
+		c.pairCounted = c.flow[len(c.flow)-1] == '{'
+		if c.pairCounted {
 			c.nodes++
 		}
 	}
@@ -100,12 +101,18 @@ func (c *census) token() {
 	case b == '%' && c.column() == 0:
 		c.nodes++
 		c.skipLine()
-	case c.atDocumentMarker():
-		c.nodes, c.at, c.indents, c.keyColumn = c.nodes+1, c.at+3, c.indents[:1], -1
+	case c.atDocumentBoundary():
+		c.nodes++
+		c.at += 3
+		c.indents = c.indents[:1]
+		c.keyColumn = -1
 	case b == '[' || b == '{':
-		c.flow, c.at = append(c.flow, b), c.at+1
+		c.flow = append(c.flow, b)
+		c.at++
 	case b == ']' || b == '}':
-		c.flow, c.at, c.pairCounted = c.flow[:max(0, len(c.flow)-1)], c.at+1, false
+		c.flow = c.flow[:max(0, len(c.flow)-1)]
+		c.at++
+		c.pairCounted = false
 	case b == ',':
 		c.at++
 	case b == '-' && c.blankAt(c.at+1):
@@ -128,7 +135,7 @@ func (c *census) token() {
 	}
 }
 
-// entry takes the "-", "?" or ":" of an entry with so many nodes.
+// entry consumes the "-", "?" or ":" that starts an entry, and counts the given number of nodes for it.
 func (c *census) entry(nodes int) {
 	if !c.pairCounted {
 		c.nodes += nodes
@@ -136,7 +143,9 @@ func (c *census) entry(nodes int) {
 	if len(c.flow) == 0 && c.keyColumn > c.indent() {
 		c.indents = append(c.indents, c.keyColumn)
 	}
-	c.at, c.keyColumn, c.pairCounted = c.at+1, -1, false
+	c.at++
+	c.keyColumn = -1
+	c.pairCounted = false
 }
 
 // skipQuoted takes a doubled single quote as the end of one text and the start of the next.
@@ -165,7 +174,7 @@ func (c *census) skipPlain() {
 			return
 		case c.blankAt(c.at):
 			c.skipBlanks()
-			if c.at == len(c.data) || c.data[c.at] == '#' || c.atDocumentMarker() || !inFlow && c.column() <= c.indent() {
+			if c.at == len(c.data) || c.data[c.at] == '#' || c.atDocumentBoundary() || !inFlow && c.column() <= c.indent() {
 				return
 			}
 		default:

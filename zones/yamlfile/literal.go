@@ -44,7 +44,9 @@ func findDoubts(root *yaml.Node, s source) map[*yaml.Node]doubt {
 		}
 		for at < len(s.text) && (line < node.Line || line == node.Line && column < node.Column) {
 			r, size := utf8.DecodeRune(s.text[at:])
-			if at, column = at+size, column+1; r == '\n' {
+			at += size
+			column++
+			if r == '\n' {
 				line, column = line+1, 1
 			}
 		}
@@ -122,7 +124,7 @@ func isASCII(text string) bool {
 }
 
 // Literals reads one text or a list of them, in which every character counts. Where Scalars would
-// mend a slip, it reports it. Text that itself starts with a straight double quote may hold any punctuation.
+// mend a slip, it reports it. Text that itself starts with a straight double quote may have any punctuation.
 func Literals[T any](d *Doc, node *yaml.Node, what string, parse func(string) (T, error)) []T {
 	var values []T
 	items := d.List(node, what)
@@ -147,8 +149,9 @@ func Literals[T any](d *Doc, node *yaml.Node, what string, parse func(string) (T
 func (d *Doc) slipIn(node *yaml.Node, text string) string {
 	first, _ := utf8.DecodeRuneInString(text)
 	const meant = `; if it is meant, wrap the text in both kinds of straight quote: '"text"'`
-	// Text with "=" is for machines, which take no typography.
-	switch forMachines := strings.Contains(text, "="); {
+	// Text with "=", such as an SPF policy, is read by programs, so typographic punctuation in it is a mistake.
+	forMachines := strings.Contains(text, "=")
+	switch {
 	case d.doubts[node] != "":
 		return string(d.doubts[node])
 	case first == '"':

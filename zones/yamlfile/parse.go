@@ -46,7 +46,7 @@ type Doc struct {
 	cut map[*yaml.Node]*cutList
 }
 
-// Parse reads the file's one document. If it cannot, the root is nil and the Doc holds the reason.
+// Parse reads the file's one document. If it cannot, the root is nil and the Doc has the reason.
 func Parse(path string, data []byte) (*Doc, *yaml.Node) {
 	doc := &Doc{path: path}
 	return doc, doc.parseWhole(doc.admit(data))
@@ -168,7 +168,7 @@ func (d *Doc) Aliased() int { return d.aliased }
 // Problems returns what has been reported so far.
 func (d *Doc) Problems() []record.Problem { return d.problems }
 
-// Concern says which DNS name the problems after the first so many are about.
+// Concern sets the DNS name of the problems from the index first on.
 func (d *Doc) Concern(first int, name record.Name) {
 	for i := first; i < len(d.problems); i++ {
 		d.problems[i].Name = name
@@ -226,9 +226,11 @@ func (d *Doc) withinBounds(root *yaml.Node) bool {
 		size := extent{weight: nodeWeight + len(node.Value), depth: 1}
 		if node.Kind == yaml.AliasNode {
 			var complete bool
-			if size, complete = anchored[node.Alias]; !complete {
+			size, complete = anchored[node.Alias]
+			d.aliased += size.weight
+			if !complete {
 				d.Errorf(node, "the alias *%.40s is inside its own anchor", node.Value)
-			} else if d.aliased += size.weight; d.aliased > maxAliased {
+			} else if d.aliased > maxAliased {
 				d.Errorf(node, "aliases expand the file past the alias limit of %d MiB", maxAliased>>20)
 			}
 		}
@@ -243,7 +245,7 @@ func (d *Doc) withinBounds(root *yaml.Node) bool {
 				break
 			}
 			inner := measure(child, depth+1)
-			size = extent{size.weight + inner.weight, max(size.depth, inner.depth+1)}
+			size = extent{weight: size.weight + inner.weight, depth: max(size.depth, inner.depth+1)}
 		}
 		if node.Anchor != "" {
 			anchored[node] = size

@@ -18,7 +18,7 @@ import (
 // it ends outside all quotes and brackets, so the next starts at an item too. Only anchors, tags and
 // omitted values (which are placed at the next token) reach across items; a file with any is parsed whole.
 
-// pieceSize is the least text in a piece, the last of a list aside.
+// pieceSize is the least text in a piece. Only the last piece of a list may be shorter.
 const pieceSize = 32 << 10
 
 // piece is some whole items of a block list.
@@ -60,7 +60,8 @@ func readInPieces[T any](path string, saved source, key string, size int, read f
 	if root == nil {
 		return result, false
 	}
-	if d.findStandIns(root, 0, lists); len(d.cut) != len(lists) {
+	d.findStandIns(root, 0, lists)
+	if len(d.cut) != len(lists) {
 		return result, false
 	}
 	d.doubts = findDoubts(root, source{text: outline})
@@ -81,27 +82,29 @@ func cutLists(text []byte, key string, size int) (outline []byte, lists map[int]
 		number++
 		content := bytes.TrimLeft(line, " ")
 		indent := len(line) - len(content)
-		idle := len(content) == 0 || content[0] == '\n' || content[0] == '#'
+		blankOrComment := len(content) == 0 || content[0] == '\n' || content[0] == '#'
 		item := bytes.HasPrefix(content, []byte("- ")) || bytes.HasPrefix(content, []byte("-\n"))
 		switch {
-		case idle:
+		case blankOrComment:
 		case content[0] == '\t':
 			return nil, nil
 		case open == nil && afterKey && item:
-			open = &cutList{indent: indent, pieces: []piece{{text[at:at], number}}}
+			open = &cutList{indent: indent, pieces: []piece{{text: text[at:at], line: number}}}
 			lists[number], afterKey = open, false
 			outline = append(append(outline, line[:indent]...), "- x"...)
 		case open == nil || indent < open.indent || indent == open.indent && !item:
 			open, afterKey = nil, bytes.HasPrefix(content, []byte(key+":"))
 		case indent == open.indent && len(open.pieces[len(open.pieces)-1].text) >= size:
-			open.pieces = append(open.pieces, piece{text[at:at], number})
+			open.pieces = append(open.pieces, piece{text: text[at:at], line: number})
 		}
-		if at += len(line); open == nil {
+		at += len(line)
+		if open == nil {
 			outline = append(outline, line...)
 			continue
 		}
 		last := &open.pieces[len(open.pieces)-1]
-		last.text, outline = last.text[:len(last.text)+len(line)], append(outline, '\n')
+		last.text = last.text[:len(last.text)+len(line)]
+		outline = append(outline, '\n')
 	}
 	return outline, lists
 }

@@ -29,7 +29,8 @@ func (s Schema) Root(title string) Schema {
 func FieldsSchema(keys []string, entries map[string]Schema, required ...string) Schema {
 	properties := map[string]Schema{}
 	for _, key := range keys {
-		if properties[key] = entries[key]; entries[key] == nil {
+		properties[key] = entries[key]
+		if entries[key] == nil {
 			properties[key] = Schema{}
 		}
 	}

@@ -15,7 +15,8 @@ func Suggest[T ~string](word string, choices []T) string {
 		if gap := len(word) - len(choice); gap > 2 || gap < -2 {
 			continue
 		}
-		if effort -= len(word) * len(choice); effort < 0 {
+		effort -= len(word) * len(choice)
+		if effort < 0 {
 			break
 		}
 		if d := editDistance(word, strings.ToLower(string(choice))); d < best {

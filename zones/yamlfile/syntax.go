@@ -58,7 +58,8 @@ func explainSyntax(err error, data []byte) (line int, message string) {
 	}
 	number := 0
 	for text := range bytes.Lines(data) {
-		if number++; number > line+1 {
+		number++
+		if number > line+1 {
 			break
 		}
 		text = bytes.TrimRight(text[:min(len(text), 4096)], "\r\n")

@@ -112,7 +112,8 @@ func (s *entrySet) find(key string) *yaml.Node {
 }
 
 func (s *entrySet) add(entry Entry) {
-	if s.list = append(s.list, entry); len(s.list) > scanLimit {
+	s.list = append(s.list, entry)
+	if len(s.list) > scanLimit {
 		if s.index == nil {
 			s.index = map[string]*yaml.Node{}
 		}
@@ -120,7 +121,7 @@ func (s *entrySet) add(entry Entry) {
 	}
 }
 
-// Fields reads a mapping that may hold only the given keys, in any case.
+// Fields reads a mapping that may have only the given keys, in any case.
 func (d *Doc) Fields(node *yaml.Node, what string, keys ...string) (Fields, bool) {
 	entries, ok := d.entries(node, what, keys)
 	for _, entry := range entries {

@@ -56,7 +56,7 @@ func (s *Server) SetAddresses(ctx context.Context, ref string, addresses ...stri
 	return s.PatchStatus(ctx, ref, fmt.Sprintf(`{"status":{"loadBalancer":{"ingress":%s}}}`, encoded))
 }
 
-// KubeconfigFor returns the path of a kubeconfig that holds a token of an existing service account.
+// KubeconfigFor returns the path of a kubeconfig that has a token of an existing service account.
 func (s *Server) KubeconfigFor(ctx context.Context, namespace, serviceAccount string) (string, error) {
 	token, err := s.Kubectl(ctx, "", "create", "token", serviceAccount, "--namespace="+namespace)
 	if err != nil {

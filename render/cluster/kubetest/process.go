@@ -28,7 +28,7 @@ func startProcess(logPath, program string, args ...string) (*process, error) {
 	p.cmd.Stdout, p.cmd.Stderr, p.cmd.SysProcAttr = log, log, dieWithParent()
 	started := make(chan error)
 	go func() {
-		// The child dies with the thread that started it, so hold on to that thread.
+		// The child dies with the thread that started it, so keep that thread.
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
 		defer close(p.exited)
@@ -44,7 +44,7 @@ func startProcess(logPath, program string, args ...string) (*process, error) {
 	return p, nil
 }
 
-// await polls ready. If the process never gets there, the error holds the end of its log.
+// await polls ready. If the process never gets there, the error has the end of its log.
 func (p *process) await(ctx context.Context, ready func(context.Context) bool) error {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
@@ -76,7 +76,7 @@ func freePorts(n int) ([]int, error) {
 		if err != nil {
 			return nil, err
 		}
-		defer listener.Close() // held until all are chosen, so that they differ
+		defer listener.Close() // kept open until all are chosen, so that they differ
 		ports = append(ports, listener.Addr().(*net.TCPAddr).Port)
 	}
 	return ports, nil

@@ -9,57 +9,70 @@ import (
 	"github.com/zonegate/zonegate/zones/record"
 )
 
-// claim is one object's wish for one name: its sets, or why they are not known.
-type claim struct {
+// Several objects may ask for one name. Each request is a candidate, and each name is settled by itself:
+//
+//  1. A record in a team's file beats every candidate of its type.
+//  2. Of candidates that exclude each other, that of the oldest object wins. Nodes and Challenges pool
+//     their values instead.
+//  3. A winner whose address is not known publishes nothing, and what is live at the name is kept.
+//
+// For example, a file declares the A record of shop.example.com, and two Ingresses name that host. The
+// older has an IPv4 and an IPv6 address. The file's A record and the older Ingress's AAAA record are
+// published. The younger Ingress gets a warning, unless its addresses are the same.
+
+// candidate is what one object asks for at one name: its sets, or why they are not known.
+type candidate struct {
 	origin Record
 	rule   *zones.Rule
-	// key has no type if the claim is for an address, of whichever types that takes.
+	// key has no type if the candidate is for an address, which may turn out to be A, AAAA, CNAME or ALIAS.
 	key     record.Key
 	ttl     uint32
 	address *zones.Address
 	sets    []record.Set
 	err     error
-	// malformed is true if err is the object's own fault, and not just a wait.
+	// malformed is true if err is a mistake in the object, rather than an address that has yet to come.
 	malformed bool
 }
 
-func (c *claim) isAddress() bool { return c.key.Type == "" || c.key.Type.IsAddress() }
+func (c *candidate) isAddress() bool { return c.key.Type == "" || c.key.Type.IsAddress() }
 
-// typ is "" for an address that is not known.
-func (c *claim) typ() record.Type {
+// typ returns the type of the first set, or "" for an address that is not known.
+func (c *candidate) typ() record.Type {
 	if len(c.sets) > 0 {
 		return c.sets[0].Type
 	}
 	return c.key.Type
 }
 
-// mayComplement reports whether the claim may have addresses of the IP family that a file's record leaves open.
-func (c *claim) mayComplement(rec *zones.Record) bool {
+// mayComplement reports whether the candidate may have addresses of the IP family that a file's record leaves open.
+func (c *candidate) mayComplement(rec *zones.Record) bool {
 	return c.key.Type == "" && isIP(rec.Type) && (c.err != nil || isIP(c.typ()))
 }
 
-// excludes reports whether two claims on one name cannot both be published as they are.
-func (c *claim) excludes(other *claim) bool {
+// excludes reports whether two candidates for one name cannot both be published as they are.
+func (c *candidate) excludes(other *candidate) bool {
 	if c.isAddress() && other.isAddress() && (c.key.Type == "" || other.key.Type == "") {
 		return true
 	}
 	return c.typ() != "" && other.typ() != "" && (c.typ() == other.typ() || c.typ().Clashes(other.typ()))
 }
 
-// Pools reports whether objects of the kind that claim one name share it. Otherwise the oldest keeps it.
+// Pools reports whether objects of the kind that ask for one name share it. Otherwise the oldest keeps it.
 func Pools(kind zones.Kind) bool { return kind == zones.Node || kind == zones.Challenge }
 
-// absorb adds a younger claim to an older one, if they are of the sort that share a name.
-func (r *renderer) absorb(older, younger *claim) bool {
+// absorb merges a younger candidate into an older one if the two may share a name, and reports whether it did.
+func (r *renderer) absorb(older, younger *candidate) bool {
 	kind := older.origin.Object.Ref.Kind
-	switch sameObject := older.origin.Object == younger.origin.Object; {
+	sameObject := older.origin.Object == younger.origin.Object
+	switch {
 	case older.key != younger.key || kind != younger.origin.Object.Ref.Kind || older.key.Type.IsSingle():
 		return false
 	case kind == zones.Node && older.rule != younger.rule, !Pools(kind) && (kind != zones.DNSEndpoint || !sameObject):
 		return false
 	case errors.Is(younger.err, errNoAddress): // a Node with no such address adds none
 	case errors.Is(older.err, errNoAddress), older.err == nil && younger.err != nil:
-		*older = *younger // a pool is unknown if a member is, or that member's values would be dropped
+		// One unknown member makes the pool unknown. Publishing the rest would drop that member's values.
+		*older = *younger
 	case older.err != nil:
 	case kind == zones.Node:
 		older.address = pool(older.address, younger.address)
@@ -71,29 +84,29 @@ func (r *renderer) absorb(older, younger *claim) bool {
 }
 
 // settleAll decides each name. The oldest object comes first; for one object, the first rule does.
-func (r *renderer) settleAll(claims []claim) {
-	slices.SortStableFunc(claims, func(a, b claim) int {
+func (r *renderer) settleAll(candidates []candidate) {
+	slices.SortStableFunc(candidates, func(a, b candidate) int {
 		if a.key.Name != b.key.Name {
 			return cmp.Compare(a.key.Name, b.key.Name)
 		}
 		return cmp.Or(a.origin.Object.Created.Compare(b.origin.Object.Created), cmp.Compare(a.origin.Object.Ref.String(), b.origin.Object.Ref.String()))
 	})
-	for start, end := 0, 0; start < len(claims); start = end {
-		for end < len(claims) && claims[end].key.Name == claims[start].key.Name {
+	for start, end := 0, 0; start < len(candidates); start = end {
+		for end < len(candidates) && candidates[end].key.Name == candidates[start].key.Name {
 			end++
 		}
-		r.settle(claims[start:end])
+		r.settle(candidates[start:end])
 	}
 }
 
-// settle publishes the claims on one name that neither a file nor an older claim excludes.
-func (r *renderer) settle(claims []claim) {
-	if r.Zone.Faulty[claims[0].key.Name] {
+// settle publishes the candidates for one name that neither a file nor an older candidate excludes.
+func (r *renderer) settle(candidates []candidate) {
+	if r.Zone.Faulty[candidates[0].key.Name] {
 		return
 	}
-	var standing []*claim
-	for i := range claims {
-		c := &claims[i]
+	var standing []*candidate
+	for i := range candidates {
+		c := &candidates[i]
 		if rec := r.inFile(c.key); rec != nil && !c.mayComplement(rec) {
 			if c.key.Type != "" && (c.err != nil || !slices.Equal(rec.Values, c.sets[0].Values)) {
 				r.refuse(c, "the record at %s comes first", rec.At)
@@ -109,45 +122,46 @@ func (r *renderer) settle(claims []claim) {
 	}
 }
 
-func (r *renderer) lose(c, older *claim) {
+// lose deals with a candidate that an older one excludes. It warns unless both ask for the same.
+func (r *renderer) lose(c, older *candidate) {
 	rivals := c.key.Type == older.key.Type || c.isAddress() && older.isAddress()
 	if !rivals {
-		r.leave(c.key) // nothing takes the place of what it had published
+		r.keep(c.key) // nothing takes the place of what it had published
 	}
 	sameTarget := func(a, b record.Set) bool { return a.Type == b.Type && slices.Equal(a.Values, b.Values) }
 	switch {
 	case c.err != nil || slices.EqualFunc(c.sets, older.sets, sameTarget):
 	case c.origin.Object != older.origin.Object:
-		r.refuse(c, "%s is older and claims %s too", older.origin.Object.Ref, c.key.Name)
+		r.refuse(c, "%s is older and asks for %s too", older.origin.Object.Ref, c.key.Name)
 	case c.key.Type != "":
 		r.refuse(c, "its %s cannot stand beside its own %s", c.key, older.key)
 	}
 }
 
-func (r *renderer) refuse(c *claim, format string, args ...any) {
+func (r *renderer) refuse(c *candidate, format string, args ...any) {
 	r.report(c.origin, c.key.Name, record.Warnf(record.CodeConflict, c.origin.At, "%s is not published: "+format, append([]any{c.origin.Object.Ref}, args...)...))
 }
 
-func (r *renderer) publish(c *claim) {
+func (r *renderer) publish(c *candidate) {
 	name := c.key.Name
 	if c.err == nil && c.origin.Object.Ref.Kind == zones.Node {
-		c.sets, c.err = r.setsFor(c.key, c.ttl, c.address) // others may have joined it
+		c.sets, c.err = r.setsFor(c.key, c.ttl, c.address) // other Nodes may have added their addresses
 	}
 	if c.key.Type == "" && r.inFile(c.key) != nil && !r.yieldToFile(c) {
 		return
 	}
 	switch {
 	case c.malformed:
-		r.leave(c.key)
+		r.keep(c.key)
 		r.report(c.origin, name, record.Warnf(record.CodeInvalid, c.origin.At, "%s is left as it is: %v", name, c.err))
 		return
 	case c.err != nil:
-		r.hold(c.origin, c.key, c.err)
+		r.keepAndWarn(c.origin, c.key, c.err)
 		return
 	}
 	if other := cmp.Or(r.clash(c.sets, nil), r.aliased[name]); other != nil {
 		if c.isAddress() {
-			r.leave(c.key)
+			r.keep(c.key)
 		}
 		r.refuse(c, "it needs a %s, which cannot stand beside %s (%s)", c.typ(), record.Key{Name: name, Type: cmp.Or(other.Type, record.CNAME)}, other.At)
 	} else if hidden := r.hiddenBy(&c.sets[0]); hidden != nil {
@@ -157,13 +171,13 @@ func (r *renderer) publish(c *claim) {
 	}
 }
 
-// yieldToFile narrows an address claim to the IP family that the files leave open, and reports whether
+// yieldToFile narrows an address candidate to the IP family that the files leave open, and reports whether
 // anything is left to publish.
-func (r *renderer) yieldToFile(c *claim) bool {
+func (r *renderer) yieldToFile(c *candidate) bool {
 	if c.err != nil {
 		for _, typ := range []record.Type{record.A, record.AAAA} {
 			if key := (record.Key{Name: c.key.Name, Type: typ}); r.inFile(key) == nil {
-				r.leave(key)
+				r.keep(key)
 			}
 		}
 		return false
