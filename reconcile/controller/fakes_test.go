@@ -8,8 +8,10 @@ import (
 	"net/netip"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/zonegate/zonegate/gitsync"
+	"github.com/zonegate/zonegate/reconcile/delay"
 	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/reconcile/provider/providertest"
 	"github.com/zonegate/zonegate/render"
@@ -30,8 +32,11 @@ const (
 type link struct {
 	mu        sync.Mutex
 	condition condition
+	latency   time.Duration
 	calls     int
 }
+
+func (l *link) slow(d time.Duration) { l.mu.Lock(); l.latency = d; l.mu.Unlock() }
 
 func (l *link) set(c condition) { l.mu.Lock(); l.condition = c; l.mu.Unlock() }
 func (l *link) count() int      { l.mu.Lock(); defer l.mu.Unlock(); return l.calls }
@@ -39,8 +44,13 @@ func (l *link) count() int      { l.mu.Lock(); defer l.mu.Unlock(); return l.cal
 func (l *link) call(ctx context.Context) error {
 	l.mu.Lock()
 	l.calls++
-	c := l.condition
+	c, latency := l.condition, l.latency
 	l.mu.Unlock()
+	if latency > 0 {
+		if err := delay.Sleep(ctx, latency); err != nil {
+			return err
+		}
+	}
 	switch c {
 	case down:
 		return errors.New("the service is down")
