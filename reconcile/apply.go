@@ -2,16 +2,12 @@ package reconcile
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
 	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/zones/record"
 )
-
-// maxSilences is how many writes in a row may go unanswered before the rest is left for the next pass.
-const maxSilences = 3
 
 // Result is a plan after it was applied.
 type Result struct {
@@ -29,147 +25,74 @@ func Apply(ctx context.Context, p provider.Provider, plan *Plan, progress func(d
 	if !plan.Writes() {
 		return Result{Plan: plan}
 	}
-	result := Result{Plan: plan.clone()}
-	steps := result.steps()
-	w := &writer{provider: p, zone: plan.Zone}
-	w.writeAll(ctx, steps, progress)
-	last := result.retirementSteps(steps)
-	w.writeAll(ctx, last, nil)
-	steps, result.strays, result.retirements = append(steps, last...), nil, nil
-
-	live, err := p.Read(ctx, plan.Zone)
-	if result.ReadBack = err == nil; result.ReadBack {
-		result.Live = live
-	} else if w.stopped == nil {
-		result.Problems = append(result.Problems, plan.failure("read back", err))
-	}
-	if w.stopped != nil {
-		result.Problems = append(result.Problems, plan.failure("write", w.stopped))
-	}
-	result.judge(steps)
-	return result
+	sent := Send(ctx, p, plan, SendOptions{Progress: progress})
+	return sent.Confirm(p.Read(ctx, plan.Zone))
 }
 
-// writer sends steps to a provider, and notes on each how it went.
-type writer struct {
-	provider provider.Provider
-	zone     record.Name
-	silences int
-	// stopped is why no further write is tried.
+// SendOptions adjusts Send.
+type SendOptions struct {
+	// Progress, if set, is told how many changes have been sent.
+	Progress func(done, total int)
+}
+
+// Sent is a plan whose changes were sent to the provider, and are not yet confirmed.
+type Sent struct {
+	plan  *Plan
+	units []*unit
+	// stopped is why the rest was not sent, if anything was left.
 	stopped error
 }
 
-func (w *writer) writeAll(ctx context.Context, steps []*step, progress func(done, total int)) {
-	done, total := 0, 0
-	for _, s := range steps {
-		total += len(s.changes)
-	}
-	batch := w.provider.Limits().Batch
-	for len(steps) > 0 && w.stopped == nil {
-		n := 0
-		for spent := 0; n < len(steps); n++ {
-			if spent += steps[n].cost(batch); spent > batch.Budget {
-				break
-			}
-		}
-		if n == 0 {
-			n = 1
-			w.writeSingly(ctx, steps[0])
-		} else {
-			w.writeBatch(ctx, steps[:n])
-		}
-		for _, s := range steps[:n] {
-			done += len(s.changes)
-		}
-		if steps = steps[n:]; progress != nil {
-			progress(done, total)
-		}
-	}
+// Send is the first half of Apply: it writes the plan's due changes.
+func Send(ctx context.Context, p provider.Provider, plan *Plan, options SendOptions) *Sent {
+	plan = plan.clone()
+	w := &writer{provider: p, zone: plan.Zone}
+	units := plan.units()
+	w.writeAll(ctx, units, options.Progress)
+	markers := plan.markerUnits(units)
+	w.writeAll(ctx, markers, nil)
+	plan.unusedMarks, plan.markerRemovals = nil, nil
+	return &Sent{plan: plan, units: append(units, markers...), stopped: w.stopped}
 }
 
-func (w *writer) write(ctx context.Context, edits ...provider.Edit) error {
-	err := context.Cause(ctx)
-	if err == nil {
-		err = w.provider.Write(ctx, w.zone, edits)
+// Confirm is the second half of Apply, and is called once. It takes the zone as it was read after Send, or
+// the error of that read, and settles the outcome of each change.
+func (s *Sent) Confirm(live []record.Set, readErr error) Result {
+	result := Result{Plan: s.plan, ReadBack: readErr == nil}
+	if result.ReadBack {
+		result.Live = live
 	}
-	if err == nil || declined(err) {
-		w.silences = 0
-	} else if w.silences++; w.silences >= maxSilences || errors.Is(err, provider.ErrAuth) || ctx.Err() != nil {
-		w.stopped = err
+	if s.stopped != nil {
+		result.Problems = append(result.Problems, s.plan.failure("write", s.stopped))
+	} else if readErr != nil {
+		result.Problems = append(result.Problems, s.plan.failure("read back", readErr))
 	}
-	return err
-}
-
-// declined reports whether the error is a definite no, after which nothing has changed.
-func declined(err error) bool {
-	return errors.Is(err, provider.ErrRefused) || errors.Is(err, provider.ErrStale)
-}
-
-// writeBatch sends steps as one transaction. If it is declined, halving finds the steps at fault.
-func (w *writer) writeBatch(ctx context.Context, steps []*step) {
-	if w.stopped != nil {
-		return
-	}
-	var edits []provider.Edit
-	for _, s := range steps {
-		edits = append(edits, s.edits...)
-	}
-	var err error
-	if len(edits) > 0 {
-		err = w.write(ctx, edits...)
-	}
-	if declined(err) && len(steps) > 1 {
-		w.writeBatch(ctx, steps[:len(steps)/2])
-		w.writeBatch(ctx, steps[len(steps)/2:])
-		return
-	}
-	for _, s := range steps {
-		s.tried, s.err = true, err
-	}
-}
-
-// writeSingly sends a step without a transaction. If an edit is declined, the earlier ones are
-// undone, so that a name keeps its old type and no mark claims someone else's set.
-func (w *writer) writeSingly(ctx context.Context, s *step) {
-	s.tried = true
-	for i, edit := range s.edits {
-		if s.err = w.write(ctx, edit); s.err == nil {
-			continue
-		}
-		// A mark that cannot be removed is swept later; that is no reason to bring its set back.
-		if onlyCleanUp := edit.After == nil && !slices.ContainsFunc(s.edits[i:], func(e provider.Edit) bool { return e.After != nil }); onlyCleanUp || !declined(s.err) {
-			return
-		}
-		for _, made := range slices.Backward(s.edits[:i]) {
-			if w.write(ctx, provider.Edit{Before: made.After, After: made.Before}) != nil {
-				return
-			}
-		}
-		return
-	}
+	result.judge(s.units)
+	return result
 }
 
 // judge settles each change by what is live, since a write can time out after it was made, or be
 // accepted and dropped. Without a read-back, the provider's word has to do.
-func (r *Result) judge(steps []*step) {
+func (r *Result) judge(units []*unit) {
 	live := make(map[record.Key]*record.Set, len(r.Live))
 	for i := range r.Live {
 		live[r.Live[i].Key()] = &r.Live[i]
 	}
-	for _, s := range steps {
-		if len(s.changes) == 0 && s.err != nil && live[s.edits[0].Key()].Same(s.edits[0].Before) {
-			r.Problems = append(r.Problems, r.failure("remove an unused ownership mark from", s.err))
+	for _, u := range units {
+		if len(u.changes) == 0 && u.err != nil && live[u.edits[0].Key()].Same(u.edits[0].Before) {
+			r.Problems = append(r.Problems, r.failure("remove an unused ownership mark from", u.err))
 		}
-		for _, change := range s.changes {
-			made := s.tried && s.err == nil
+		for _, change := range u.changes {
+			made := u.tried && u.err == nil
 			if r.ReadBack {
-				made = s.tried && change.madeIn(live)
+				made = u.tried && change.madeIn(live)
 			}
-			if change.Outcome = Applied; !made {
+			change.Outcome = Applied
+			if !made {
 				change.Outcome = Failed
 			}
-			if !made && s.tried {
-				r.Problems = append(r.Problems, change.failed(s.err, live[change.Key]))
+			if !made && u.tried {
+				r.Problems = append(r.Problems, change.failed(u.err, live[change.Key]))
 			}
 		}
 	}

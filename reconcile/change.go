@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"slices"
 
 	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/render"
@@ -92,23 +91,6 @@ func (c *Change) Fingerprint() string {
 	}
 	sum := sha256.Sum256(text)
 	return hex.EncodeToString(sum[:16])
-}
-
-// PlanIDs returns, for each team that has held changes, a hash of exactly those changes.
-func PlanIDs(changes []Change) map[string]string {
-	held := map[string][]string{}
-	for i := range changes {
-		if change := &changes[i]; change.Hold != "" {
-			held[change.Team] = append(held[change.Team], change.Fingerprint())
-		}
-	}
-	ids := make(map[string]string, len(held))
-	for team, fingerprints := range held {
-		slices.Sort(fingerprints)
-		sum := sha256.Sum256(fmt.Append(nil, fingerprints))
-		ids[team] = hex.EncodeToString(sum[:6])
-	}
-	return ids
 }
 
 // byName yields the runs of changes that share a name. The changes are sorted by key.

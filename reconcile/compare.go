@@ -33,7 +33,8 @@ func CompareFiles(before, after *zones.Zone) []Change {
 			change := Change{Target: target, Key: key, Team: rec.Team, Action: Create, After: &rec.Set, At: rec.At, From: sourceOf(rec)}
 			if was := old[key]; was != nil {
 				change.Action, change.Before = Update, &was.Set
-				if delete(old, key); was.Same(&rec.Set) && was.Options == rec.Options && sourceOf(was) == change.From {
+				delete(old, key)
+				if was.Same(&rec.Set) && was.Options == rec.Options && sourceOf(was) == change.From {
 					continue
 				}
 			}

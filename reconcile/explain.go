@@ -127,7 +127,8 @@ func (e *Explanation) narrow(estate *zones.Estate, all Summary) {
 
 func (e *Explanation) noteFiles(zone *zones.Zone) {
 	records := zone.RecordsAt(e.Name)
-	switch e.Ignored = zone.Ignores(e.Name); {
+	e.Ignored = zone.Ignores(e.Name)
+	switch {
 	case e.Ignored:
 		e.notef("the policy's ignore list covers it, so it is never written or deleted")
 		return

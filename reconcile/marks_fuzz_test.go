@@ -56,7 +56,7 @@ func FuzzMark(f *testing.F) {
 		isOurs := len(mark.Values) == 1 && fields[0] == "v=zonegate1" && slices.Contains(fields, "owner=prod") &&
 			slices.Contains(fields, "name="+string(name)) && slices.Contains(fields, "type=A")
 		if got := plan(mark); !isOurs && got.Writes() {
-			t.Errorf("%q is not our mark of %s, yet the plan has %v and sweeps %v", text, name, got.Changes, got.strays)
+			t.Errorf("%q is not our mark of %s, yet the plan has %v and sweeps %v", text, name, got.Changes, got.unusedMarks)
 		}
 		if mark.Name = "elsewhere." + zone.MarkDomain(); plan(mark).Writes() {
 			t.Errorf("%q counts as a mark at %s", text, mark.Name)

@@ -8,6 +8,17 @@ import (
 	"github.com/zonegate/zonegate/zones/record"
 )
 
+// Ownership decides which live sets Zonegate may change or delete. A claim is what an ownership mark, or
+// one of external-dns's markers, says about who owns one name and type.
+//
+//   - A set with a claim belongs to the owner that the claim names.
+//   - A set with no claim is ours in an exclusive zone, if its name is granted to a team. In a shared zone it is foreign.
+//
+// For example, a shared zone has www A with our mark, mail A with no mark, and api A with the mark of the
+// owner "staging". If the files declare none of them, only www is deleted. If they declare all three with
+// new values, www is updated, mail is a conflict until its record says adopt: true, and api is a conflict
+// until the policy lists staging under takeOverFrom.
+
 // unreadableOwner stands for the owner of a mark that this version cannot read. No id has a space.
 const unreadableOwner = "an owner whose mark is unreadable"
 
@@ -25,20 +36,21 @@ type registry struct {
 
 type liveMark struct {
 	*record.Set
-	// inUse is true once it is known to mark a live set of a shared zone, which spares strays a second look.
+	// inUse is true once it is known to mark a live set of a shared zone, so that unusedMarks need not parse it again.
 	inUse bool
 }
 
-// claim is what the marks say about one name and type.
+// claim is what a mark or a marker says about the owner of one name and type.
 type claim struct {
 	// owner is "" if there is no mark.
 	owner string
-	// mark is nil if external, which is true where the owner is an external-dns.
+	// mark is the Zonegate mark that makes the claim. It is nil if a marker does, and external is then true.
 	mark     *record.Set
 	external bool
-	// guessedFrom is the marker that only seems to claim it, if so.
+	// guessedFrom names the marker, if it only seems to be for this set.
 	guessedFrom record.Name
-	// doubtful is true if the marker is guessed or ambiguous. It then protects the set, but is no leave to overwrite it.
+	// doubtful is true if the marker is guessed or ambiguous. A doubtful marker stops us from deleting the
+	// set. It does not allow us to overwrite it.
 	doubtful bool
 }
 
@@ -128,10 +140,10 @@ func (r *registry) acquire(key record.Key, c claim) provider.Edit {
 	return provider.Edit{Before: c.mark, After: &mark}
 }
 
-// strays returns our marks that have no use: their set is gone, or the zone is exclusive. It leaves
+// unusedMarks returns our marks that have no use: their set is gone, or the zone is exclusive. It leaves
 // those that a change relies on, and those of teams for which nothing may be written.
-func (r *registry) strays(live []*record.Set, changes []Change) []*record.Set {
-	var strays []*record.Set
+func (r *registry) unusedMarks(live []*record.Set, changes []Change) []*record.Set {
+	var unused []*record.Set
 	for i, mark := range r.marks {
 		if mark.inUse || r.markAt[mark.Name] != i {
 			continue
@@ -148,9 +160,9 @@ func (r *registry) strays(live []*record.Set, changes []Change) []*record.Set {
 		holder := r.zone.Holder(key.Name)
 		if !changing && mark.Name == markName(key, r.domain) && !r.zone.Ignores(key.Name) &&
 			r.zone.Members[holder].Strategy == zones.FullSync && (!exists || holder != zones.NoTeam) {
-			strays = append(strays, mark.Set)
+			unused = append(unused, mark.Set)
 		}
 	}
-	slices.SortFunc(strays, func(a, b *record.Set) int { return a.Key().Compare(b.Key()) })
-	return strays
+	slices.SortFunc(unused, func(a, b *record.Set) int { return a.Key().Compare(b.Key()) })
+	return unused
 }

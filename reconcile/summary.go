@@ -79,9 +79,11 @@ func Summarize(estate *zones.Estate, plans []*Plan, others ...record.Problem) Su
 	ids := PlanIDs(s.Changes)
 	unapplied := map[string]int{}
 	for i := range s.Changes {
-		if change := &s.Changes[i]; change.Hold != "" {
-			team(change.Team).Held++
-		} else if team(change.Team); change.Outcome != Applied {
+		change := &s.Changes[i]
+		status := team(change.Team)
+		if change.Hold != "" {
+			status.Held++
+		} else if change.Outcome != Applied {
 			unapplied[change.Team]++
 		}
 	}
@@ -97,7 +99,8 @@ func Summarize(estate *zones.Estate, plans []*Plan, others ...record.Problem) Su
 	}
 	for _, name := range slices.Sorted(maps.Keys(teams)) {
 		t := teams[name]
-		if t.PlanID = ids[name]; t.Held > 0 {
+		t.PlanID = ids[name]
+		if t.Held > 0 {
 			t.ApproveIn = approvalFile(estate, name)
 			t.lower(Pending, fmt.Sprintf("held changes: %d; to apply them, add approve: [%s]", t.Held, t.PlanID))
 		}

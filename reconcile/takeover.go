@@ -5,11 +5,21 @@ import (
 	"slices"
 
 	"github.com/zonegate/zonegate/reconcile/provider"
-	"github.com/zonegate/zonegate/render"
 	"github.com/zonegate/zonegate/zones"
 	"github.com/zonegate/zonegate/zones/externaldns"
 	"github.com/zonegate/zonegate/zones/record"
 )
+
+// A take-over moves sets from an external-dns to Zonegate with no gap in their answers. external-dns records
+// what it owns in markers: TXT sets such as a-www.example.com, whose text names an owner. One marker can
+// claim several sets.
+//
+// A claimed set is foreign until the policy lists its owner under takeOverFrom and a file declares it. We
+// then adopt it. Its marker is removed last, and only when no undeclared set still needs it.
+//
+// For example, the old-style marker www TXT claims both www A and www MX, in an exclusive zone. A file
+// declares only www A, so that is adopted and the marker stays: without it, www MX would be ours,
+// undeclared, and deleted. Once www MX is declared too, the marker goes.
 
 // marker is one of external-dns's TXT sets.
 type marker struct {
@@ -73,9 +83,9 @@ func (m *markers) guess(unclaimed map[record.Name][]*record.Set, listed []string
 		if len(mk.claims) > 0 {
 			continue
 		}
-		hosts, types := externaldns.Guess(name)
-		for _, host := range hosts {
-			for _, set := range unclaimed[host] {
+		names, types := externaldns.Guess(name)
+		for _, guessed := range names {
+			for _, set := range unclaimed[guessed] {
 				if !slices.Contains(types, set.Type) {
 					continue
 				}
@@ -118,15 +128,20 @@ func (m *markers) claimOn(key record.Key) claim {
 	return claim{}
 }
 
-// retirement removes a marker once the changes that take over its sets have been made.
-type retirement struct {
+// markerRemoval removes a marker once the changes that take over its sets have been made.
+type markerRemoval struct {
 	edit  provider.Edit
 	after []record.Key
 }
 
-// takeOver plans the removal of each marker of a listed owner whose sets are all ours by now or by
+func (p *planner) planTakeOvers() {
+	p.showTakeOvers()
+	p.planMarkerRemovals()
+}
+
+// planMarkerRemovals plans the removal of each marker of a listed owner whose sets are all ours by now or by
 // this plan. While one of its sets is not declared, the marker stays, and so that set stays foreign.
-func (p *planner) takeOver() {
+func (p *planner) planMarkerRemovals() {
 	m := p.registry.external
 	if len(m.byName) == 0 || len(p.zone.TakeOverFrom) == 0 {
 		return
@@ -136,7 +151,7 @@ func (p *planner) takeOver() {
 	for i := range p.plan.Changes {
 		changing[p.plan.Changes[i].Key] = true
 	}
-	for _, want := range p.Desired.Records {
+	for _, want := range p.desired.Records {
 		if key := want.Key(); !p.refused[key.Name] {
 			wanted[key] = true
 			for _, mk := range m.covering(key) {
@@ -148,10 +163,10 @@ func (p *planner) takeOver() {
 	for _, name := range slices.Sorted(maps.Keys(m.byName)) {
 		mk := m.byName[name]
 		if len(serves[mk]) == 0 || !slices.Contains(p.zone.TakeOverFrom, mk.owner) || p.zone.Ignores(name) || changing[mk.set.Key()] ||
-			p.desires(mk.set.Key()) || slices.ContainsFunc(mk.claims, leftBehind) {
+			wants(p.desired, mk.set.Key()) || slices.ContainsFunc(mk.claims, leftBehind) {
 			continue
 		}
-		r := retirement{edit: provider.Edit{Before: mk.set, After: externaldns.Without(mk.set, mk.owner)}}
+		r := markerRemoval{edit: provider.Edit{Before: mk.set, After: externaldns.Without(mk.set, mk.owner)}}
 		writable := r.edit.After == nil || p.zone.Ownership == zones.Shared // or else what is left would be deleted
 		for _, key := range serves[mk] {
 			if changing[key] {
@@ -161,7 +176,7 @@ func (p *planner) takeOver() {
 			}
 		}
 		if writable {
-			p.plan.retirements = append(p.plan.retirements, r)
+			p.plan.markerRemovals = append(p.plan.markerRemovals, r)
 		}
 	}
 }
@@ -170,11 +185,6 @@ func (p *planner) takeOver() {
 // loses it is merely unmarked; in an exclusive one it would be deleted.
 func (p *planner) needsMarker(set *record.Set) bool {
 	return set.Type.IsAddress() || p.zone.Ownership == zones.Exclusive
-}
-
-func (p *planner) desires(key record.Key) bool {
-	_, found := slices.BinarySearchFunc(p.Desired.Records, key, func(r render.Record, key record.Key) int { return r.Key().Compare(key) })
-	return found
 }
 
 // strandedBy returns an undeclared set that would lose its marker if the desired set were written.
@@ -187,7 +197,7 @@ func (p *planner) strandedBy(want *record.Set) *record.Set {
 		return nil
 	}
 	for _, set := range slices.Concat(mk.claims, mk.guesses) {
-		if !p.desires(set.Key()) && p.needsMarker(set) {
+		if !wants(p.desired, set.Key()) && p.needsMarker(set) {
 			return set
 		}
 	}
@@ -197,41 +207,41 @@ func (p *planner) strandedBy(want *record.Set) *record.Set {
 // showTakeOvers adds an Adopt for each set that becomes ours by the loss of its marker alone, as in an
 // exclusive zone. It has no edit of its own; it makes the take-over visible, and subject to holds.
 func (p *planner) showTakeOvers() {
-	if len(p.quiet) == 0 {
+	if len(p.editless) == 0 {
 		return
 	}
 	planned := len(p.plan.Changes)
-	p.plan.Changes = append(p.plan.Changes, p.quiet...)
-	p.takeOver()
+	p.plan.Changes = append(p.plan.Changes, p.editless...)
+	p.planMarkerRemovals()
 	needed := map[record.Key]bool{}
-	for _, r := range p.plan.retirements {
+	for _, r := range p.plan.markerRemovals {
 		for _, key := range r.after {
 			needed[key] = true
 		}
 	}
 	kept := slices.DeleteFunc(p.plan.Changes[planned:], func(c Change) bool { return !needed[c.Key] })
-	p.plan.Changes, p.plan.retirements = p.plan.Changes[:planned+len(kept)], nil
+	p.plan.Changes, p.plan.markerRemovals = p.plan.Changes[:planned+len(kept)], nil
 	slices.SortFunc(p.plan.Changes, func(a, b Change) int { return a.Key.Compare(b.Key) })
 }
 
-// retirementSteps returns the retirements that are safe now that the steps have been written.
-func (p *Plan) retirementSteps(written []*step) []*step {
-	if len(p.retirements) == 0 {
+// markerUnits returns the removals of markers that are safe now that the units have been written.
+func (p *Plan) markerUnits(written []*unit) []*unit {
+	if len(p.markerRemovals) == 0 {
 		return nil
 	}
 	made := map[record.Key]bool{}
-	for _, s := range written {
-		for _, change := range s.changes {
-			made[change.Key] = s.tried && s.err == nil
+	for _, u := range written {
+		for _, change := range u.changes {
+			made[change.Key] = u.tried && u.err == nil
 		}
 	}
-	var steps []*step
-	for _, r := range p.retirements {
+	var units []*unit
+	for _, r := range p.markerRemovals {
 		if !slices.ContainsFunc(r.after, func(key record.Key) bool { return !made[key] }) {
-			steps = append(steps, &step{edits: []provider.Edit{r.edit}})
+			units = append(units, &unit{edits: []provider.Edit{r.edit}})
 		}
 	}
-	return steps
+	return units
 }
 
 // Owners returns, for each live set that someone other than owner has marked, that one's id. The

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -94,8 +93,8 @@ func (a *app) readZones(ctx context.Context, tree *treePlan, needs render.Needs,
 	var targets []reconcile.Target
 	for _, zone := range chosen {
 		needs.Add(zone)
-		for _, host := range zone.Providers {
-			targets = append(targets, reconcile.Target{Zone: zone.Name, Provider: host})
+		for _, provider := range zone.Providers {
+			targets = append(targets, reconcile.Target{Zone: zone.Name, Provider: provider})
 		}
 	}
 	sources, err := a.gather(ctx, needs)
@@ -104,19 +103,14 @@ func (a *app) readZones(ctx context.Context, tree *treePlan, needs render.Needs,
 	}
 	readings := make([]reconcile.Reading, len(targets))
 	tree.plans = append(tree.plans, eachTarget(targets, func(i int, target reconcile.Target) *reconcile.Plan {
-		in := reconcile.Input{Owner: a.config.Owner, Desired: render.Zone(tree.estate.Zones[target.Zone], target.Provider, sources)}
-		err := fmt.Errorf("the configuration has no provider %s", target.Provider)
-		if reader := a.config.Providers[target.Provider]; reader != nil {
-			in.Limits = reader.Limits()
-			in.Live, err = reader.Read(ctx, target.Zone)
+		in := a.readTarget(ctx, tree.estate, target, sources)
+		readings[i].Input = reconcile.Input{Owner: in.Owner, Desired: render.Zone(in.Zone, in.Provider, sources), Limits: in.Limits}
+		readings[i].Unread = in.ReadErr != nil
+		if in.ReadErr == nil {
+			readings[i].Live = in.Live
 		}
-		if err != nil {
-			in.Live = nil
-			readings[i] = reconcile.Reading{Input: in, Unread: true}
-			return reconcile.UnreadPlan(in.Desired, in.Limits, err)
-		}
-		readings[i].Input = in
-		return reconcile.NewPlan(in)
+		plan, _ := reconcile.Step(in)
+		return plan
 	})...)
 	if ctx.Err() != nil {
 		return sources, nil, errInterrupted

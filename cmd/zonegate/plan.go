@@ -3,14 +3,15 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/zonegate/zonegate/reconcile"
-	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/render"
 	"github.com/zonegate/zonegate/report"
 	"github.com/zonegate/zonegate/zones"
@@ -70,9 +71,9 @@ func (a *app) planTree(ctx context.Context) (treePlan, error) {
 	var targets []reconcile.Target
 	var needs render.Needs
 	for name, zone := range estate.Zones {
-		for _, host := range zone.Providers {
-			if a.config.Providers[host] != nil && !zone.Disabled() {
-				targets = append(targets, reconcile.Target{Zone: name, Provider: host})
+		for _, provider := range zone.Providers {
+			if a.config.Providers[provider] != nil && !zone.Disabled() {
+				targets = append(targets, reconcile.Target{Zone: name, Provider: provider})
 				needs.Add(zone)
 			}
 		}
@@ -86,10 +87,10 @@ func (a *app) planTree(ctx context.Context) (treePlan, error) {
 	findings := lint.Check(estate, a.isPublic)
 	doubts, listings := findings.Doubts(), make([]*lint.Listing, len(targets))
 	plans := eachTarget(targets, func(i int, target reconcile.Target) *reconcile.Plan {
-		desired := render.Zone(estate.Zones[target.Zone], target.Provider, sources)
-		plan, live := planZone(ctx, a.config.Owner, desired, a.config.Providers[target.Provider])
+		in := a.readTarget(ctx, estate, target, sources)
+		plan, _ := reconcile.Step(in)
 		if doubts[target.Zone] && !plan.Unread {
-			listings[i] = newListing(live, plan)
+			listings[i] = newListing(in.Live, plan)
 		}
 		return plan
 	})
@@ -97,8 +98,8 @@ func (a *app) planTree(ctx context.Context) (treePlan, error) {
 		return treePlan{}, errInterrupted
 	}
 	tree.plans = reconcile.ReleaseApproved(plans, estate.Approves)
-	tree.problems = append(tree.problems, findings.Warnings(func(zone record.Name, host string) *lint.Listing {
-		if i, ok := slices.BinarySearchFunc(targets, reconcile.Target{Zone: zone, Provider: host}, reconcile.Target.Compare); ok {
+	tree.problems = append(tree.problems, findings.Warnings(func(zone record.Name, provider string) *lint.Listing {
+		if i, ok := slices.BinarySearchFunc(targets, reconcile.Target{Zone: zone, Provider: provider}, reconcile.Target.Compare); ok {
 			return listings[i]
 		}
 		return nil
@@ -114,12 +115,18 @@ func newListing(live []record.Set, plan *reconcile.Plan) *lint.Listing {
 	return &lint.Listing{Sets: live, Planned: planned}
 }
 
-func planZone(ctx context.Context, owner string, desired *render.Desired, reader provider.Reader) (*reconcile.Plan, []record.Set) {
-	live, err := reader.Read(ctx, desired.Zone.Name)
-	if err != nil {
-		return reconcile.UnreadPlan(desired, reader.Limits(), err), nil
+// readTarget lists one zone at one provider, and returns what it takes to plan it. The command line keeps
+// no memory from run to run, so nothing has a grace period and the guard judges afresh.
+func (a *app) readTarget(ctx context.Context, estate *zones.Estate, target reconcile.Target, sources render.Sources) reconcile.StepInput {
+	in := reconcile.StepInput{Owner: a.config.Owner, Zone: estate.Zones[target.Zone], Sources: sources, Provider: target.Provider, Now: time.Now()}
+	reader := a.config.Providers[target.Provider]
+	if reader == nil {
+		in.ReadErr = fmt.Errorf("the configuration has no provider %s", target.Provider)
+		return in
 	}
-	return reconcile.NewPlan(reconcile.Input{Owner: owner, Desired: desired, Live: live, Limits: reader.Limits()}), live
+	in.Limits = reader.Limits()
+	in.Live, in.ReadErr = reader.Read(ctx, target.Zone)
+	return in
 }
 
 // eachTarget works on the targets concurrently, so that a slow provider delays only its own zones.

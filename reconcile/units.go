@@ -8,9 +8,9 @@ import (
 	"github.com/zonegate/zonegate/zones/record"
 )
 
-// step is the smallest part of a plan that is safe to apply alone: one change with its mark, or a
+// unit is the smallest part of a plan that is safe to apply alone: one change with its mark, or a
 // change of type at one name. Cut short after any edit, it leaves no set of ours without its mark.
-type step struct {
+type unit struct {
 	changes []*Change
 	edits   []provider.Edit
 	phase   phase
@@ -19,14 +19,14 @@ type step struct {
 	err   error
 }
 
-// phase orders steps so that nothing points at a name before it exists, and nothing goes before
+// phase orders units so that nothing points at a name before it exists, and nothing goes before
 // what replaces it has come.
 type phase int
 
 const (
-	phaseHosts    phase = iota
-	phasePointers       // BIND refuses these while their target is missing
-	phaseSigners        // a DS needs its delegation
+	phaseAddresses phase = iota
+	phasePointers        // BIND refuses these while their target is missing
+	phaseSigners         // a DS needs its delegation
 	phaseDeletions
 	phaseSweep
 )
@@ -40,21 +40,21 @@ func phaseOf(change *Change) phase {
 	case change.Type == record.MX || change.Type == record.NS || change.Type == record.SRV:
 		return phasePointers
 	}
-	return phaseHosts
+	return phaseAddresses
 }
 
 // Writes reports whether applying the plan would write anything.
 func (p *Plan) Writes() bool {
-	unconditional := func(r retirement) bool { return len(r.after) == 0 }
-	return len(p.strays) > 0 || slices.ContainsFunc(p.Changes, Change.Due) || slices.ContainsFunc(p.retirements, unconditional)
+	unconditional := func(r markerRemoval) bool { return len(r.after) == 0 }
+	return len(p.unusedMarks) > 0 || slices.ContainsFunc(p.Changes, Change.Due) || slices.ContainsFunc(p.markerRemovals, unconditional)
 }
 
 // Due reports whether the change is neither held nor already tried.
 func (c Change) Due() bool { return c.Hold == "" && c.Outcome == "" }
 
-// steps cuts the due changes into steps, in the order to apply them.
-func (p *Plan) steps() []*step {
-	var steps []*step
+// units cuts the due changes into units, in the order to apply them.
+func (p *Plan) units() []*unit {
+	var units []*unit
 	for changes := range byName(p.Changes) {
 		has := func(action Action) bool {
 			return slices.ContainsFunc(changes, func(c Change) bool { return c.Due() && c.Action == action })
@@ -67,62 +67,62 @@ func (p *Plan) steps() []*step {
 			case retyped && (change.Action == Create || change.Action == Delete):
 				swap = append(swap, change)
 			default:
-				steps = append(steps, newStep(change))
+				units = append(units, newUnit(change))
 			}
 		}
 		if retyped {
-			steps = append(steps, newStep(swap...))
+			units = append(units, newUnit(swap...))
 		}
 	}
-	for _, mark := range p.strays {
-		steps = append(steps, &step{edits: []provider.Edit{{Before: mark}}, phase: phaseSweep})
+	for _, mark := range p.unusedMarks {
+		units = append(units, &unit{edits: []provider.Edit{{Before: mark}}, phase: phaseSweep})
 	}
-	slices.SortStableFunc(steps, func(a, b *step) int { return cmp.Compare(a.phase, b.phase) })
-	return steps
+	slices.SortStableFunc(units, func(a, b *unit) int { return cmp.Compare(a.phase, b.phase) })
+	return units
 }
 
-// newStep orders the edits: new marks, deletions that make room, new sets, other deletions, old marks.
-func newStep(changes ...*Change) *step {
+// newUnit orders the edits: new marks, deletions that make room, new sets, other deletions, old marks.
+func newUnit(changes ...*Change) *unit {
 	slices.SortStableFunc(changes, func(a, b *Change) int { return cmp.Compare(phaseOf(a), phaseOf(b)) })
-	s := &step{changes: changes, phase: phaseOf(changes[0]), edits: make([]provider.Edit, 0, 2*len(changes))}
+	u := &unit{changes: changes, phase: phaseOf(changes[0]), edits: make([]provider.Edit, 0, 2*len(changes))}
 	makesRoom := func(change *Change) bool {
 		return change.Action == Delete && slices.ContainsFunc(changes, func(c *Change) bool { return c.Action == Create && c.Type.Clashes(change.Type) })
 	}
 	for _, change := range changes {
 		if change.Action != Delete {
-			s.phase = phaseOf(change)
+			u.phase = phaseOf(change)
 		}
 		if change.mark.After != nil {
-			s.edits = append(s.edits, change.mark)
+			u.edits = append(u.edits, change.mark)
 		}
 	}
 	for _, first := range []bool{true, false} {
 		for _, change := range changes {
 			if change.Action != Adopt && makesRoom(change) == first {
-				s.edits = append(s.edits, provider.Edit{Before: change.Before, After: change.After})
+				u.edits = append(u.edits, provider.Edit{Before: change.Before, After: change.After})
 			}
 		}
 	}
 	for _, change := range changes {
 		if change.mark.After == nil && change.mark.Before != nil {
-			s.edits = append(s.edits, change.mark)
+			u.edits = append(u.edits, change.mark)
 		}
 	}
-	return s
+	return u
 }
 
-func (s *step) settle(outcome Outcome) {
-	for _, change := range s.changes {
+func (u *unit) settle(outcome Outcome) {
+	for _, change := range u.changes {
 		change.Outcome = outcome
 	}
 }
 
-func (s *step) cost(batch provider.Batch) int {
+func (u *unit) cost(batch provider.Batch) int {
 	if batch.Cost == nil {
-		return len(s.edits)
+		return len(u.edits)
 	}
 	total := 0
-	for _, edit := range s.edits {
+	for _, edit := range u.edits {
 		total += batch.Cost(edit)
 	}
 	return total

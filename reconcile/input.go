@@ -1,0 +1,51 @@
+package reconcile
+
+import (
+	"time"
+
+	"github.com/zonegate/zonegate/reconcile/provider"
+	"github.com/zonegate/zonegate/render"
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+// Input is a rendered zone and its live sets, for a caller that keeps no Memory.
+type Input struct {
+	// Owner names this installation in ownership marks.
+	Owner   string
+	Desired *render.Desired
+	// Live is the whole zone, as the provider's Read listed it.
+	Live   []record.Set
+	Limits provider.Limits
+	// Lingers, if set, is asked about each set that discovery could have published and no longer
+	// does. While it says true, the set is not deleted.
+	Lingers func(record.Key) bool
+	// Guarded, if set, says whether the last plan of this target held the set's deletion by the guard.
+	Guarded func(record.Key) bool
+}
+
+// NewPlan compares a desired zone with the live one. It is Step with the answers of Lingers and Guarded
+// in place of a Memory and a clock.
+func NewPlan(in Input) *Plan {
+	step := StepInput{Owner: in.Owner, Live: in.Live, Limits: in.Limits}
+	plan, found := planDesired(step, in.Desired)
+	if in.Lingers == nil && in.Guarded == nil {
+		return plan
+	}
+
+	// The first plan put nothing off, so it shows every set that there is a question about.
+	step.Now, step.DeleteAfter = time.Unix(0, 0), time.Second
+	step.Memory = Memory{Vanished: map[record.Key]time.Time{}, Held: map[record.Key]bool{}}
+	for key := range found.Vanished {
+		step.Memory.Vanished[key] = time.Time{}
+		if in.Lingers != nil && in.Lingers(key) {
+			step.Memory.Vanished[key] = step.Now
+		}
+	}
+	for _, change := range plan.Changes {
+		if change.Action == Delete && in.Guarded != nil && in.Guarded(change.Key) {
+			step.Memory.Held[change.Key] = true
+		}
+	}
+	plan, _ = planDesired(step, in.Desired)
+	return plan
+}

@@ -1,0 +1,193 @@
+package reconcile
+
+import (
+	"slices"
+
+	"github.com/zonegate/zonegate/reconcile/provider"
+	"github.com/zonegate/zonegate/render"
+	"github.com/zonegate/zonegate/zones"
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+// planner is the working state of one Step.
+type planner struct {
+	in      StepInput
+	zone    *zones.Zone
+	desired *render.Desired
+	// desiredBefore is the remembered zone, rendered when it is first needed.
+	desiredBefore *render.Desired
+	registry      *registry
+	// live holds the sets that Zonegate may consider, sorted.
+	live []*record.Set
+
+	plan *Plan
+	next Memory
+
+	// owned counts each team's live sets, for the deletion guard.
+	owned map[string]int
+	// unsure lists each team's sets that would be deleted if all its files and sources were known.
+	unsure map[string][]string
+	// refused holds the names at which a desired set cannot be written.
+	refused map[record.Name]bool
+	// editless holds the adoptions that need no edit, because the zone has no marks.
+	editless []Change
+}
+
+func newPlanner(in StepInput, desired *render.Desired) *planner {
+	p := &planner{
+		in:      in,
+		zone:    desired.Zone,
+		desired: desired,
+		plan: &Plan{
+			Target:   Target{Zone: desired.Zone.Name, Provider: desired.Provider},
+			Problems: slices.Clone(desired.Problems),
+			Records:  map[string]int{},
+			Waiting:  desired.Waiting,
+		},
+		next:    Memory{Zone: desired.Zone, Incomplete: in.Memory.Incomplete},
+		owned:   map[string]int{},
+		unsure:  map[string][]string{},
+		refused: map[record.Name]bool{},
+	}
+	for i := range desired.Records {
+		p.plan.Records[desired.Records[i].Team]++
+	}
+	p.registry, p.live = newRegistry(in.Owner, p.zone.Setting, in.Live, &in.Limits)
+	return p
+}
+
+// compareNames walks the desired and the live sets side by side, and plans each name.
+func (p *planner) compareNames() {
+	wanted, live := p.desired.Records, p.live
+	for len(wanted) > 0 || len(live) > 0 {
+		var name record.Name
+		if len(live) == 0 || len(wanted) > 0 && wanted[0].Name < live[0].Name {
+			name = wanted[0].Name
+		} else {
+			name = live[0].Name
+		}
+		w, l := 0, 0
+		for w < len(wanted) && wanted[w].Name == name {
+			w++
+		}
+		for l < len(live) && live[l].Name == name {
+			l++
+		}
+		p.planName(name, wanted[:w], live[:l])
+		wanted, live = wanted[w:], live[l:]
+	}
+}
+
+// occupant is a live set at the name being planned.
+type occupant struct {
+	*record.Set
+	claim
+	ours bool
+	// leaving is true if the set may be deleted.
+	leaving bool
+}
+
+// planName plans all the types at one name together, as a CNAME depends on its neighbours.
+func (p *planner) planName(name record.Name, wanted []render.Record, live []*record.Set) {
+	team := p.zone.Holder(name)
+	if p.zone.Members[team].Strategy == zones.Disabled {
+		return
+	}
+	occupants := make([]occupant, 0, 4)
+	for _, set := range live {
+		o := occupant{Set: set, claim: p.registry.claimOnLive(set)}
+		o.ours = p.registry.owns(set, o.claim)
+		o.leaving = p.mayDelete(team, o, wanted)
+		if o.ours {
+			p.owned[team]++
+		}
+		occupants = append(occupants, o)
+	}
+	first, blocked := len(p.plan.Changes), false
+	for _, want := range wanted {
+		want.Set = p.in.Limits.AsStored(want.Set, live)
+		if !p.withinLimits(&want) || !p.planSet(&want, occupants) {
+			blocked = true
+		}
+	}
+	if blocked {
+		// What is here may be what the refused record was to replace, so all of it stays.
+		p.refused[name] = true
+		p.dropCreationsNeedingRoom(first, occupants)
+		return
+	}
+	for _, o := range occupants {
+		if o.leaving {
+			p.plan.Changes = append(p.plan.Changes, Change{
+				Target: p.plan.Target, Key: o.Key(), Team: team, Action: Delete, Before: o.Set, mark: provider.Edit{Before: o.mark},
+			})
+		}
+	}
+	slices.SortFunc(p.plan.Changes[first:], func(a, b Change) int { return a.Key.Compare(b.Key) })
+}
+
+func (p *planner) dropCreationsNeedingRoom(first int, occupants []occupant) {
+	kept := slices.DeleteFunc(p.plan.Changes[first:], func(c Change) bool {
+		return c.Action == Create && slices.ContainsFunc(occupants, func(o occupant) bool { return o.Type.Clashes(c.Type) })
+	})
+	p.plan.Changes = p.plan.Changes[:first+len(kept)]
+}
+
+func (p *planner) withinLimits(want *render.Record) bool {
+	err := p.in.Limits.Check(p.zone.Name, want.Set)
+	if err != nil {
+		p.refuse(want, record.CodeProviderLimit, "%s: the provider %s %v", want.Key(), p.plan.Provider, err)
+	}
+	return err == nil
+}
+
+// planSet adds the change, if any, that one desired set needs. It reports false for a conflict.
+func (p *planner) planSet(want *render.Record, occupants []occupant) bool {
+	var current occupant
+	for _, o := range occupants {
+		if o.Type == want.Type {
+			current = o
+		}
+	}
+	// In an exclusive zone our own sets have no mark, so a guess may have fallen on one of them.
+	if (current.ours || current.guessedFrom != "" && p.zone.Ownership == zones.Exclusive) && current.Same(want.Set) {
+		return true
+	}
+	if current.Set == nil {
+		current.claim = p.registry.claimOn(want.Key())
+	}
+	if reason := p.conflict(want, current, occupants); reason != "" {
+		p.refuse(want, record.CodeConflict, "%s at %s %s", want.Key(), p.plan.Provider, reason)
+		return false
+	}
+	action := Update
+	if current.Set == nil {
+		action = Create
+	} else if current.Same(want.Set) {
+		action = Adopt
+	}
+	change := Change{
+		Target: p.plan.Target, Key: want.Key(), Team: want.Team, Action: action, Before: current.Set, After: want.Set,
+		At: want.At, From: want.From, Object: want.Object, mark: p.registry.acquire(want.Key(), current.claim),
+	}
+	if current.guessedFrom != "" {
+		problem := change.Errorf(record.CodeConflict, "%s is taken over, but the marker %s stays: %s", want.Key(), current.guessedFrom, endGuessing)
+		problem.Severity = record.Warning
+		p.plan.Problems = append(p.plan.Problems, problem)
+	}
+	if action == Adopt && change.mark == (provider.Edit{}) {
+		p.editless = append(p.editless, change)
+	} else {
+		p.plan.Changes = append(p.plan.Changes, change)
+	}
+	return true
+}
+
+func (p *planner) refuse(want *render.Record, code record.Code, format string, args ...any) {
+	problem := record.Errorf(code, want.At, format, args...)
+	problem.Team, problem.Zone, problem.Provider, problem.Name = want.Team, p.plan.Zone, p.plan.Provider, want.Name
+	if want.Object != nil {
+		problem.Object = want.Object.Ref.String()
+	}
+	p.plan.Problems = append(p.plan.Problems, problem)
+}

@@ -1,0 +1,58 @@
+package reconcile
+
+import (
+	"time"
+
+	"github.com/zonegate/zonegate/reconcile/provider"
+	"github.com/zonegate/zonegate/render"
+	"github.com/zonegate/zonegate/zones"
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+// StepInput is everything that the plan of one target depends on.
+type StepInput struct {
+	// Owner names this installation in ownership marks.
+	Owner string
+	// Zone is what the files declare, and Sources is what its records may follow.
+	Zone    *zones.Zone
+	Sources render.Sources
+
+	// Provider is the one among the zone's providers that is planned.
+	Provider string
+	Limits   provider.Limits
+	// Live is the whole zone as the provider listed it. It is not used if ReadErr says why the listing failed.
+	Live    []record.Set
+	ReadErr error
+
+	// Memory is what the last Step of this target returned. The zero Memory starts afresh.
+	Memory Memory
+	Now    time.Time
+	// DeleteAfter is how long a discovered set outlives its object.
+	DeleteAfter time.Duration
+	// Approved lists the changes that may be made although they would be held.
+	Approved Fingerprints
+}
+
+// Step plans one target, and returns the memory to give to the next Step of that target. It is pure:
+// it does no I/O, reads no clock, and changes nothing that it is given. The command line, the plan of a
+// pull request and the controller's apply all call it, which is why a plan predicts the apply.
+func Step(in StepInput) (*Plan, Memory) {
+	desired := render.Zone(in.Zone, in.Provider, in.Sources)
+	if in.ReadErr != nil {
+		return UnreadPlan(desired, in.Limits, in.ReadErr), in.Memory
+	}
+	return planDesired(in, desired)
+}
+
+// planDesired is Step for a zone that is rendered already.
+func planDesired(in StepInput, desired *render.Desired) (*Plan, Memory) {
+	p := newPlanner(in, desired)
+	p.compareNames()
+	p.planTakeOvers()
+	p.holdDryRuns()
+	p.guardDeletions()
+	p.reportUnsure()
+	p.plan.unusedMarks = p.registry.unusedMarks(p.live, p.plan.Changes)
+	p.plan.release(in.Approved.Has)
+	return p.plan, p.next
+}

@@ -1,0 +1,120 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/zonegate/zonegate/reconcile/provider"
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+// maxUnanswered is how many writes in a row may go unanswered before the rest is left for the next pass.
+const maxUnanswered = 3
+
+// writer sends units to a provider, and notes on each how it went.
+type writer struct {
+	provider provider.Provider
+	zone     record.Name
+	// unanswered counts the writes in a row that got neither a yes nor a no.
+	unanswered int
+	// stopped is why no further write is tried.
+	stopped error
+}
+
+func (w *writer) writeAll(ctx context.Context, units []*unit, progress func(done, total int)) {
+	done, total := 0, 0
+	for _, u := range units {
+		total += len(u.changes)
+	}
+	batch := w.provider.Limits().Batch
+	for len(units) > 0 && w.stopped == nil {
+		n := 0
+		for spent := 0; n < len(units); n++ {
+			spent += units[n].cost(batch)
+			if spent > batch.Budget {
+				break
+			}
+		}
+		if n == 0 {
+			n = 1
+			w.writeSingly(ctx, units[0])
+		} else {
+			w.writeBatch(ctx, units[:n])
+		}
+		for _, u := range units[:n] {
+			done += len(u.changes)
+		}
+		units = units[n:]
+		if progress != nil {
+			progress(done, total)
+		}
+	}
+}
+
+func (w *writer) write(ctx context.Context, edits ...provider.Edit) error {
+	err := context.Cause(ctx)
+	if err == nil {
+		err = w.provider.Write(ctx, w.zone, edits)
+	}
+	if err == nil || declined(err) {
+		w.unanswered = 0
+		return err
+	}
+	w.unanswered++
+	if w.unanswered >= maxUnanswered || errors.Is(err, provider.ErrAuth) || ctx.Err() != nil {
+		w.stopped = err
+	}
+	return err
+}
+
+// declined reports whether the error is a definite no, after which nothing has changed.
+func declined(err error) bool {
+	return errors.Is(err, provider.ErrRefused) || errors.Is(err, provider.ErrStale)
+}
+
+// writeBatch sends units as one transaction. If it is declined, halving finds the units at fault.
+func (w *writer) writeBatch(ctx context.Context, units []*unit) {
+	if w.stopped != nil {
+		return
+	}
+	var edits []provider.Edit
+	for _, u := range units {
+		edits = append(edits, u.edits...)
+	}
+	var err error
+	if len(edits) > 0 {
+		err = w.write(ctx, edits...)
+	}
+	if declined(err) && len(units) > 1 {
+		w.writeBatch(ctx, units[:len(units)/2])
+		w.writeBatch(ctx, units[len(units)/2:])
+		return
+	}
+	for _, u := range units {
+		u.tried, u.err = true, err
+	}
+}
+
+// writeSingly sends a unit without a transaction. If an edit is declined, the earlier ones are
+// undone, so that a name keeps its old type and no mark claims someone else's set.
+func (w *writer) writeSingly(ctx context.Context, u *unit) {
+	u.tried = true
+	for i, edit := range u.edits {
+		u.err = w.write(ctx, edit)
+		if u.err == nil {
+			continue
+		}
+		// A mark that cannot be removed is swept later; that is no reason to bring its set back.
+		onlyCleanUp := !slices.ContainsFunc(u.edits[i:], func(e provider.Edit) bool { return e.After != nil })
+		if onlyCleanUp || !declined(u.err) {
+			return
+		}
+		for _, made := range slices.Backward(u.edits[:i]) {
+			if w.write(ctx, provider.Edit{Before: made.After, After: made.Before}) != nil {
+				return
+			}
+		}
+		return
+	}
+}
