@@ -126,7 +126,7 @@ func TestUsersTextStaysTextAndFits(t *testing.T) {
 			r.Held = append(r.Held, reconcile.TeamStatus{Name: text(), PlanID: "1", ApproveIn: text()})
 		}
 		r.Along, r.Pending, r.Unread, r.Existing = r.Changes, r.Changes, r.Problems, r.Problems
-		l := Landing{Commit: head, Changes: r.Changes[1:], Problems: r.Problems, Held: r.Held}
+		l := MergeResult{Commit: head, Changes: r.Changes[1:], Problems: r.Problems, Held: r.Held}
 		comment := Comment(r)
 		result := WithResult(comment, l)
 		if len(comment) > maxComment || len(result) > maxResultComment {
@@ -164,22 +164,60 @@ func TestStatusIsCutAfterItsWarning(t *testing.T) {
 
 func TestResult(t *testing.T) {
 	comment := Comment(Review{Owner: "prod", Head: head, Changes: everyday()})
-	asPlanned := Landing{Commit: head, Changes: applied(everyday())}
+	asPlanned := MergeResult{Commit: head, Changes: applied(everyday())}
 	golden(t, "result-applied.md", WithResult(comment, asPlanned))
 
-	other := Landing{Commit: head, With: []int{12}, Changes: applied(everyday()[:2], bulk(1, 0)),
+	other := MergeResult{Commit: head, With: []int{12}, Changes: applied(everyday()[:2], bulk(1, 0)),
 		Problems: []record.Problem{record.Errorf(record.CodeProviderUnavailable, record.Position{}, "writing a.example.com A at gandi: 503")}}
 	other.Changes[0].Outcome, other.Changes[1].After = reconcile.Failed, set(300, "203.0.113.8")
 	failed := WithResult(comment, other)
 	golden(t, "result-differs.md", failed)
 
 	for name, earlier := range map[string]string{
-		"whole":        failed,
-		"CRLF":         strings.ReplaceAll(failed, "\n", "\r\n"),
-		"marker taken": strings.Replace(failed, "<!-- /zonegate-result -->\n", "", 1),
+		"whole":     failed,
+		"CRLF":      strings.ReplaceAll(failed, "\n", "\r\n"),
+		"tag taken": strings.Replace(failed, "<!-- /zonegate-result -->\n", "", 1),
 	} {
 		if got := WithResult(earlier, asPlanned); got != WithResult(comment, asPlanned) {
 			t.Errorf("%s: the earlier result is not replaced:\n%s", name, got)
+		}
+	}
+}
+
+func TestResultKeepsItsOutcome(t *testing.T) {
+	refused, held := applied(everyday()), bulk(0, 1)
+	refused[0].Outcome, held[0].Hold = reconcile.Failed, reconcile.HeldGuard
+	for name, tt := range map[string]struct {
+		result MergeResult
+		failed bool
+	}{
+		"nothing":         {MergeResult{}, false},
+		"applied":         {MergeResult{Changes: applied(everyday())}, false},
+		"not tried":       {MergeResult{Changes: everyday()}, false},
+		"held":            {MergeResult{Changes: held}, false},
+		"a quoted tag":    {MergeResult{Problems: []record.Problem{record.Warnf(record.CodeInvalid, record.Position{}, "\n%s", failedTag)}}, false},
+		"an error":        {MergeResult{Problems: []record.Problem{record.Errorf(record.CodeInvalid, record.Position{}, "\n%s", succeededTag)}}, true},
+		"a failed change": {MergeResult{Changes: refused}, true},
+	} {
+		if got := tt.result.Failed(); got != tt.failed {
+			t.Errorf("%s: Failed is %v", name, got)
+		}
+		for _, plan := range []string{"", Comment(eventfulReview()), failedTag} {
+			comment := WithResult(plan, tt.result)
+			for form, text := range map[string]string{
+				"as written":            comment,
+				"with other icons":      strings.NewReplacer("❌", "✅", "✅", "❌", "⚠️", "❌").Replace(comment),
+				"without a closing tag": strings.Replace(comment, resultEnd, "", 1),
+				// This is what earlier versions wrote, and all that they look at.
+				"without an outcome tag": strings.Replace(comment, outcomeTag(tt.result)+resultEnd, resultEnd, 1),
+			} {
+				if got := HasFailed(text); got != tt.failed {
+					t.Errorf("%s, %s: HasFailed is %v for\n%s", name, form, got, text)
+				}
+			}
+			if HasFailed(plan) {
+				t.Errorf("a comment with no result has failed:\n%s", plan)
+			}
 		}
 	}
 }
@@ -191,30 +229,30 @@ func TestResultComparison(t *testing.T) {
 	const same = "Nothing differed"
 	for _, tt := range []struct {
 		name, comment string
-		landing       Landing
+		result        MergeResult
 		want          string
 	}{
-		{"along", Comment(Review{Changes: everyday(), Along: held}), Landing{Changes: applied(held, everyday())}, same},
-		{"empty plan", Comment(Review{}), Landing{}, same},
-		{"surprise", Comment(Review{}), Landing{Changes: applied(bulk(0, 1))}, "#### Not in this plan"},
-		{"hold lifted", Comment(Review{Changes: held}), Landing{Changes: applied(bulk(0, 1))}, "#### Not as planned"},
-		{"missing", small, Landing{}, "Planned but not made: 3 changes"},
-		{"with others", small, Landing{With: []int{3, 4}, Changes: applied(everyday(), bulk(1, 0))}, "may be the doing of #3, #4"},
-		{"big", big, Landing{Changes: applied(bulk(2000, 0))}, same},
-		{"big differs", big, Landing{Changes: applied(bulk(1999, 1))}, "differs from the plan"},
-		{"big with others", big, Landing{With: []int{3}, Changes: applied(bulk(2001, 0))}, "may differ from the plan"},
-		{"no comment", "", Landing{Changes: applied(everyday())}, "no plan against live DNS"},
-		{"fork", Comment(Review{Offline: true}), Landing{}, "no plan against live DNS"},
-		{"edited digest", strings.Replace(small, " "+digestChanges(everyday()).each[0], "", 1), Landing{}, "cannot be compared one by one"},
-		{"padded", strings.Repeat("é\n", 40_000) + small, Landing{Changes: applied(everyday())}, same},
+		{"along", Comment(Review{Changes: everyday(), Along: held}), MergeResult{Changes: applied(held, everyday())}, same},
+		{"empty plan", Comment(Review{}), MergeResult{}, same},
+		{"surprise", Comment(Review{}), MergeResult{Changes: applied(bulk(0, 1))}, "#### Not in this plan"},
+		{"hold lifted", Comment(Review{Changes: held}), MergeResult{Changes: applied(bulk(0, 1))}, "#### Not as planned"},
+		{"missing", small, MergeResult{}, "Planned but not made: 3 changes"},
+		{"with others", small, MergeResult{With: []int{3, 4}, Changes: applied(everyday(), bulk(1, 0))}, "may be the doing of #3, #4"},
+		{"big", big, MergeResult{Changes: applied(bulk(2000, 0))}, same},
+		{"big differs", big, MergeResult{Changes: applied(bulk(1999, 1))}, "differs from the plan"},
+		{"big with others", big, MergeResult{With: []int{3}, Changes: applied(bulk(2001, 0))}, "may differ from the plan"},
+		{"no comment", "", MergeResult{Changes: applied(everyday())}, "no plan against live DNS"},
+		{"fork", Comment(Review{Offline: true}), MergeResult{}, "no plan against live DNS"},
+		{"edited digest", strings.Replace(small, " "+digestChanges(everyday()).each[0], "", 1), MergeResult{}, "cannot be compared one by one"},
+		{"padded", strings.Repeat("é\n", 40_000) + small, MergeResult{Changes: applied(everyday())}, same},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
-			got := WithResult(tt.comment, tt.landing)
+			got := WithResult(tt.comment, tt.result)
 			contains(t, got, tt.want)
 			if tt.want != same && strings.Contains(got, same) {
 				t.Error("it claims to match the plan")
 			}
-			if len(got) > maxResultComment || WithResult(got, tt.landing) != got {
+			if len(got) > maxResultComment || WithResult(got, tt.result) != got {
 				t.Errorf("%d bytes, or not stable", len(got))
 			}
 		})
@@ -223,7 +261,7 @@ func TestResultComparison(t *testing.T) {
 
 func TestInputIsNotReordered(t *testing.T) {
 	r := eventfulReview()
-	WithResult(Comment(r), Landing{Changes: r.Changes})
+	WithResult(Comment(r), MergeResult{Changes: r.Changes})
 	if !slices.EqualFunc(r.Changes, eventful().Changes, func(a, b reconcile.Change) bool { return a.Fingerprint() == b.Fingerprint() }) {
 		t.Error("the caller's changes were modified")
 	}

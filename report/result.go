@@ -11,52 +11,73 @@ import (
 
 const (
 	maxResultComment = 65_000
-	resultStart      = "<!-- zonegate-result -->\n"
-	resultEnd        = "\n---\n\n**The plan before the merge:**\n\n<!-- /zonegate-result -->\n"
+	planHeading      = "---\n\n**The plan before the merge:**\n\n"
 )
 
-// An edit may have taken the closing marker. The result then ends where the plan's headline starts.
+// Hidden tags enclose a result and give its outcome. The outcome comes last, because earlier versions
+// expect the headline right after the opening tag, and replace everything up to the closing one.
+const (
+	resultStart  = "<!-- zonegate-result -->\n"
+	failedTag    = "<!-- zonegate-outcome:1 failed -->\n"
+	succeededTag = "<!-- zonegate-outcome:1 ok -->\n"
+	resultEnd    = "<!-- /zonegate-result -->\n"
+)
+
+// untaggedFailure is how a failed result starts that was written before there were outcome tags. It is a
+// stored format, so it must not follow a change of the headline's icons.
+const untaggedFailure = resultStart + "### ❌"
+
+// earlierResult matches a result in a comment. Someone may have edited the closing tag away. The result
+// then ends where the plan's headline starts, and the one group captures the start of that headline.
 var earlierResult = regexp.MustCompile(`(?ms)^<!-- zonegate-result -->\n(?:### [^\n]*)?.*?(?:^<!-- /zonegate-result -->$|(^### )|\z)`)
 
 // WithResult puts what came of the merge above the plan in a comment, in place of any earlier result,
 // and says what differed from the plan. The comment may be empty or edited. The answer has at most
 // 65,000 bytes.
-func WithResult(comment string, l Landing) string {
+func WithResult(comment string, result MergeResult) string {
 	plan := strings.ToValidUTF8(strings.ReplaceAll(comment, "\r\n", "\n"), "?")
 	plan = strings.TrimLeft(earlierResult.ReplaceAllString(plan, "$1"), "\n")
 	planned := findDigest(plan)
 	if len(plan) > maxComment {
-		// The notice and the digest go first, since the cut may leave a fence open.
+		// The notice and the digest go first, because the cut may leave a code block open, which would swallow them.
 		plan = planned.String() + "\n\n**This text was too long, and its end is cut.**\n\n" + plan
 		plan = plan[:strings.LastIndexByte(plan[:maxComment], '\n')+1]
 	}
-	end := resultEnd
-	if plan == "" {
-		end = "\n<!-- /zonegate-result -->\n"
+	end := "\n"
+	if plan != "" {
+		end += planHeading
 	}
+	end += outcomeTag(result) + resultEnd
 	room := maxResultComment - len(resultStart) - len(end) - len(plan)
-	return resultStart + resultPage(planned, l).render(room) + end + plan
+	return resultStart + resultPage(planned, result).render(room) + end + plan
 }
 
-func resultPage(planned digest, l Landing) *page {
+func outcomeTag(result MergeResult) string {
+	if result.Failed() {
+		return failedTag
+	}
+	return succeededTag
+}
+
+func resultPage(planned digest, result MergeResult) *page {
 	var v verdict
-	errs, warnings := bySeverity(l.Problems)
+	errs, warnings := bySeverity(result.Problems)
 	v.say(len(errs), alarmed, count(len(errs), "error"))
-	v.sayChanges(Applied, l.Changes)
-	if l.Resumed {
+	v.sayChanges(Applied, result.Changes)
+	if result.Resumed {
 		v.otherwise("nothing was left to do")
 	} else {
 		v.otherwise("no DNS changes")
 	}
 
 	var notes []string
-	if l.Commit != "" {
-		notes = append(notes, "Commit "+code(l.Commit.Short())+" is in force.")
+	if result.Commit != "" {
+		notes = append(notes, "Commit "+code(result.Commit.Short())+" is in force.")
 	}
-	if len(l.With) > 0 {
-		notes = append(notes, "It was applied together with "+pulls(l.With)+".")
+	if len(result.With) > 0 {
+		notes = append(notes, "It was applied together with "+pulls(result.With)+".")
 	}
-	unfinished := withOutcome(l.Changes, false)
+	unfinished := withOutcome(result.Changes, false)
 
 	var altered, unplanned []reconcile.Change
 	var missing int
@@ -64,21 +85,22 @@ func resultPage(planned digest, l Landing) *page {
 	switch {
 	case planned.sum == noPlan:
 		notes = append(notes, "There is no plan against live DNS to compare this with.")
-	case planned.sum == digestChanges(l.Changes).sum:
-		if same = true; v.mood != alarmed {
+	case planned.sum == digestChanges(result.Changes).sum:
+		same = true
+		if !result.Failed() {
 			notes = append(notes, "Nothing differed from the plan.")
 		}
-	case l.Resumed:
+	case result.Resumed:
 		notes = append(notes, "Zonegate restarted while applying this. What it had changed by then is not counted here.")
 	case planned.itemized():
-		altered, unplanned, missing = planned.compare(l.Changes)
-		if len(l.With) == 0 || len(altered)+missing > 0 {
+		altered, unplanned, missing = planned.compare(result.Changes)
+		if len(result.With) == 0 || len(altered)+missing > 0 {
 			v.say(1, careful, "differs from the plan")
 		}
 		if missing > 0 {
 			notes = append(notes, "**Planned but not made: "+count(missing, "change")+".**")
 		}
-	case len(l.With) > 0:
+	case len(result.With) > 0:
 		v.say(1, careful, "may differ from the plan")
 		notes = append(notes, "The changes are not exactly those of this plan, which may be the other pull requests' doing. They cannot be compared one by one.")
 	default:
@@ -89,9 +111,9 @@ func resultPage(planned digest, l Landing) *page {
 	alteredSection := changeSection("Not as planned", Applied, altered)
 	alteredSection.intro = "The plan showed these record sets with another change or hold."
 	unplannedSection := changeSection("Not in this plan", Applied, unplanned)
-	if len(l.With) > 0 {
-		unplannedSection.intro = "These may be the doing of " + pulls(l.With) + "."
-		alteredSection.intro += " That may be the doing of " + pulls(l.With) + "."
+	if len(result.With) > 0 {
+		unplannedSection.intro = "These may be the doing of " + pulls(result.With) + "."
+		alteredSection.intro += " That may be the doing of " + pulls(result.With) + "."
 	}
 	name := "Merged"
 	if len(errs)+len(unfinished) == 0 {
@@ -101,18 +123,19 @@ func resultPage(planned digest, l Landing) *page {
 		problemSection("❌ Errors", "", rankError, errs),
 		problemSection("⚠️ Warnings", "", rankWarning, warnings),
 		changeSection("Not applied", Applied, unfinished),
-		heldSection(l.Held, l.Changes),
+		heldSection(result.Held, result.Changes),
 		alteredSection,
 		unplannedSection,
 	}}
 	if !same { // otherwise the plan below lists them
-		applied := withOutcome(l.Changes, true)
+		applied := withOutcome(result.Changes, true)
 		p.sections = append(p.sections, background(changeSection("Applied: "+count(len(applied), "change"), Applied, applied)))
 	}
 	return p
 }
 
-// withOutcome picks the changes that were applied, or the others. It copies none if it picks all.
+// withOutcome returns the changes that were applied, or those that were not. If that is all of them, it
+// returns the caller's slice, to spare a large copy.
 func withOutcome(changes []reconcile.Change, applied bool) (picked []reconcile.Change) {
 	if !slices.ContainsFunc(changes, func(c reconcile.Change) bool { return (c.Outcome == reconcile.Applied) != applied }) {
 		return changes
@@ -143,5 +166,13 @@ func HasResult(comment string) bool { return strings.HasPrefix(comment, resultSt
 
 // HasFailed reports whether the comment has a result, and that result is a failure.
 func HasFailed(comment string) bool {
-	return strings.HasPrefix(comment, resultStart+"### "+alarmed.icon())
+	if !HasResult(comment) {
+		return false
+	}
+	for line := range strings.Lines(earlierResult.FindString(comment)) {
+		if line == failedTag || line == succeededTag {
+			return line == failedTag
+		}
+	}
+	return strings.HasPrefix(comment, untaggedFailure)
 }

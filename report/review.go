@@ -1,6 +1,8 @@
 package report
 
 import (
+	"slices"
+
 	"github.com/zonegate/zonegate/gitsync"
 	"github.com/zonegate/zonegate/reconcile"
 	"github.com/zonegate/zonegate/zones/record"
@@ -38,8 +40,11 @@ type Review struct {
 	Existing []record.Problem
 }
 
-// Landing is what came of a merge.
-type Landing struct {
+// Landing is the earlier name of MergeResult.
+type Landing = MergeResult
+
+// MergeResult is what came of a merge.
+type MergeResult struct {
 	// Commit was put in force.
 	Commit gitsync.Hash
 	// With lists the numbers of other pull requests that were applied in the same pass.
@@ -52,4 +57,11 @@ type Landing struct {
 	Problems []record.Problem
 	// Held lists the teams of which changes are held, with their plan ids.
 	Held []reconcile.TeamStatus
+}
+
+// Failed reports whether there was an error, or a change was tried and failed. A change that is held, or
+// that differs from the plan, is no failure. HasFailed reads the same answer back from the comment.
+func (r MergeResult) Failed() bool {
+	return record.HasErrors(r.Problems) ||
+		slices.ContainsFunc(r.Changes, func(c reconcile.Change) bool { return c.Hold == "" && c.Outcome == reconcile.Failed })
 }
