@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -144,40 +145,44 @@ type apiError struct {
 	Chain   []apiError `json:"error_chain"`
 }
 
-func explain(body []byte) string {
+func explain(body []byte) httpapi.Explanation {
 	var answer struct {
 		Errors []apiError `json:"errors"`
 	}
 	if json.Unmarshal(body, &answer) != nil {
-		return ""
+		return httpapi.Explanation{}
 	}
 	var causes []string
+	var codes []httpapi.Code
 	for _, outer := range answer.Errors {
 		for _, cause := range append([]apiError{outer}, outer.Chain...) {
-			causes = append(causes, codeText(cause.Code)+" "+cause.Message)
+			causes = append(causes, fmt.Sprintf("(code %d) %s", cause.Code, cause.Message))
+			codes = append(codes, httpapi.Code(strconv.Itoa(cause.Code)))
 		}
 	}
-	return strings.Join(causes, ", ")
+	return httpapi.Explanation{Message: strings.Join(causes, ", "), Codes: codes}
 }
 
-func codeText(code int) string { return fmt.Sprintf("(code %d)", code) }
+// The codes of Cloudflare's errors that change how an answer is treated.
+const (
+	codeInvalidHeaders       httpapi.Code = "6003"
+	codeInvalidAuthorization httpapi.Code = "6111"
+	codeNoAuthentication     httpapi.Code = "9106"
+	codeNoSuchRecord         httpapi.Code = "81044"
+	codeRecordExists         httpapi.Code = "81057"
+	codeIdenticalRecord      httpapi.Code = "81058"
+)
 
-// hasCode reports whether Cloudflare's answer gave one of the codes. httpapi keeps only an answer's text.
-func hasCode(err error, codes ...int) bool {
-	return httpapi.Status(err)/100 == 4 && slices.ContainsFunc(codes, func(code int) bool { return strings.Contains(err.Error(), codeText(code)) })
-}
-
-// resort gives one of httpapi's errors another of package provider's sentinels.
-func resort(err, kind error) error {
-	_, cause, _ := strings.Cut(err.Error(), ": ")
-	return fmt.Errorf("%w: %s", kind, cause)
+// refusedWith reports whether Cloudflare turned the request down with one of the codes. A code in a 5xx
+// answer does not count, since the request may still have taken effect.
+func refusedWith(err error, codes ...httpapi.Code) bool {
+	return httpapi.Status(err)/100 == 4 && httpapi.HasCode(err, codes...)
 }
 
 // sortAuth recognises a malformed token, which Cloudflare answers with 400.
 func sortAuth(err error) error {
-	const invalidHeaders, invalidAuthorization, noAuthentication = 6003, 6111, 9106
-	if hasCode(err, invalidHeaders, invalidAuthorization, noAuthentication) {
-		return resort(err, provider.ErrAuth)
+	if refusedWith(err, codeInvalidHeaders, codeInvalidAuthorization, codeNoAuthentication) {
+		return httpapi.WithKind(err, provider.ErrAuth)
 	}
 	return err
 }

@@ -91,12 +91,11 @@ func (p *Provider) look(ctx context.Context, path string, edits []provider.Edit)
 }
 
 func (p *Provider) send(ctx context.Context, path string, b *batch) error {
-	const noSuchRecord, exists, identical = 81044, 81057, 81058
 	var answer envelope[*struct{}]
 	_, err := p.api.Once(ctx, httpapi.Request{Method: http.MethodPost, Path: path + "/batch", Body: b, Into: &answer})
 	switch {
-	case hasCode(err, noSuchRecord, exists, identical):
-		return resort(err, provider.ErrStale)
+	case refusedWith(err, codeNoSuchRecord, codeRecordExists, codeIdenticalRecord):
+		return httpapi.WithKind(err, provider.ErrStale)
 	case err == nil && !answer.Success:
 		return httpapi.Unconfirmed(errors.New("the answer reports no success"))
 	}

@@ -88,16 +88,16 @@ func checkSet(zone record.Name, set *record.Set) error {
 }
 
 // explain reads both of Gandi's error shapes.
-func explain(body []byte) string {
+func explain(body []byte) httpapi.Explanation {
 	var answer types.StandardResponse
 	if json.Unmarshal(body, &answer) != nil {
-		return ""
+		return httpapi.Explanation{}
 	}
 	var causes []string
 	for _, cause := range answer.Errors {
 		causes = append(causes, cause.Name+": "+cause.Description)
 	}
-	return cmp.Or(answer.Message, strings.Join(causes, ", "))
+	return httpapi.Explanation{Message: cmp.Or(answer.Message, strings.Join(causes, ", "))}
 }
 
 // segment escapes one part of a path. "*" stays as it is, which Gandi is known to take.

@@ -13,8 +13,8 @@ import (
 
 type tokenKey struct{}
 
-// tokenFromContext hands the client the token that once fetched. Were it fetched here, an outage of
-// the token service would count as a refused credential.
+// tokenFromContext gives the HTTP client the token that Provider.once put in the context. It does not fetch
+// the token itself, because the client would report an outage of the token service as a refused credential.
 func tokenFromContext(ctx context.Context) (string, error) {
 	token, _ := ctx.Value(tokenKey{}).(string)
 	return token, nil
@@ -31,55 +31,62 @@ func (p *Provider) once(ctx context.Context, request httpapi.Request) error {
 		switch status := httpapi.Status(err); {
 		case status == http.StatusUnauthorized && !renewed:
 			p.tokens.last.Store(nil) // a token can be revoked before it expires
-		case status == http.StatusForbidden && (hasReason(err, "rateLimitExceeded") || hasReason(err, "userRateLimitExceeded")):
-			return httpapi.Transient("%s", cause(err))
-		case status == http.StatusForbidden && hasReason(err, "quotaExceeded"):
+		case status == http.StatusForbidden && httpapi.HasCode(err, rateLimitExceeded, userRateLimitExceeded):
+			return httpapi.AsTransient(err)
+		case status == http.StatusForbidden && httpapi.HasCode(err, quotaExceeded):
 			if request.Method == http.MethodGet {
-				return fmt.Errorf("%w: %s", provider.ErrUnavailable, cause(err))
+				return httpapi.WithKind(err, provider.ErrUnavailable)
 			}
-			return fmt.Errorf("%w: %s", provider.ErrRefused, cause(err))
+			return httpapi.WithKind(err, provider.ErrRefused)
 		default:
 			return err
 		}
 	}
 }
 
-// get retries a GET. With known, the thing was just seen, so a 404 is retried too: Cloud DNS gives one
-// now and then just after a change.
+// get sends a GET, with retries. If known is true, the resource is known to exist, so a 404 is retried too:
+// Cloud DNS gives one now and then just after a change.
 func get[T any](ctx context.Context, p *Provider, request httpapi.Request, known bool) (answer T, err error) {
 	err = p.api.Retry(ctx, func() error {
 		answer = *new(T) // JSON is decoded over whatever a failed attempt left
 		request.Method, request.Into = http.MethodGet, &answer
 		err := p.once(ctx, request)
 		if known && httpapi.Status(err) == http.StatusNotFound {
-			return httpapi.Transient("%s", cause(err))
+			return httpapi.AsTransient(err)
 		}
 		return err
 	})
 	return answer, err
 }
 
-// explain puts the reason first, in brackets, since one status stands for several.
-func explain(body []byte) string {
+// The reasons that Cloud DNS gives for an error. One HTTP status stands for several of them.
+const (
+	rateLimitExceeded     httpapi.Code = "rateLimitExceeded"
+	userRateLimitExceeded httpapi.Code = "userRateLimitExceeded"
+	quotaExceeded         httpapi.Code = "quotaExceeded"
+	alreadyExists         httpapi.Code = "alreadyExists"
+)
+
+// aboutDeletion is a code of our own, for an error that concerns one of a change's deletions. Cloud DNS gives
+// the same reason for a missing record set as for a missing zone, and only its message tells them apart.
+const aboutDeletion httpapi.Code = "change.deletions"
+
+func explain(body []byte) httpapi.Explanation {
 	var answer struct {
 		Error struct {
 			Message string
-			Errors  []struct{ Reason string }
+			Errors  []struct{ Reason httpapi.Code }
 		}
 	}
-	if json.Unmarshal(body, &answer) != nil || len(answer.Error.Errors) == 0 {
-		return answer.Error.Message
+	err := json.Unmarshal(body, &answer)
+	explanation := httpapi.Explanation{Message: answer.Error.Message}
+	if err == nil && len(answer.Error.Errors) > 0 {
+		reason := answer.Error.Errors[0].Reason
+		explanation.Message = fmt.Sprintf("[%s] %s", reason, answer.Error.Message)
+		explanation.Codes = append(explanation.Codes, reason)
 	}
-	return "[" + answer.Error.Errors[0].Reason + "] " + answer.Error.Message
-}
-
-func hasReason(err error, reason string) bool {
-	_, message, _ := strings.Cut(cause(err), ": ")
-	return strings.HasPrefix(message, "["+reason+"]")
-}
-
-// cause is the text of a client's error without its kind, so that it can be given another.
-func cause(err error) string {
-	_, text, _ := strings.Cut(err.Error(), ": ")
-	return text
+	if strings.Contains(answer.Error.Message, "change.deletions") {
+		explanation.Codes = append(explanation.Codes, aboutDeletion)
+	}
+	return explanation
 }

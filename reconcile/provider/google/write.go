@@ -5,9 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"strings"
-	"time"
 
+	"github.com/zonegate/zonegate/reconcile/delay"
 	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/reconcile/provider/internal/httpapi"
 	"github.com/zonegate/zonegate/reconcile/provider/internal/writeset"
@@ -77,14 +76,15 @@ func (p *Provider) stored(ctx context.Context, path string, zone record.Name, se
 	return rrset{}, fmt.Errorf("%s: %w", set.Key(), provider.ErrStale)
 }
 
-// submit may send the change twice: once it is made, its own preconditions turn the second down.
+// submit sends the change, with retries. Sending it twice is safe: once it is made, its deletions and
+// additions no longer fit the zone, so Cloud DNS refuses the repeat.
 func (p *Provider) submit(ctx context.Context, path string, c change) (made progress, err error) {
 	err = p.api.Retry(ctx, func() error {
 		err := p.once(ctx, httpapi.Request{Method: http.MethodPost, Path: path + "/changes", Body: c, Into: &made})
 		status := httpapi.Status(err)
-		if status == http.StatusConflict && hasReason(err, "alreadyExists") ||
-			status == http.StatusNotFound && strings.Contains(err.Error(), "change.deletions") {
-			return fmt.Errorf("%w: %s", provider.ErrStale, cause(err))
+		if status == http.StatusConflict && httpapi.HasCode(err, alreadyExists) ||
+			status == http.StatusNotFound && httpapi.HasCode(err, aboutDeletion) {
+			return httpapi.WithKind(err, provider.ErrStale)
 		}
 		return err
 	})
@@ -100,10 +100,7 @@ func (p *Provider) await(ctx context.Context, path string, made progress) error 
 		case looks == maxLooks:
 			return fmt.Errorf("%w: the change was accepted and is still pending", provider.ErrUnavailable)
 		}
-		select {
-		case <-time.After(p.pause):
-		case <-ctx.Done():
-		}
+		_ = delay.Sleep(ctx, p.pause) // if the context ends, the request below reports it
 		var err error
 		if made, err = get[progress](ctx, p, request, true); err != nil {
 			return fmt.Errorf("%w (while waiting for a change that was accepted)", err)

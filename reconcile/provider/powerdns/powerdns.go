@@ -101,12 +101,12 @@ func isHostName(name record.Name) bool {
 	return !strings.ContainsAny(dotted, `_*/\`) && !strings.Contains(dotted, ".-") && !strings.Contains(dotted, "-.")
 }
 
-func explain(body []byte) string {
+func explain(body []byte) httpapi.Explanation {
 	var answer struct{ Error string }
 	if json.Unmarshal(body, &answer) != nil {
-		return ""
+		return httpapi.Explanation{}
 	}
-	return answer.Error
+	return httpapi.Explanation{Message: answer.Error}
 }
 
 // zonePath addresses a zone by its id, which is its name with odd bytes spelled =XX.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -90,7 +91,7 @@ func secretInUse(ctx context.Context) (string, error) {
 // operation is a method of the SDK's client.
 type operation[In, Out any] func(context.Context, *In, ...func(*sdk.Options)) (*Out, error)
 
-// send makes one attempt at an operation, paced and with its error sorted.
+// send makes one attempt at an operation, within the rate limit, and classifies its error.
 func send[In, Out any](ctx context.Context, p *Provider, method string, op operation[In, Out], in In) (*Out, error) {
 	key, region, err := p.keys.get(ctx)
 	switch {
@@ -124,7 +125,13 @@ func get[In, Out any](ctx context.Context, p *Provider, op operation[In, Out], i
 	return out, err
 }
 
-// translate turns the SDK's error into one that the HTTP client sorts.
+// staleBatch is a code of our own, for a batch that was refused because the zone has changed since it was read.
+// Route 53 gives one code for every refused batch, and only its message tells that from a bad record.
+const staleBatch httpapi.Code = "StaleBatch"
+
+var stalePattern = regexp.MustCompile(`Tried to (create|delete) resource record set .* but (it already exists|it was not found|the values provided do not match)`)
+
+// translate turns the SDK's error into one that the HTTP client can classify.
 func translate(err error, key aws.Credentials) error {
 	answer, ok := errors.AsType[*smithyhttp.ResponseError](err)
 	if !ok {
@@ -141,12 +148,16 @@ func translate(err error, key aws.Credentials) error {
 	if batch, ok := errors.AsType[*types.InvalidChangeBatch](err); ok && len(batch.Messages) > 0 {
 		message = strings.Join(batch.Messages, "; ")
 	}
+	var codes []httpapi.Code
+	if stalePattern.MatchString(message) {
+		codes = append(codes, staleBatch)
+	}
 	message = redact(refusal.ErrorCode()+": "+message, key)
 	switch refusal.ErrorCode() {
 	case "Throttling", "ThrottlingException", "PriorRequestNotComplete", "ConcurrentModification":
 		return httpapi.Transient("%s", message) // an HTTP 400, though nothing is wrong with the request
 	}
-	return &httpapi.StatusError{Status: answer.HTTPStatusCode(), Message: message}
+	return &httpapi.StatusError{Status: answer.HTTPStatusCode(), Message: message, Codes: codes}
 }
 
 // redact hides every part of a key. AWS quotes the session token when a signature is wrong.

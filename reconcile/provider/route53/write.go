@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
-	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	sdk "github.com/aws/aws-sdk-go-v2/service/route53"
@@ -17,9 +15,6 @@ import (
 	"github.com/zonegate/zonegate/reconcile/provider/internal/writeset"
 	"github.com/zonegate/zonegate/zones/record"
 )
-
-// Route 53 has one code for every refused batch; only its words tell a lost race from a bad record.
-var stalePattern = regexp.MustCompile(`Tried to (create|delete) resource record set .* but (it already exists|it was not found|the values provided do not match)`)
 
 // Write implements provider.Provider. It does not wait for the change to reach the name servers,
 // which takes about a minute; Read shows it at once.
@@ -51,8 +46,8 @@ func (p *Provider) Write(ctx context.Context, zone record.Name, edits []provider
 		switch {
 		case err == nil && out.ChangeInfo == nil:
 			return httpapi.Unconfirmed(errors.New("the answer names no change"))
-		case errors.Is(err, provider.ErrRefused) && stalePattern.MatchString(err.Error()):
-			return fmt.Errorf("%w%s", provider.ErrStale, strings.TrimPrefix(err.Error(), provider.ErrRefused.Error()))
+		case errors.Is(err, provider.ErrRefused) && httpapi.HasCode(err, staleBatch):
+			return httpapi.WithKind(err, provider.ErrStale)
 		}
 		return err
 	})

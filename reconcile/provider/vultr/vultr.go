@@ -103,14 +103,14 @@ func isPlain(text string) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' })
 }
 
-func explain(body []byte) string {
+func explain(body []byte) httpapi.Explanation {
 	var answer struct {
 		Error string `json:"error"`
 	}
 	if json.Unmarshal(body, &answer) != nil {
-		return ""
+		return httpapi.Explanation{}
 	}
-	return answer.Error
+	return httpapi.Explanation{Message: answer.Error}
 }
 
 func recordsPath(zone record.Name) string {

@@ -9,6 +9,8 @@ import (
 	"os"
 	"syscall"
 	"time"
+
+	"github.com/zonegate/zonegate/reconcile/delay"
 )
 
 // lockDir keeps other writers out, in this process and in others.
@@ -23,8 +25,7 @@ func lockDir(ctx context.Context, path string) (unlock func(), err error) {
 			return func() { dir.Close() }, nil
 		}
 		if errors.Is(err, syscall.EWOULDBLOCK) {
-			time.Sleep(2 * time.Millisecond)
-			err = ctx.Err()
+			err = delay.Sleep(ctx, 2*time.Millisecond)
 		}
 	}
 	dir.Close()

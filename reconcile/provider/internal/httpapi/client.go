@@ -32,8 +32,8 @@ type Options struct {
 	Credential provider.Credential
 	// Authorize puts the secret into a request's header. The default sends it as a bearer token.
 	Authorize func(header http.Header, secret string)
-	// Explain finds the cause in an error answer. If it is nil or returns "", the status alone is reported.
-	Explain func(body []byte) string
+	// Explain finds the cause in an error answer. If it is nil or gives no message, the status alone is reported.
+	Explain func(body []byte) Explanation
 	// RequestsPerMinute is never exceeded in any minute; 0 means no bound.
 	RequestsPerMinute int
 	// Backoff is the wait before the first retry, and doubles from there. The default is half a second.
@@ -145,12 +145,13 @@ func (c *Client) Call(ctx context.Context, method string, send func(ctx context.
 	if err != nil {
 		return err
 	}
-	if err = send(timed, secret); err == nil {
+	err = send(timed, secret)
+	if err == nil {
 		return nil
 	}
 	failed := classify(err, method != http.MethodGet)
 	failed.text, failed.cause = scrub(failed.text, secret), ctx.Err()
-	c.pacer.hold(min(failed.retryAfter, maxWait))
+	c.pacer.pause(min(failed.retryAfter, maxWait))
 	return failed
 }
 
@@ -197,7 +198,8 @@ func (c *Client) decode(answer *http.Response, into any) error {
 	if answer.StatusCode/100 != 2 {
 		refusal := &StatusError{Status: answer.StatusCode, RetryAfter: parseRetryAfter(answer.Header.Get("Retry-After"), time.Now())}
 		if body, err := io.ReadAll(io.LimitReader(answer.Body, maxErrorBody)); err == nil && c.options.Explain != nil {
-			refusal.Message = c.options.Explain(body)
+			explanation := c.options.Explain(body)
+			refusal.Message, refusal.Codes = explanation.Message, explanation.Codes
 		}
 		return refusal
 	}

@@ -31,7 +31,7 @@ type reply struct {
 // scripted gives the replies in turn and repeats the last. It uses no socket, so that synctest's clock runs.
 func scripted(t *testing.T, options Options, replies ...reply) (*Client, *[]time.Time) {
 	t.Helper()
-	options.URL, options.Explain = "http://127.0.0.1", func(body []byte) string { return string(body) }
+	options.URL, options.Explain = "http://127.0.0.1", func(body []byte) Explanation { return Explanation{Message: string(body)} }
 	if options.Credential == nil {
 		options.Credential = func(context.Context) (string, error) { return secret + "\n", nil }
 	}

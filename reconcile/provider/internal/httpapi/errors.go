@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -14,10 +15,22 @@ import (
 
 const maxErrorText = 400
 
+// Code is a provider's own name for the cause of an error answer, such as "81044" or "quotaExceeded".
+type Code string
+
+// Explanation is what the body of an error answer says.
+type Explanation struct {
+	// Message is for people. No decision may depend on it.
+	Message string
+	// Codes are for HasCode. They are never shown, so Message should repeat those that help a reader.
+	Codes []Code
+}
+
 // StatusError is an answer outside 2xx, as a function given to Client.Call reports it.
 type StatusError struct {
 	Status     int
 	Message    string
+	Codes      []Code
 	RetryAfter time.Duration
 }
 
@@ -40,6 +53,29 @@ func Status(err error) int {
 	return 0
 }
 
+// HasCode reports whether the answer behind a Client's error gave one of the codes.
+func HasCode(err error, codes ...Code) bool {
+	failed, ok := errors.AsType[*failure](err)
+	return ok && slices.ContainsFunc(failed.codes, func(code Code) bool { return slices.Contains(codes, code) })
+}
+
+// WithKind returns a Client's error as one of another kind, which is one of package provider's sentinels.
+// Client.Retry does not try again after it.
+func WithKind(err, kind error) error {
+	return &failure{kind: kind, text: textOf(err)}
+}
+
+// AsTransient returns a Client's error as an ErrUnavailable that Client.Retry tries again.
+func AsTransient(err error) error { return Transient("%s", textOf(err)) }
+
+// textOf returns what an error says after its kind.
+func textOf(err error) string {
+	if failed, ok := errors.AsType[*failure](err); ok {
+		return failed.text
+	}
+	return err.Error()
+}
+
 // Transient returns an ErrUnavailable that Client.Retry tries again.
 func Transient(format string, args ...any) error {
 	return &failure{kind: provider.ErrUnavailable, text: fmt.Sprintf(format, args...), transient: true}
@@ -51,12 +87,14 @@ func Unconfirmed(err error) error {
 	return &failure{kind: provider.ErrUnavailable, text: "the write is not confirmed: " + err.Error(), transient: true, maybeMade: true}
 }
 
-// failure keeps only the text of what went wrong, so that unwrapping it cannot reach a credential.
+// failure is the error that a Client returns. It copies the text of the underlying error and does not wrap
+// it, so that unwrapping cannot reach a credential.
 type failure struct {
 	kind       error // one of provider's sentinels
 	cause      error // the context's error, if it ended
 	text       string
 	status     int
+	codes      []Code
 	retryAfter time.Duration
 	transient  bool
 	maybeMade  bool // a write was sent and not clearly turned down
@@ -82,7 +120,7 @@ func classify(err error, write bool) *failure {
 		}
 		return &failure{kind: provider.ErrUnavailable, text: err.Error(), transient: true, maybeMade: write}
 	}
-	failed := &failure{kind: provider.ErrUnavailable, text: answer.Error(), status: answer.Status}
+	failed := &failure{kind: provider.ErrUnavailable, text: answer.Error(), status: answer.Status, codes: answer.Codes}
 	switch answer.Status {
 	case http.StatusUnauthorized, http.StatusForbidden:
 		failed.kind = provider.ErrAuth

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/zonegate/zonegate/reconcile/delay"
 	"github.com/zonegate/zonegate/reconcile/provider"
 )
 
@@ -22,9 +23,11 @@ const (
 	maxWait = time.Minute
 )
 
-// Retry runs attempt, which is made of Once and Call, until it succeeds or fails for good. A write in
-// it may have been made by an earlier run, so attempt must look first or be harmless to repeat. Once
-// that doubt exists, Retry no longer returns ErrRefused or ErrStale, which promise that nothing changed.
+// Retry runs attempt, which sends its requests with Once or Call, until it succeeds or fails for good.
+//
+// A write whose answer was lost may still have been made. So attempt must read before it writes, or be
+// harmless to repeat. After such a write, Retry turns ErrRefused and ErrStale into ErrUnavailable, because
+// those two promise that nothing changed.
 func (c *Client) Retry(ctx context.Context, attempt func() error) error {
 	return c.retry(ctx, true, attempt)
 }
@@ -47,8 +50,8 @@ func (c *Client) retry(ctx context.Context, repeatable bool, attempt func() erro
 		case count == maxAttempts:
 			return fmt.Errorf("%w (tried %d times)", err, count)
 		}
-		backoff := min(c.options.Backoff<<(count-1), maxWait)
-		if stopped := sleep(ctx, backoff+rand.N(backoff/4+1)); stopped != nil {
+		backoff := delay.BackOff{First: c.options.Backoff, Max: maxWait}.After(count)
+		if stopped := delay.Sleep(ctx, backoff+rand.N(backoff/4+1)); stopped != nil {
 			return fmt.Errorf("%w (%w)", err, stopped)
 		}
 	}
@@ -76,29 +79,19 @@ func (p *pacer) wait(ctx context.Context) error {
 	p.mu.Lock()
 	notBefore := p.notBefore
 	p.mu.Unlock()
-	if err := sleep(ctx, time.Until(notBefore)); err != nil {
+	if err := delay.Sleep(ctx, time.Until(notBefore)); err != nil {
 		return err
 	}
 	return p.limiter.Wait(ctx)
 }
 
-// hold keeps back every request for as long as the server asked.
-func (p *pacer) hold(wait time.Duration) {
+// pause delays every request for as long as the server asked.
+func (p *pacer) pause(wait time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if until := time.Now().Add(wait); until.After(p.notBefore) {
 		p.notBefore = until
 	}
-}
-
-func sleep(ctx context.Context, wait time.Duration) error {
-	if wait > 0 {
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-		}
-	}
-	return ctx.Err()
 }
 
 // parseRetryAfter reads seconds or a date. Anything else is 0.
