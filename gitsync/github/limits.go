@@ -52,7 +52,7 @@ func (g *gate) RoundTrip(r *http.Request) (*http.Response, error) {
 	if err := g.observe(resp, body); err != nil {
 		return nil, err
 	}
-	// Or go-github would keep a second gate, on a clock that may be wrong.
+	// If go-github saw this header it would block requests too, by the local clock, which may be wrong.
 	resp.Header.Del("X-RateLimit-Reset")
 	return resp, nil
 }
@@ -89,7 +89,7 @@ func (g *gate) observe(resp *http.Response, body []byte) error {
 		return nil
 	}
 	if until := now.Add(min(max(wait, time.Second), time.Hour)); until.After(g.closed.until) {
-		g.closed = limitError{what, until}
+		g.closed = limitError{what: what, until: until}
 	}
 	if refused {
 		return g.closed
@@ -103,7 +103,10 @@ const (
 	writesPerHour = 500
 )
 
-// pacer keeps writes under those limits. A nil pacer does not. Its user makes writes serial.
+// pacer keeps writes under those limits. A nil pacer allows every write. It is not safe for concurrent use.
+//
+// The hourly limit is counted exactly. A token bucket that never exceeded it would have to split the 500
+// between its burst and its refill, and so would refuse writes that GitHub takes.
 type pacer struct {
 	bucket *rate.Limiter
 	recent []time.Time
@@ -121,7 +124,7 @@ func (p *pacer) wait(ctx context.Context) error {
 	}
 	if len(p.recent) >= writesPerHour {
 		what := fmt.Sprintf("GitHub's rate limit of %d writes an hour is reached", writesPerHour)
-		return limitError{what, p.recent[0].Add(time.Hour)}
+		return limitError{what: what, until: p.recent[0].Add(time.Hour)}
 	}
 	if err := p.bucket.Wait(ctx); err != nil {
 		return err

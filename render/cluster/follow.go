@@ -4,13 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
+	"math"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/tools/cache"
@@ -28,21 +29,21 @@ const (
 // follow keeps f current until it is stopped. It does the retrying itself, because a reflector left to
 // do so hides failures and backs off for up to a minute.
 func follow(f *feed, k kind, client dynamic.Interface) {
-	backoff := minBackoff
+	fresh := wait.Backoff{Duration: minBackoff, Factor: 2, Jitter: 0.25, Cap: maxBackoff, Steps: math.MaxInt}
+	backoff := fresh
 	for {
 		began := time.Now()
 		if err := followAnyVersion(f, k, client); err != nil {
 			f.setErr(err)
 		}
 		if time.Since(began) > time.Minute {
-			backoff = minBackoff
+			backoff = fresh
 		}
 		select {
 		case <-f.ctx.Done():
 			return
-		case <-time.After(backoff + rand.N(backoff/4)):
+		case <-time.After(backoff.Step()):
 		}
-		backoff = min(2*backoff, maxBackoff)
 	}
 }
 

@@ -4,32 +4,37 @@ import (
 	"context"
 	"log/slog"
 	"time"
+
+	"github.com/zonegate/zonegate/reconcile/delay"
 )
 
-// pace holds the intervals, so that tests can shorten them.
+// pace has the intervals, so that tests can shorten them.
 type pace struct {
 	// settle lets a burst of changes end before the first write.
 	settle time.Duration
 	// gap and configMapGap are the pauses after a pass that wrote.
 	gap, configMapGap time.Duration
 	// recheck is how often the cluster is read for what others have changed.
-	recheck               time.Duration
-	firstRetry, lastRetry time.Duration
-	readCache             time.Duration
+	recheck time.Duration
+	// retry is the pause after a pass that failed.
+	retry delay.BackOff
+	// readCache is how long a status that was read from the cluster is served again.
+	readCache time.Duration
 }
 
 var defaultPace = pace{
 	settle: 200 * time.Millisecond, gap: 500 * time.Millisecond, configMapGap: 3 * time.Second, recheck: time.Minute,
-	firstRetry: 500 * time.Millisecond, lastRetry: 30 * time.Second, readCache: time.Second,
+	retry: delay.BackOff{First: 500 * time.Millisecond, Max: 30 * time.Second}, readCache: time.Second,
 }
 
 // batch bounds the writes of one pass, so that urgent news overtakes a backlog.
 const batch = 25
 
-// trickle bounds those that bring only a new commit, so that a merge is no burst of writes for every team.
+// trickle bounds the writes of one pass that change nothing but the commit shown. Without it, each merge
+// would cause a burst of writes, one for every team.
 const trickle = 3
 
-// signal remembers that it was raised, however often.
+// signal wakes a loop. Raising it several times before the loop looks wakes the loop once.
 type signal chan struct{}
 
 func newSignal() signal { return make(signal, 1) }
@@ -45,10 +50,13 @@ func (s signal) raise() {
 type progress int
 
 const (
+	// idle means that nothing had to be written.
 	idle progress = iota
+	// wrote means that everything due was written.
 	wrote
+	// unfinished means that writes are left, and the next pass follows at once.
 	unfinished
-	// trickling is unfinished, with no hurry.
+	// trickling means that writes are left, but none is urgent, so the next pass follows after a pause.
 	trickling
 )
 
@@ -61,50 +69,47 @@ type output struct {
 	pass func(ctx context.Context, recheck bool) (progress, error)
 }
 
+// run makes a pass whenever one is due, until ctx ends.
 func (o output) run(ctx context.Context, pace pace, log *slog.Logger) {
 	ticker := time.NewTicker(pace.recheck)
 	defer ticker.Stop()
-	var retry time.Duration // 0 while all is well
-	for recheck := true; ctx.Err() == nil; {
+	failures, recheck := 0, true
+	for ctx.Err() == nil {
 		did, err := o.pass(ctx, recheck)
 		if ctx.Err() != nil {
 			return
 		}
 		if err != nil {
-			if retry == 0 {
+			if failures == 0 {
 				log.Warn("cannot write status to the cluster; retrying", "output", o.name, "error", err)
 			}
-			retry, recheck = min(max(2*retry, pace.firstRetry), pace.lastRetry), true
-			sleep(ctx, retry)
+			failures++
+			recheck = true
+			_ = delay.Sleep(ctx, pace.retry.After(failures))
 			continue
 		}
-		if retry > 0 {
+		if failures > 0 {
 			log.Info("writing status to the cluster again", "output", o.name)
 		}
-		retry, recheck = 0, false
-		switch did {
-		case unfinished:
-			continue
-		case trickling:
-			sleep(ctx, o.gap)
-			continue
-		case wrote:
-			sleep(ctx, o.gap)
-		case idle:
-		}
-		select {
-		case <-ctx.Done():
-		case <-ticker.C:
-			recheck = true
-		case <-o.due:
-			sleep(ctx, pace.settle)
-		}
+		failures = 0
+		recheck = o.awaitTurn(ctx, did, pace.settle, ticker.C)
 	}
 }
 
-func sleep(ctx context.Context, d time.Duration) {
+// awaitTurn waits until the next pass is due or ctx ends. It reports whether that pass is a recheck.
+func (o output) awaitTurn(ctx context.Context, did progress, settle time.Duration, rechecks <-chan time.Time) (recheck bool) {
+	if did == wrote || did == trickling {
+		_ = delay.Sleep(ctx, o.gap)
+	}
+	if did == unfinished || did == trickling {
+		return false
+	}
 	select {
 	case <-ctx.Done():
-	case <-time.After(d):
+	case <-rechecks:
+		return true
+	case <-o.due:
+		_ = delay.Sleep(ctx, settle)
 	}
+	return false
 }

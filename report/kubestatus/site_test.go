@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/zonegate/zonegate/reconcile"
+	"github.com/zonegate/zonegate/reconcile/delay"
 	"github.com/zonegate/zonegate/render"
 	"github.com/zonegate/zonegate/render/cluster"
 	"github.com/zonegate/zonegate/render/cluster/kubetest"
@@ -125,7 +126,7 @@ func (s *site) lead() (stop func()) {
 		s.t.Fatal(err)
 	}
 	const tick = 10 * time.Millisecond
-	board.pace = pace{settle: tick, gap: tick, configMapGap: tick, recheck: 6 * tick, firstRetry: tick, lastRetry: 6 * tick}
+	board.pace = pace{settle: tick, gap: tick, configMapGap: tick, recheck: 6 * tick, retry: delay.BackOff{First: tick, Max: 6 * tick}}
 	s.board = board
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup

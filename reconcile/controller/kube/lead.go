@@ -8,6 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/leaderelection"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
+
+	"github.com/zonegate/zonegate/reconcile/delay"
 )
 
 const releaseTimeout = 2 * time.Second
@@ -19,7 +21,7 @@ func (h *Home) Lead(ctx context.Context, term func(context.Context)) {
 	for ctx.Err() == nil {
 		h.campaign(ctx, term)
 		// Longer than a follower's wait, so that one of them gets the first try.
-		sleep(ctx, 3*h.timings.retry)
+		_ = delay.Sleep(ctx, 3*h.timings.retry)
 	}
 }
 
@@ -102,11 +104,4 @@ func (h *Home) readLease(ctx context.Context) (*resourcelock.LeaderElectionRecor
 		return nil, explain("get", "leases", h.namespace, leaseName, err)
 	}
 	return resourcelock.LeaseSpecToLeaderElectionRecord(&lease.Spec), nil
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
 }

@@ -11,6 +11,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/zonegate/zonegate/reconcile/delay"
 )
 
 const (
@@ -128,9 +130,9 @@ func (h *Home) keepWatching(ctx context.Context, consequence string, follow func
 		cancel()
 		fault.note(h.log, consequence, err)
 		if apierrors.IsForbidden(err) {
-			sleep(ctx, h.timings.refused)
+			_ = delay.Sleep(ctx, h.timings.refused)
 		} else {
-			sleep(ctx, h.timings.rewatch)
+			_ = delay.Sleep(ctx, h.timings.rewatch)
 		}
 	}
 }
