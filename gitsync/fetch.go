@@ -107,7 +107,8 @@ func (r *Repo) FetchRefs(ctx context.Context, refs []Ref) error {
 		}
 		return conn.Download(ctx, wants, r.haves(), r.store.Add)
 	}
-	if err = r.remote.Connect(ctx, fetch); err != nil && len(wants) > 0 && ctx.Err() == nil {
+	err = r.remote.Connect(ctx, fetch)
+	if err != nil && len(wants) > 0 && ctx.Err() == nil {
 		// One ref that moves between the listing and the download makes the server refuse them all.
 		err = r.remote.Connect(ctx, fetch)
 	}

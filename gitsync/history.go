@@ -31,7 +31,9 @@ func (r *Repo) mergeBases(ours []*store.Commit, theirs *store.Commit) ([]*store.
 		}
 		reached[c.Hash] |= from
 		heap.Push(&queue, c)
-		if open[c.Hash] = true; reached[c.Hash]&fromBase != 0 {
+		if reached[c.Hash]&fromBase == 0 {
+			open[c.Hash] = true
+		} else {
 			delete(open, c.Hash)
 		}
 	}
@@ -46,7 +48,8 @@ func (r *Repo) mergeBases(ours []*store.Commit, theirs *store.Commit) ([]*store.
 		delete(open, c.Hash)
 		from := reached[c.Hash]
 		if from == fromOurs|fromTheirs {
-			if from |= fromBase; !slices.ContainsFunc(bases, func(b *store.Commit) bool { return b.Hash == c.Hash }) {
+			from |= fromBase
+			if !slices.ContainsFunc(bases, func(b *store.Commit) bool { return b.Hash == c.Hash }) {
 				bases = append(bases, c)
 			}
 		}

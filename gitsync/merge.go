@@ -73,7 +73,8 @@ func (r *Repo) Merge(tip, head Hash) (Merge, error) {
 			}
 		}
 	}
-	if merge.Snapshot, err = r.snapshot(head, after); err != nil {
+	merge.Snapshot, err = r.snapshot(head, after)
+	if err != nil {
 		return Merge{}, err
 	}
 	return merge, nil
@@ -86,7 +87,8 @@ func (r *Repo) joinBases(bases []*store.Commit, budget *int) (view, error) {
 	}
 	joined := view{tree: bases[0].Tree}
 	for i := 1; i < len(bases); i++ {
-		if *budget--; *budget < 0 {
+		*budget--
+		if *budget < 0 {
 			return view{}, fmt.Errorf("the head %w: it has too many merge bases; rebase it", ErrUnmergeable)
 		}
 		older, err := r.mergeBases(bases[:i], bases[i])
@@ -97,7 +99,8 @@ func (r *Repo) joinBases(bases []*store.Commit, budget *int) (view, error) {
 		if err != nil {
 			return view{}, err
 		}
-		if joined, err = r.mergeViews(base, joined, view{tree: bases[i].Tree}); err != nil {
+		joined, err = r.mergeViews(base, joined, view{tree: bases[i].Tree})
+		if err != nil {
 			return view{}, err
 		}
 	}

@@ -75,7 +75,7 @@ func (r *renames) match(name string, score func(a, b entry) (float64, error)) (m
 			return move{}, err
 		}
 		if s >= maybeAlike {
-			m = move{append(m.to, target), len(m.to) == 0 && s >= surelyAlike}
+			m = move{to: append(m.to, target), sure: len(m.to) == 0 && s >= surelyAlike}
 		}
 	}
 	for _, rival := range r.deleted {
@@ -92,7 +92,8 @@ func (r *renames) match(name string, score func(a, b entry) (float64, error)) (m
 }
 
 func (r *renames) spend(work int) error {
-	if r.work += work; r.work > maxRenameWork {
+	r.work += work
+	if r.work > maxRenameWork {
 		return errRenameWork
 	}
 	return nil
@@ -120,9 +121,11 @@ func (r *renames) likeness(a, b entry) (float64, error) {
 	var cut [2]chunks
 	for i, e := range []entry{a, b} {
 		var err error
-		if cut[i], err = r.cut(e); tooLarge(err) {
+		cut[i], err = r.cut(e)
+		if tooLarge(err) {
 			return maybeAlike, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return 0, err
 		}
 	}

@@ -67,14 +67,16 @@ func (r *Repo) snapshot(commit Hash, v view) (Snapshot, error) {
 		if err != nil {
 			return Snapshot{}, err
 		}
-		if size += len(file.Data); size > maxSnapshotSize {
+		size += len(file.Data)
+		if size > maxSnapshotSize {
 			return Snapshot{}, fmt.Errorf("the files in %s have more than %d MiB together", r.dir, maxSnapshotSize>>20)
 		}
 		snapshot.Files = append(snapshot.Files, file)
 	}
 	for _, name := range codeOwnersPaths {
 		if entry := entries[name]; entry.Exists() {
-			if snapshot.CodeOwners, err = r.file(name, entry); err != nil {
+			snapshot.CodeOwners, err = r.file(name, entry)
+			if err != nil {
 				return Snapshot{}, err
 			}
 			break

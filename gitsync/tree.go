@@ -74,7 +74,8 @@ func (w *treeWalk) compare(prefix string, before, after plumbing.Hash) error {
 }
 
 func (w *treeWalk) differ(name string, before, after store.Entry) error {
-	if w.paths++; w.paths > maxPaths || len(name) > maxPathSize {
+	w.paths++
+	if w.paths > maxPaths || len(name) > maxPathSize {
 		return fmt.Errorf("the commit has more than %d paths to read, or one of more than %d bytes", maxPaths, maxPathSize)
 	}
 	var beforeTree, afterTree plumbing.Hash

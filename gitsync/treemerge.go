@@ -33,7 +33,8 @@ func (r *Repo) mergeViews(base, ours, theirs view) (view, error) {
 	m := treeMerge{repo: r, ours: side{view: ours}, theirs: side{view: theirs}, edits: map[string]entry{}}
 	for _, s := range []*side{&m.ours, &m.theirs} {
 		var err error
-		if s.changes, err = r.changes(base, s.view); err != nil {
+		s.changes, err = r.changes(base, s.view)
+		if err != nil {
 			return view{}, err
 		}
 		s.renames = newRenames(r, s.changes)
@@ -70,7 +71,7 @@ func (r *Repo) mergeViews(base, ours, theirs view) (view, error) {
 		}
 		m.edits[name] = entry{Entry: e.Entry, conflicted: true}
 	}
-	return view{ours.tree, m.edits}, nil
+	return view{tree: ours.tree, edits: m.edits}, nil
 }
 
 // mergePath decides a path that both sides changed.
@@ -100,7 +101,7 @@ func (m *treeMerge) mergePath(name string) error {
 		m.edits[name] = entry{}
 		return m.mergeFile(theirMove.to[0], ours.before, ours.after, m.theirs.changes[theirMove.to[0]].after)
 	}
-	m.conflicts = append(append(append(m.conflicts, name), ourMove.to...), theirMove.to...)
+	m.conflicts = append(m.conflicts, slices.Concat([]string{name}, ourMove.to, theirMove.to)...)
 	return nil
 }
 
@@ -140,7 +141,8 @@ func (m *treeMerge) mergeFile(name string, base, ours, theirs entry) error {
 		}
 		result.Hash, result.merged = text.hash, text.data
 	}
-	if result.Mode = ours.Mode; ours.Mode == base.Mode {
+	result.Mode = ours.Mode
+	if ours.Mode == base.Mode {
 		result.Mode = theirs.Mode
 	}
 	m.edits[name] = result
@@ -152,7 +154,8 @@ func (r *Repo) mergeText(base, ours, theirs entry) (mergedText, error) {
 		var texts [3][]byte
 		for i, e := range []entry{base, ours, theirs} {
 			var err error
-			if texts[i], err = r.content(e); err != nil {
+			texts[i], err = r.content(e)
+			if err != nil {
 				return mergedText{}, 0, err
 			}
 		}
@@ -160,7 +163,7 @@ func (r *Repo) mergeText(base, ours, theirs entry) (mergedText, error) {
 		if !clean {
 			return mergedText{}, 0, nil
 		}
-		return mergedText{plumbing.ComputeHash(plumbing.BlobObject, data), data}, cap(data), nil
+		return mergedText{hash: plumbing.ComputeHash(plumbing.BlobObject, data), data: data}, cap(data), nil
 	})
 }
 
@@ -175,7 +178,8 @@ func (m *treeMerge) checkFolders(s, other side) error {
 			}
 			if _, known := moved[dir]; !known {
 				var err error
-				if moved[dir], err = m.folderMoves(other, dir); err != nil {
+				moved[dir], err = m.folderMoves(other, dir)
+				if err != nil {
 					return err
 				}
 			}

@@ -46,7 +46,8 @@ func groups(stage Stage, changes []reconcile.Change) iter.Seq[*group] {
 				g.nameWidth = max(g.nameWidth, min(len(c.Name), maxNameColumn))
 				g.typeWidth = max(g.typeWidth, len(c.Type))
 			}
-			if g.changes = sorted[start:end]; !yield(g) {
+			g.changes = sorted[start:end]
+			if !yield(g) {
 				return
 			}
 		}

@@ -129,13 +129,15 @@ func (s *section) write(b *strings.Builder) {
 	var dropped, deletions int
 	for _, e := range s.entries {
 		if e.dropped {
-			if dropped++; e.rank == rankDeletion {
+			dropped++
+			if e.rank == rankDeletion {
 				deletions++
 			}
 			continue
 		}
 		if e.header != header {
-			if header = e.header; body.Len() > 0 {
+			header = e.header
+			if body.Len() > 0 {
 				body.WriteByte('\n')
 			}
 			body.WriteString(tame(header) + "\n")

@@ -163,7 +163,8 @@ func bullet(text string) string {
 	for text = plain(text); len(text) > width; {
 		at := strings.LastIndexByte(text[:width+1], ' ')
 		if at <= 0 {
-			if at = strings.IndexByte(text[1:], ' ') + 1; at == 0 {
+			at = strings.IndexByte(text[1:], ' ') + 1
+			if at == 0 {
 				break
 			}
 		}

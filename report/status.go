@@ -102,7 +102,8 @@ func NewApply(target reconcile.Target, tried []reconcile.Change) Apply {
 			apply.Failed++
 			continue
 		}
-		if *counts[change.Action]++; change.Drift {
+		*counts[change.Action]++
+		if change.Drift {
 			apply.Drift++
 		}
 	}

@@ -173,7 +173,8 @@ func joinStatus(head string, sections []section) string {
 			if e.dropped {
 				continue
 			}
-			if shown++; shown == 1 {
+			shown++
+			if shown == 1 {
 				b.WriteString(statusHeading(s))
 			}
 			b.WriteString(e.text + "\n")

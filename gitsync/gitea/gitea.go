@@ -113,7 +113,8 @@ func statusCode(err error) int {
 func (f *Forge) call(ctx context.Context, method, path string, body, into any) (linked bool, err error) {
 	var encoded []byte
 	if body != nil {
-		if encoded, err = json.Marshal(body); err != nil {
+		encoded, err = json.Marshal(body)
+		if err != nil {
 			return false, err
 		}
 	}

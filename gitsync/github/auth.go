@@ -165,7 +165,8 @@ func (a *appAuth) login(ctx context.Context) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if a.slug = app.GetSlug(); a.slug == "" {
+		a.slug = app.GetSlug()
+		if a.slug == "" {
 			return "", errors.New("the answer does not name the App")
 		}
 	}

@@ -72,7 +72,8 @@ func (r *Repo) rebase(tip, head *object.Commit) (*object.Commit, error) {
 	if err != nil {
 		return nil, err
 	}
-	if tip, err = r.rebase(tip, parent); err != nil || head.NumParents() > 1 {
+	tip, err = r.rebase(tip, parent)
+	if err != nil || head.NumParents() > 1 {
 		return tip, err
 	}
 	return r.apply(parent, head, head.Message, tip)
@@ -84,7 +85,8 @@ func (r *Repo) apply(base, head *object.Commit, message string, parents ...*obje
 	paths := listing{}
 	for i, commit := range []*object.Commit{base, parents[0], head} {
 		var err error
-		if sides[i], err = r.list(commit); err != nil {
+		sides[i], err = r.list(commit)
+		if err != nil {
 			return nil, err
 		}
 		maps.Copy(paths, sides[i])
@@ -122,7 +124,8 @@ func (r *Repo) mergeFile(base, ours, theirs plumbing.Hash) (plumbing.Hash, error
 			return plumbing.ZeroHash, err
 		}
 		texts[i], err = io.ReadAll(reader)
-		if err = errors.Join(err, reader.Close()); err != nil {
+		err = errors.Join(err, reader.Close())
+		if err != nil {
 			return plumbing.ZeroHash, err
 		}
 	}

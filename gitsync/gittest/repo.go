@@ -54,7 +54,8 @@ func (r *Repo) Commit(ref, from, message string, files map[string]string) (gitsy
 	defer r.mu.Unlock()
 	parent, err := r.resolve(ref)
 	if errors.Is(err, plumbing.ErrReferenceNotFound) {
-		if err = nil; from != "" {
+		err = nil
+		if from != "" {
 			parent, err = r.resolve(from)
 		}
 	}
@@ -71,7 +72,10 @@ func (r *Repo) Commit(ref, from, message string, files map[string]string) (gitsy
 		}
 		if data == "" {
 			delete(content, path)
-		} else if content[path], err = r.writeBlob([]byte(data)); err != nil {
+			continue
+		}
+		content[path], err = r.writeBlob([]byte(data))
+		if err != nil {
 			return "", err
 		}
 	}

@@ -145,7 +145,8 @@ func (b *Board) logUnrecorded(audit ...event) {
 // clip returns valid UTF-8, which the API server stores unchanged, of at most limit bytes.
 func clip(text string, limit int) string {
 	const ellipsis = "…"
-	if text = strings.ToValidUTF8(text, "\uFFFD"); len(text) <= limit {
+	text = strings.ToValidUTF8(text, "\uFFFD")
+	if len(text) <= limit {
 		return text
 	}
 	return strings.ToValidUTF8(text[:limit-len(ellipsis)], "") + ellipsis

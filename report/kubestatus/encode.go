@@ -52,7 +52,8 @@ func fit[T any](items []T, room int, omitted *int) []T {
 		if err != nil || len(encoded) > room/4 {
 			continue
 		}
-		if left -= len(encoded) + 1; left < 0 {
+		left -= len(encoded) + 1
+		if left < 0 {
 			break
 		}
 		kept = append(kept, items[i])

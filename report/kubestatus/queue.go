@@ -57,7 +57,8 @@ func (q *queue) sendFirst(send func(event) error) (progress, error) {
 	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.events = q.events[1:]; len(q.events) == 0 {
+	q.events = q.events[1:]
+	if len(q.events) == 0 {
 		q.events = nil
 	}
 	return unfinished, nil

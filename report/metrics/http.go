@@ -11,7 +11,8 @@ func (m *Metrics) Measure(listener string, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		start, answer := time.Now(), &statusWriter{ResponseWriter: w}
 		next.ServeHTTP(answer, r)
-		if m.http.duration.WithLabelValues(listener).Observe(time.Since(start).Seconds()); answer.status >= http.StatusBadRequest {
+		m.http.duration.WithLabelValues(listener).Observe(time.Since(start).Seconds())
+		if answer.status >= http.StatusBadRequest {
 			failures.Inc()
 		}
 	})

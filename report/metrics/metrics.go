@@ -192,7 +192,8 @@ func (m *Metrics) ForgeCall(method string, took time.Duration, err error) {
 
 // SetLeader says whether this replica leads. One that does not has no gauges but this.
 func (m *Metrics) SetLeader(leading bool) {
-	if m.leader.WithLabelValues().Set(oneIf(leading)); leading {
+	m.leader.WithLabelValues().Set(oneIf(leading))
+	if leading {
 		return
 	}
 	for _, gauge := range []*prometheus.GaugeVec{m.lastUpdate, m.lastSync, m.inSync, m.wanIP, m.wanDetected, m.teamHealth, m.held, m.waiting} {

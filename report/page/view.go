@@ -76,7 +76,8 @@ func newView(s report.Status, query string, page int) view {
 	pages := max(1, (len(found)+pageSize-1)/pageSize)
 	page = min(max(page, 1), pages)
 	v.Matches, v.First, v.Last = len(found), (page-1)*pageSize+1, min(page*pageSize, len(found))
-	if v.Previous = page - 1; page < pages {
+	v.Previous = page - 1
+	if page < pages {
 		v.Next = page + 1
 	}
 	v.Records = nil

@@ -98,7 +98,8 @@ func (s *Server) commit(user, from, to, message string, files map[string]string)
 		} else {
 			s.check(err)
 		}
-		if change["sha"] = old.SHA; text == "" {
+		change["sha"] = old.SHA
+		if text == "" {
 			change["operation"] = "delete"
 		}
 		changes = append(changes, change)

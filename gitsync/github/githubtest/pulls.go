@@ -72,7 +72,8 @@ func (s *Server) Open(o PullOptions) (int, error) {
 // Push adds a commit to an open pull request, and returns the new head.
 func (s *Server) Push(number int, files map[string]string) (head gitsync.Hash, err error) {
 	err = s.change(number, "pull_request", "synchronize", func(p *pull) (err error) {
-		if head, err = s.repo.Commit(p.ref(), "", "Update "+p.Title, files); err != nil {
+		head, err = s.repo.Commit(p.ref(), "", "Update "+p.Title, files)
+		if err != nil {
 			return err
 		}
 		p.commits = append(p.commits, head)
@@ -93,7 +94,8 @@ func (s *Server) PushDirect(message string, files map[string]string) (tip gitsyn
 // Merge merges an open pull request, and returns the new tip of its base.
 func (s *Server) Merge(number int, style gittest.Style) (tip gitsync.Hash, err error) {
 	err = s.change(number, "pull_request", "closed", func(p *pull) (err error) {
-		if tip, err = s.repo.Merge(p.Base, p.ref(), style, p.message()); err != nil {
+		tip, err = s.repo.Merge(p.Base, p.ref(), style, p.message())
+		if err != nil {
 			return err
 		}
 		now := time.Now().UTC().Truncate(time.Second)
@@ -126,7 +128,8 @@ func (s *Server) Enqueue(number int) (commit gitsync.Hash, err error) {
 		if err := s.repo.SetRef(name, base); err != nil {
 			return err
 		}
-		if commit, err = s.repo.Merge(name, p.ref(), gittest.MergeCommit, p.message()); err != nil {
+		commit, err = s.repo.Merge(name, p.ref(), gittest.MergeCommit, p.message())
+		if err != nil {
 			return cmp.Or(s.repo.DeleteRef(name), err)
 		}
 		p.queued = gitsync.Ref{Name: name, Commit: commit}
@@ -147,7 +150,8 @@ func (s *Server) Head(number int) gitsync.Hash {
 
 func (s *Server) dequeue(p *pull) error {
 	name := p.queued.Name
-	if p.queued = (gitsync.Ref{}); name == "" {
+	p.queued = gitsync.Ref{}
+	if name == "" {
 		return nil
 	}
 	return s.repo.DeleteRef(name)

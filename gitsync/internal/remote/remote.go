@@ -114,7 +114,8 @@ var errShallow = errors.New("the repository is a shallow clone, and its whole hi
 func (r *Remote) openHTTP(ctx context.Context) (s session, secrets []string, err error) {
 	user, password := r.user, r.password
 	if r.credentials.Token != nil {
-		if password, err = r.credentials.Token(ctx); err != nil {
+		password, err = r.credentials.Token(ctx)
+		if err != nil {
 			return nil, nil, fmt.Errorf("get the token: %w", err)
 		}
 		user = r.credentials.Username
@@ -134,7 +135,8 @@ func (r *Remote) openHTTP(ctx context.Context) (s session, secrets []string, err
 func redact(message string, secrets []string) string {
 	const limit = 400
 	for _, secret := range secrets {
-		if secret = strings.TrimSpace(secret); secret != "" {
+		secret = strings.TrimSpace(secret)
+		if secret != "" {
 			message = strings.ReplaceAll(message, secret, "[hidden]")
 		}
 	}

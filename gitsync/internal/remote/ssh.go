@@ -53,13 +53,16 @@ func (r *Remote) dialSSH(ctx context.Context) (_ session, err error) {
 		return nil, err
 	}
 	s := &sshSession{hangUp: hangUp}
-	if s.stdin, err = command.StdinPipe(); err != nil {
+	s.stdin, err = command.StdinPipe()
+	if err != nil {
 		return nil, err
 	}
-	if s.stdout, err = command.StdoutPipe(); err != nil {
+	s.stdout, err = command.StdoutPipe()
+	if err != nil {
 		return nil, err
 	}
-	if s.stderr, err = command.StderrPipe(); err != nil {
+	s.stderr, err = command.StderrPipe()
+	if err != nil {
 		return nil, err
 	}
 	path := r.endpoint.Path

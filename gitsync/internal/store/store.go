@@ -115,7 +115,8 @@ func writePack(dir string, pack io.Reader) error {
 		return err
 	}
 	size, err := io.Copy(writer, pack)
-	if err = errors.Join(err, writer.Close()); err == nil && size == 0 {
+	err = errors.Join(err, writer.Close())
+	if err == nil && size == 0 {
 		err = errors.New("the server sent nothing")
 	}
 	partial, _ := fs.Glob(os.DirFS(dir), "objects/pack/tmp_*")
@@ -145,7 +146,8 @@ func (s *Store) Has(hash plumbing.Hash) bool {
 	found := false
 	err := s.access(hash, func() error {
 		err := s.objects.HasEncodedObject(hash)
-		if found = err == nil; errors.Is(err, plumbing.ErrObjectNotFound) {
+		found = err == nil
+		if errors.Is(err, plumbing.ErrObjectNotFound) {
 			return nil
 		}
 		return err

@@ -81,7 +81,8 @@ func (l *lock) write(ctx context.Context, verb string,
 		return err
 	}
 	until := sent.Add(l.home.timings.renewDeadline)
-	if l.renewed = sent; l.expiry == nil {
+	l.renewed = sent
+	if l.expiry == nil {
 		l.expiry = time.AfterFunc(time.Until(until), l.lose)
 	} else {
 		l.expiry.Reset(time.Until(until))

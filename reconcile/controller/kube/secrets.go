@@ -101,7 +101,8 @@ func (s *secrets) fetch(ctx context.Context, id types.NamespacedName) (*secretFe
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestTimeout)
 		defer cancel()
 		secret, err := client.Get(ctx, id.Name, metav1.GetOptions{})
-		if fetch.err, fetch.at = err, time.Now(); err == nil {
+		fetch.err, fetch.at = err, time.Now()
+		if err == nil {
 			fetch.data = secret.Data
 		}
 	}()

@@ -31,7 +31,8 @@ func (s *State) Load(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.seen = found; found == nil || found.Data[stateKey] == "" {
+	s.seen = found
+	if found == nil || found.Data[stateKey] == "" {
 		return nil, nil
 	}
 	return []byte(found.Data[stateKey]), nil

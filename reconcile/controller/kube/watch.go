@@ -103,7 +103,8 @@ func (h *Home) listNodes(ctx context.Context) (map[string]string, string, error)
 		for i := range page.Items {
 			nodes[page.Items[i].Name] = addressesOf(&page.Items[i])
 		}
-		if options.Continue = page.Continue; page.Continue == "" {
+		options.Continue = page.Continue
+		if page.Continue == "" {
 			return nodes, page.ResourceVersion, nil
 		}
 	}

@@ -72,7 +72,8 @@ func encode(typ record.Type, value string) (rdata, error) {
 		var text string
 		var err error
 		text, value = f.form.cut(value)
-		if data[f.name], err = f.form.encode(text); err != nil {
+		data[f.name], err = f.form.encode(text)
+		if err != nil {
 			return rdata{}, fmt.Errorf("its %s: %w", f.name, err)
 		}
 	}
@@ -108,7 +109,8 @@ func (f form) encode(text string) (_ json.RawMessage, err error) {
 	case host:
 		text = undotted(text)
 	case quoted:
-		if text, err = record.ParseZoneValue(record.TXT, text, ""); err != nil {
+		text, err = record.ParseZoneValue(record.TXT, text, "")
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -146,7 +148,8 @@ func (r rdata) zoneText(typ record.Type) (string, bool) {
 func (f form) decode(raw json.RawMessage) (text string, err error) {
 	if f == number || f == metres {
 		var n json.Number
-		if err = json.Unmarshal(raw, &n); f == metres {
+		err = json.Unmarshal(raw, &n)
+		if f == metres {
 			n += "m"
 		}
 		return n.String(), err

@@ -52,7 +52,8 @@ func (p *Provider) Write(ctx context.Context, zone record.Name, edits []provider
 	var lookErr error
 	err = p.api.Retry(ctx, func() error {
 		var live listing
-		if live, lookErr = p.look(ctx, path, edits); lookErr != nil {
+		live, lookErr = p.look(ctx, path, edits)
+		if lookErr != nil {
 			return errLookFailed
 		}
 		b, err := newBatch(zone, edits, live.byKey(zone))
@@ -156,7 +157,8 @@ func (b *batch) replace(zone record.Name, items []item, want *record.Set) error 
 			op.Type = record.CNAME
 		}
 		var err error
-		if op.rdata, err = encode(want.Type, value); err != nil {
+		op.rdata, err = encode(want.Type, value)
+		if err != nil {
 			return err
 		}
 		*list = append(*list, op)

@@ -49,7 +49,8 @@ func (p *Provider) Read(ctx context.Context, zone record.Name) ([]record.Set, er
 			return nil, err
 		}
 		var sets map[record.Key]record.Set
-		if sets, flaw = fold(items, zone); flaw != "" {
+		sets, flaw = fold(items, zone)
+		if flaw != "" {
 			continue
 		}
 		if attempt == 0 && count == 1 || maps.EqualFunc(sets, previous, func(_, _ record.Set) bool { return true }) {

@@ -102,7 +102,8 @@ func (p *Provider) await(ctx context.Context, path string, made progress) error 
 		}
 		_ = delay.Sleep(ctx, p.pause) // if the context ends, the request below reports it
 		var err error
-		if made, err = get[progress](ctx, p, request, true); err != nil {
+		made, err = get[progress](ctx, p, request, true)
+		if err != nil {
 			return fmt.Errorf("%w (while waiting for a change that was accepted)", err)
 		}
 	}

@@ -48,7 +48,8 @@ func (p *Provider) zonePath(ctx context.Context, zone record.Name) (string, erro
 	if p.private {
 		visibility = "private"
 	}
-	switch slices.Sort(names); {
+	slices.Sort(names)
+	switch {
 	case len(names) == 1:
 		return "/managedZones/" + names[0], nil
 	case len(names) > 1:

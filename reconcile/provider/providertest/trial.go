@@ -39,7 +39,8 @@ func (t *trial) set(label string, typ record.Type, texts ...string) record.Set {
 	}
 	values := make([]string, len(texts))
 	for i, text := range texts {
-		if values[i], err = record.ParseValue(typ, text, t.Zone); err != nil {
+		values[i], err = record.ParseValue(typ, text, t.Zone)
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

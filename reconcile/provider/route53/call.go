@@ -48,7 +48,8 @@ func (s *keySource) get(ctx context.Context) (key aws.Credentials, region string
 		id, idErr := s.id(ctx)
 		secret, secretErr := s.secret(ctx)
 		key = aws.Credentials{AccessKeyID: strings.TrimSpace(id), SecretAccessKey: strings.TrimSpace(secret)}
-		if err = cmp.Or(idErr, secretErr); err == nil && (!key.HasKeys() || strings.ContainsFunc(key.AccessKeyID, func(r rune) bool { return r <= ' ' || r > '~' })) {
+		err = cmp.Or(idErr, secretErr)
+		if err == nil && (!key.HasKeys() || strings.ContainsFunc(key.AccessKeyID, func(r rune) bool { return r <= ' ' || r > '~' })) {
 			err = errors.New("the access key is empty or malformed")
 		}
 		return key, cmp.Or(os.Getenv("AWS_REGION"), defaultRegion), err
@@ -57,7 +58,8 @@ func (s *keySource) get(ctx context.Context) (key aws.Credentials, region string
 	if err != nil {
 		return key, "", err
 	}
-	if key, err = chain.Credentials.Retrieve(ctx); err != nil {
+	key, err = chain.Credentials.Retrieve(ctx)
+	if err != nil {
 		if failed := new(processcreds.ProviderError); errors.As(err, &failed) {
 			err = errors.New("the profile's credential_process failed; run it by hand to see why") // the SDK would quote its output
 		}

@@ -78,7 +78,8 @@ func New(options Options) (*Provider, error) {
 	}
 	configured := make(map[record.Name]string, len(options.ZoneIDs))
 	for zone, id := range options.ZoneIDs {
-		if configured[zone] = bareID(id); !zoneIDPattern.MatchString(configured[zone]) {
+		configured[zone] = bareID(id)
+		if !zoneIDPattern.MatchString(configured[zone]) {
 			return nil, fmt.Errorf("the id of %s must be a hosted zone id, like Z0123456789ABCDEFGHIJ, not %.60q", zone, id)
 		}
 	}

@@ -78,7 +78,8 @@ func liveSet(zone record.Name, items ...item) *record.Set {
 	key, ttl := items[0].key(zone), items[0].TTL
 	texts := make([]string, len(items))
 	for i, it := range items {
-		if texts[i] = it.zoneText(key.Type); it.TTL != ttl {
+		texts[i] = it.zoneText(key.Type)
+		if it.TTL != ttl {
 			ttl = mixedTTL
 		}
 	}

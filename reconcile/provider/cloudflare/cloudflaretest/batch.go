@@ -55,10 +55,12 @@ func (s *Server) operate(z *zone, verb string, raw json.RawMessage) (rec Record,
 		}
 		given.ID = s.newID()
 	} else {
-		if at = slices.IndexFunc(z.records, func(r Record) bool { return r.ID == given.ID }); at < 0 {
+		at = slices.IndexFunc(z.records, func(r Record) bool { return r.ID == given.ID })
+		if at < 0 {
 			return rec, &refusal{http.StatusNotFound, 81044, "Record does not exist."}
 		}
-		if rec = z.records[at]; rec.Meta.ReadOnly {
+		rec = z.records[at]
+		if rec.Meta.ReadOnly {
 			return rec, &refusal{http.StatusBadRequest, 1043, "Unable to edit this record because this has been configured as read only."}
 		}
 		z.records = slices.Delete(z.records, at, at+1)
@@ -68,7 +70,8 @@ func (s *Server) operate(z *zone, verb string, raw json.RawMessage) (rec Record,
 		return rec, nil
 	case "patch":
 		// Decoding would write through these, into the zone that a refusal must leave as it was.
-		if rec.Data, rec.Tags = maps.Clone(rec.Data), slices.Clone(rec.Tags); rec.Priority != nil {
+		rec.Data, rec.Tags = maps.Clone(rec.Data), slices.Clone(rec.Tags)
+		if rec.Priority != nil {
 			rec.Priority = new(*rec.Priority)
 		}
 		if err := json.Unmarshal(raw, &rec); err != nil {
@@ -77,7 +80,8 @@ func (s *Server) operate(z *zone, verb string, raw json.RawMessage) (rec Record,
 	default:
 		rec = given
 	}
-	if rec.Name = strings.ToLower(rec.Name); rec.Proxied || rec.TTL == 0 {
+	rec.Name = strings.ToLower(rec.Name)
+	if rec.Proxied || rec.TTL == 0 {
 		rec.TTL = 1
 	}
 	if refused := z.check(rec); refused != nil {

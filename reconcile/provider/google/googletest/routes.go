@@ -136,7 +136,8 @@ func (z *zone) report(w http.ResponseWriter, id int) {
 func overQuota(additions, deletions []Set) bool {
 	bytes := 0
 	for _, set := range slices.Concat(additions, deletions) {
-		if bytes += len(strings.Join(set.Values, "")); len(set.Values) > 100 {
+		bytes += len(strings.Join(set.Values, ""))
+		if len(set.Values) > 100 {
 			return true
 		}
 	}

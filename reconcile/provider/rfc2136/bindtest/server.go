@@ -88,7 +88,8 @@ func Launch(dir string, config Config) (*Server, error) {
 	if err != nil {
 		return nil, ErrNotInstalled
 	}
-	if dir, err = filepath.Abs(dir); err != nil {
+	dir, err = filepath.Abs(dir)
+	if err != nil {
 		return nil, err
 	}
 	s := &Server{

@@ -234,7 +234,8 @@ func (s *Server) listSets(zone *hostedZone, r *http.Request, _ []byte) any {
 		start, _ := slices.BinarySearchFunc(zone.sets, Set{Name: storedName(query.Get("name")), Type: query.Get("type"), SetIdentifier: query.Get("identifier")}, compareSets)
 		page.Sets = page.Sets[start:]
 	}
-	if page.IsTruncated = len(page.Sets) > page.MaxItems; page.IsTruncated {
+	page.IsTruncated = len(page.Sets) > page.MaxItems
+	if page.IsTruncated {
 		next := page.Sets[page.MaxItems]
 		page.Sets, page.NextRecordName, page.NextRecordType, page.NextRecordIdentifier = page.Sets[:page.MaxItems], next.Name, next.Type, next.SetIdentifier
 	}
