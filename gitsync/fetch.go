@@ -36,7 +36,8 @@ func (r *Repo) Fetch(ctx context.Context) (Hash, error) {
 			r.cloned = r.now()
 			if tip, err := r.fetchBranch(ctx, true); err == nil {
 				return tip, nil
-			} // The old clone still serves, and a small fetch may succeed.
+			}
+			// The new clone failed. The old one is still usable, and a small fetch into it may succeed.
 		}
 		if tip, err := r.fetchBranch(ctx, false); !r.store.Damaged() {
 			return tip, err
@@ -71,7 +72,8 @@ func (r *Repo) fetchBranch(ctx context.Context, anew bool) (Hash, error) {
 	if _, err := r.store.Commit(tip); err != nil {
 		return "", err
 	}
-	// Reading the files finds damage now, while we can repair it. Other faults are Snapshot's to report.
+	// Reading the files now finds a damaged cache while Fetch can still replace it. Any other error is left for
+	// the caller's own call of Snapshot.
 	if _, err := r.Snapshot(Hash(tip.String())); err != nil && r.store.Damaged() {
 		return "", err
 	}
@@ -119,7 +121,7 @@ func (r *Repo) FetchRefs(ctx context.Context, refs []Ref) error {
 	return err
 }
 
-// beginFetch waits for its turn. The context it returns also ends with Close.
+// beginFetch waits until no other fetch is running. The context that it returns also ends when the Repo is closed.
 func (r *Repo) beginFetch(ctx context.Context) (_ context.Context, done func(), _ error) {
 	select {
 	case r.fetching <- struct{}{}:
@@ -145,7 +147,8 @@ func (r *Repo) haves() []plumbing.Hash {
 
 func (r *Repo) tipFile() string { return filepath.Join(r.cacheDir, "tip") }
 
-// savedTip is a hint, and may be anything.
+// savedTip returns the tip that an earlier process noted. It only makes a fetch smaller, and may be stale or
+// wrong.
 func (r *Repo) savedTip() plumbing.Hash {
 	text, _ := os.ReadFile(r.tipFile())
 	return plumbing.NewHash(string(text))

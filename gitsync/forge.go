@@ -39,8 +39,8 @@ type Status struct {
 	Description string
 }
 
-// Forge is the host of the pull requests, seen by one installation for one branch. Its methods are
-// safe for concurrent use, and their errors hold no credential.
+// Forge is the service that has the pull requests, such as GitHub, as one installation sees it for one branch. Its
+// methods are safe for concurrent use, and their errors contain no credential.
 type Forge interface {
 	// OpenPulls lists every open pull request against the branch, or fails.
 	OpenPulls(ctx context.Context) ([]Pull, error)

@@ -19,8 +19,13 @@ const (
 	fromBase
 )
 
-// mergeBases returns the common ancestors that are not ancestors of another, oldest first. Commit times only
-// steer the search. go-git's MergeBase walks all the history, and drops errors.
+// mergeBases returns the common ancestors that are not ancestors of another one, oldest first.
+//
+// It works as Git does. It walks back from both sides, newest commit first, and notes from where each commit was
+// reached. A commit that both sides reach is a base, and its ancestors get fromBase. The walk ends when only such
+// ancestors are left in the queue. Commit times decide the order of the walk, but not its result.
+//
+// go-git's MergeBase is not used, because it walks the whole history and drops errors.
 func (r *Repo) mergeBases(ours []*store.Commit, theirs *store.Commit) ([]*store.Commit, error) {
 	reached := map[plumbing.Hash]reach{}
 	open := map[plumbing.Hash]bool{} // queued, and not behind a base
@@ -72,7 +77,8 @@ func (r *Repo) mergeBases(ours []*store.Commit, theirs *store.Commit) ([]*store.
 	return bases, err
 }
 
-// ancestors returns all that the commits' parents lead to.
+// ancestors returns every ancestor of the commits. One of the commits is included only if it is an ancestor of
+// another.
 func (r *Repo) ancestors(commits []*store.Commit) (map[plumbing.Hash]bool, error) {
 	seen := map[plumbing.Hash]bool{}
 	for todo := slices.Clone(commits); len(todo) > 0; todo = todo[1:] {

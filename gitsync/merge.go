@@ -80,7 +80,8 @@ func (r *Repo) Merge(tip, head Hash) (Merge, error) {
 	return merge, nil
 }
 
-// joinBases merges several bases into one, as Git does after a criss-cross. None give an empty view.
+// joinBases merges several merge bases into one, as Git does when two branches have merged each other. With no
+// base it returns an empty view.
 func (r *Repo) joinBases(bases []*store.Commit, budget *int) (view, error) {
 	if len(bases) == 0 {
 		return view{}, nil

@@ -9,13 +9,16 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 )
 
-// Git pairs a deleted file with an added one from a likeness of 50%. Near that, we do not say which way it falls.
+// Git takes a deleted file and an added one for a rename if they are at least 50% alike. Our measure may differ a
+// little from Git's, so a score between these two bounds counts as undecided, and the merge reports a conflict.
 const (
 	maybeAlike  = 0.45
 	surelyAlike = 0.55
 
-	maxRenameWork  = 64 << 20 // about in bytes compared, for one side of a merge
-	maxRenameHints = 16       // paths named when that is used up
+	// maxRenameWork bounds the search for renames on one side of a merge. It is roughly the bytes compared.
+	maxRenameWork = 64 << 20
+	// maxRenameHints is how many added paths are reported as conflicts when maxRenameWork is used up.
+	maxRenameHints = 16
 )
 
 var errRenameWork = errors.New("too much to compare")
@@ -30,7 +33,7 @@ type renames struct {
 	work           int
 }
 
-// move lists where a file may have gone. If it is sure, there is one place.
+// move lists the paths to which a file may have been renamed. If sure is true, there is exactly one.
 type move struct {
 	to   []string
 	sure bool
@@ -66,7 +69,8 @@ func (r *renames) find(name string) (move, error) {
 	return m, err
 }
 
-// match is sure only if the two files resemble each other and nothing else.
+// match finds the added files that resemble a deleted one. The move is sure only if there is one such file, and no
+// other deleted file resembles it too.
 func (r *renames) match(name string, score func(a, b entry) (float64, error)) (move, error) {
 	var m move
 	for _, target := range r.added {
@@ -101,7 +105,8 @@ func (r *renames) spend(work int) error {
 
 var emptyBlob = plumbing.ComputeHash(plumbing.BlobObject, nil)
 
-// equal scores 1 or 0, if it can tell. A merge follows no empty file.
+// equal scores 1 for files with the same content and 0 for others. Empty files score 0, because Git does not
+// follow their renames in a merge. The content of a conflicted file is not known, so it scores as undecided.
 func (r *renames) equal(a, b entry) (float64, error) {
 	err := r.spend(16)
 	switch {

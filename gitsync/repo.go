@@ -27,7 +27,7 @@ type Options struct {
 	URL string
 	// Branch defaults to main.
 	Branch string
-	// Dir holds the zone files, from the repository's root. It defaults to zones.
+	// Dir is the folder of the zone files, from the repository's root. It defaults to zones.
 	Dir string
 	// CacheDir keeps the clone, for one process at a time. Without it, a temporary one is used.
 	CacheDir string
@@ -46,7 +46,7 @@ type Options struct {
 // ErrNotFetched is wrapped by the error for a commit that no fetch has brought.
 var ErrNotFetched = errors.New("not fetched")
 
-// Repo is a cached clone. It is safe for concurrent use, and its errors hold no credential.
+// Repo is a cached clone. It is safe for concurrent use, and its errors contain no credential.
 type Repo struct {
 	branch, dir string
 	maxFileSize int64
@@ -61,7 +61,7 @@ type Repo struct {
 
 	open     context.Context // ends with Close
 	close    context.CancelFunc
-	fetching chan struct{} // held during a fetch; guards the fields below
+	fetching chan struct{} // locked during a fetch; guards the fields below
 	tip      plumbing.Hash
 	heads    []plumbing.Hash // fetched lately, oldest first
 	cloned   time.Time
@@ -97,7 +97,7 @@ func Open(options Options) (*Repo, error) {
 	if r.temporary {
 		r.cacheDir, err = os.MkdirTemp("", "zonegate-git-")
 	} else {
-		// We delete only inside a folder of our own, whatever else CacheDir holds.
+		// We delete only inside a folder of our own, whatever else CacheDir contains.
 		id := sha256.Sum256([]byte(r.remote.String() + "\n" + r.branch))
 		r.cacheDir, err = filepath.Abs(filepath.Join(options.CacheDir, fmt.Sprintf("git-%x", id[:8])))
 	}
@@ -124,7 +124,7 @@ func (r *Repo) Close() error {
 	return err
 }
 
-// commit reads a commit that a caller named, and that may not be here.
+// commit reads a commit that a caller named. If no fetch has brought it, the error wraps ErrNotFetched.
 func (r *Repo) commit(hash Hash) (*store.Commit, error) {
 	if !r.has(hash) {
 		return nil, fmt.Errorf("commit %.40q: %w", hash, ErrNotFetched)

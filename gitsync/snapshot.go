@@ -14,7 +14,7 @@ import (
 	"github.com/zonegate/zonegate/gitsync/internal/store"
 )
 
-// maxSnapshotSize bounds what a commit of many well-packed files can make us hold.
+// maxSnapshotSize bounds the memory for one snapshot. Files that compress well can make a small commit very large.
 const maxSnapshotSize = 512 << 20
 
 // codeOwnersPaths is in the order in which forges look. Package codeowners has the same list.
@@ -33,7 +33,7 @@ type File struct {
 // Snapshot is what a commit declares.
 type Snapshot struct {
 	Commit Hash
-	// Files holds the YAML files at any depth under the directory, and the symlinks and submodules that
+	// Files contains the YAML files at any depth under the directory, and the symlinks and submodules that
 	// could hide some, sorted by path.
 	Files []File
 	// CodeOwners is zero if there is none.
@@ -85,7 +85,7 @@ func (r *Repo) snapshot(commit Hash, v view) (Snapshot, error) {
 	return snapshot, nil
 }
 
-// list holds at least the entries, other than trees, that matter to a snapshot.
+// list returns the files, symlinks and submodules that matter to a snapshot, and perhaps some others.
 func (r *Repo) list(v view) (map[string]entry, error) {
 	entries := map[string]entry{}
 	walk := treeWalk{store: r.store, enter: r.mayHoldFiles, visit: func(name string, _, e store.Entry) {

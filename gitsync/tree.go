@@ -10,7 +10,7 @@ import (
 	"github.com/zonegate/zonegate/gitsync/internal/store"
 )
 
-// A few small trees that name each other many times can stand for billions of paths.
+// These bound a walk, because a few small trees that name each other many times can stand for billions of paths.
 const (
 	maxPaths    = 250_000
 	maxPathSize = 1024
@@ -20,7 +20,7 @@ const (
 type entry struct {
 	store.Entry
 	merged []byte // the content, if it is in no commit
-	// conflicted marks what a merge could not decide. It equals nothing.
+	// conflicted is true if a merge could not decide the content. Such an entry equals no other.
 	conflicted bool
 }
 
@@ -36,7 +36,8 @@ type view struct {
 	edits map[string]entry
 }
 
-// treeWalk finds where two trees differ. go-git's own walkers take an unreadable subtree for the end.
+// treeWalk finds where two trees differ. go-git's own walkers are not used: they stop without an error at a
+// subtree that they cannot read, so the files after it would seem deleted.
 type treeWalk struct {
 	store *store.Store
 	enter func(dir string) bool
@@ -109,7 +110,7 @@ func (r *Repo) lookup(root plumbing.Hash, name string) (store.Entry, error) {
 	}
 }
 
-// fileAt returns the zero entry for a tree.
+// fileAt returns the entry at a path, or the zero entry if the path is a folder.
 func (r *Repo) fileAt(v view, name string) (entry, error) {
 	if e, edited := v.edits[name]; edited {
 		return e, nil
@@ -129,7 +130,8 @@ func (c change) deletes() bool {
 	return c.before.mayExist() && (!c.after.Exists() || c.after.conflicted)
 }
 
-// changes compares whole views, since a file can be moved into or out of the directory.
+// changes returns the paths that differ between two views. It looks at the whole repository, since a file can be
+// moved into or out of the zones directory.
 func (r *Repo) changes(from, to view) (map[string]change, error) {
 	changes := map[string]change{}
 	walk := treeWalk{store: r.store, visit: func(name string, before, after store.Entry) {

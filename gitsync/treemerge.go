@@ -110,7 +110,7 @@ func (s side) changed(name string) bool {
 	return ok
 }
 
-// mergedText has nil data after a conflict.
+// mergedText is the result of merging one file. Its data is nil if the edits conflict.
 type mergedText struct {
 	hash plumbing.Hash
 	data []byte
@@ -183,7 +183,7 @@ func (m *treeMerge) checkFolders(s, other side) error {
 					return err
 				}
 			}
-			// Git would move the file along, which may take it into the directory.
+			// Git would move the added file to the folder's new place, which may be inside the zones directory.
 			for _, to := range moved[dir] {
 				m.conflicts = append(m.conflicts, name, path.Join(to, name[len(dir)+1:]))
 			}
@@ -194,7 +194,9 @@ func (m *treeMerge) checkFolders(s, other side) error {
 
 // folderMoves lists where s may have moved a folder.
 func (m *treeMerge) folderMoves(s side, dir string) ([]string, error) {
-	if len(s.edits) == 0 { // otherwise the stored tree does not tell, so assume that the folder is gone
+	// A folder that still exists was not moved. If the view has edits, its stored tree cannot show that, so the
+	// folder is assumed to be gone.
+	if len(s.edits) == 0 {
 		if e, err := m.repo.lookup(s.tree, dir); err != nil || e.IsDir() {
 			return nil, err
 		}

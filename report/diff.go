@@ -78,16 +78,16 @@ func label(stage Stage, c *reconcile.Change) string {
 	return string(c.Action)
 }
 
-// lines shows a change. Each line starts with a mark that a diff highlighter knows: - + ! or a space.
+// lines shows a change. Each line starts with a sign that a diff highlighter knows: - + ! or a space.
 func (g *group) lines(c *reconcile.Change) []string {
 	var first string
 	var rest, notes []string
-	more := func(mark string, values []string) {
+	more := func(sign string, values []string) {
 		for _, value := range values {
-			rest = append(rest, mark+strings.Repeat(" ", g.labelWidth+g.nameWidth+g.typeWidth+7)+value)
+			rest = append(rest, sign+strings.Repeat(" ", g.labelWidth+g.nameWidth+g.typeWidth+7)+value)
 		}
 	}
-	mark := "!"
+	sign := "!"
 	if c.Action == reconcile.Update && c.Before != nil && c.After != nil {
 		before, after := values(c.Before), values(c.After)
 		gone, come := without(before, after), without(after, before)
@@ -109,15 +109,15 @@ func (g *group) lines(c *reconcile.Change) []string {
 	} else if set := cmp.Or(c.After, c.Before); set != nil {
 		switch c.Action {
 		case reconcile.Delete:
-			mark = "-"
+			sign = "-"
 		case reconcile.Create:
-			mark = "+"
+			sign = "+"
 		case reconcile.Adopt:
-			mark = " "
+			sign = " "
 		}
 		if all := values(set); len(all) > 0 {
 			first = all[0]
-			more(mark, all[1:])
+			more(sign, all[1:])
 		}
 		notes = append(notes, set.Serving())
 	}
@@ -133,7 +133,7 @@ func (g *group) lines(c *reconcile.Change) []string {
 	if len(notes) > 0 {
 		first = strings.TrimLeft(first+"  ("+strings.Join(notes, ", ")+")", " ")
 	}
-	head := fmt.Sprintf("%s %-*s  %-*s  %-*s  %s", mark, g.labelWidth, label(g.stage, c),
+	head := fmt.Sprintf("%s %-*s  %-*s  %-*s  %s", sign, g.labelWidth, label(g.stage, c),
 		g.nameWidth, plain(string(c.Name)), g.typeWidth, plain(string(c.Type)), first)
 	return append([]string{strings.TrimRight(head, " ")}, rest...)
 }
@@ -176,7 +176,7 @@ func without(all, others []string) []string {
 	})
 }
 
-// approval tells how to let go one team's held changes. Its fields are plain.
+// approval tells a person how to approve one team's held changes. Its fields are already escaped by plain.
 type approval struct{ why, where, line string }
 
 // approvals explains the holds of those teams that have any. The changes give the reasons.

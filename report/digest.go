@@ -84,22 +84,22 @@ func findDigest(comment string) digest {
 // compare sorts out the changes that were planned otherwise or not at all, and counts the planned
 // changes of record sets that were then left alone.
 func (d digest) compare(changes []reconcile.Change) (altered, unplanned []reconcile.Change, missing int) {
-	landed := map[string]bool{}
+	made := map[string]bool{}
 	for _, planned := range d.each {
-		landed[planned[:keyDigits]] = false
+		made[planned[:keyDigits]] = false
 	}
 	for i := range changes {
 		actual := digestChange(&changes[i])
-		if _, planned := landed[actual[:keyDigits]]; !planned {
+		if _, planned := made[actual[:keyDigits]]; !planned {
 			unplanned = append(unplanned, changes[i])
 			continue
 		}
-		landed[actual[:keyDigits]] = true
+		made[actual[:keyDigits]] = true
 		if !slices.Contains(d.each, actual) {
 			altered = append(altered, changes[i])
 		}
 	}
-	for _, seen := range landed {
+	for _, seen := range made {
 		if !seen {
 			missing++
 		}

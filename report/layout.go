@@ -28,7 +28,7 @@ const (
 )
 
 // page is a Markdown document that can be cut to size. Users' text appears only in entries, which
-// are fenced, and never at the start of a line, where it could pass for one of our hidden markers.
+// are fenced, and never at the start of a line, where it could pass for one of our hidden tags.
 type page struct {
 	// head and foot are Markdown, and are never cut.
 	head, foot string
@@ -62,8 +62,10 @@ func (p *page) render(limit int) string {
 	return p.String()
 }
 
-// cut drops entries until the page fits, and puts the gravest first. Each rank of each section gets a
-// share, so that a flood of errors leaves room for deletions. The rest is given out by rank.
+// cut drops entries until the page fits, and puts the gravest first. It drops them all, and then takes them back
+// in three rounds. In the first, each rank of each section gets a small share of the room, so that a flood of
+// errors cannot hide every deletion. In the second, the ranks graver than rankNotice get up to a third each. The
+// third gives out what is left, by rank.
 func (p *page) cut(limit int) {
 	const frame = 2*(maxBackticks+1) + 32 // a section's fences, language and blank lines
 	for _, s := range p.sections {
@@ -170,7 +172,7 @@ func tame(text string) string {
 	return strings.ReplaceAll(text, tooManyBackticks, tooManyBackticks[1:]+`\x60`)
 }
 
-// delimiter returns a run of backticks that the text does not hold.
+// delimiter returns a run of backticks that the text does not contain.
 func delimiter(text string, least int) string {
 	run := strings.Repeat("`", least)
 	for strings.Contains(text, run) {

@@ -13,7 +13,7 @@ import (
 
 // The JSON field names in this file are a public contract: add to them, never rename them.
 
-// Status is an installation as people see it: on the page, at /raw and in the cluster. It holds no
+// Status is an installation as people see it: on the page, at /raw and in the cluster. It contains no
 // clock reading of its own, so two are equal unless something happened.
 type Status struct {
 	Owner string `json:"owner"`

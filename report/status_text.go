@@ -25,11 +25,12 @@ func StatusText(s Status, limit int) string {
 	if len(text) <= limit {
 		return text
 	}
-	const mark = "\n(cut)\n" // not even the head and the list of cuts fit
-	if limit < len(mark) {
+	// The text is still too long, so not even the head and the list of what was cut fit.
+	const notice = "\n(cut)\n"
+	if limit < len(notice) {
 		return ""
 	}
-	return strings.ToValidUTF8(text[:limit-len(mark)], "") + mark
+	return strings.ToValidUTF8(text[:limit-len(notice)], "") + notice
 }
 
 // StatusMarkdown shows all that StatusText does, in the manner of the comment.
@@ -56,7 +57,7 @@ func statusFacts(s Status) string {
 	return text
 }
 
-// The ranks of a status. The two below statusHeld are what is wrong.
+// The ranks of a status's entries, the gravest first.
 const (
 	statusDegraded rank = iota
 	statusError
@@ -187,13 +188,15 @@ func joinStatus(head string, sections []section) string {
 	return b.String()
 }
 
-// statusHeading takes a section that has entries. A table's header stands in for its title.
+// statusHeading returns the heading of a section, which must have entries. For a table it is the header row.
 func statusHeading(s section) string {
 	return "\n" + cmp.Or(s.entries[0].header, s.title+":") + "\n"
 }
 
-// cutStatus drops entries, and puts the gravest first. What is wrong gets up to two thirds of the room,
-// then every rank a small share, so that no flood hides the lines to paste. The rest goes by rank.
+// cutStatus drops entries until the text fits, and puts the gravest first. It drops them all, and then takes them
+// back in three rounds. In the first, Degraded teams and errors each get up to a third of the room. In the second,
+// every rank gets a small share, so that a flood of errors cannot hide the approval lines. The third gives out
+// what is left, by rank.
 func cutStatus(head string, sections []section, limit int) {
 	room := limit
 	for _, s := range sections {

@@ -14,7 +14,7 @@ import (
 // reorder what follows. The result is one line.
 func Plain(text string) string { return plain(text) }
 
-// Verdict sums up an installation in one sentence, which holds no text of users. It is Degraded if there is
+// Verdict sums up an installation in one sentence, which contains no text of users. It is Degraded if there is
 // no leader, an error or a Degraded team, and Pending if anything else asks for attention.
 func (s Status) Verdict() (reconcile.Health, string) {
 	v := s.verdict()

@@ -20,7 +20,7 @@ const (
 )
 
 var (
-	markStyles = map[byte]style{'-': red, '+': green, '!': yellow}
+	signStyles = map[byte]style{'-': red, '+': green, '!': yellow}
 	moodStyles = [...]style{calm: green, careful: yellow, alarmed: red}
 )
 
@@ -48,7 +48,7 @@ func Text(w io.Writer, stage Stage, s reconcile.Summary, colour bool) error {
 		line(bold, g.title())
 		for _, c := range g.changes {
 			for _, text := range g.lines(c) {
-				line(markStyles[text[0]], "  "+text)
+				line(signStyles[text[0]], "  "+text)
 			}
 		}
 		line("", "")

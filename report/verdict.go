@@ -30,7 +30,7 @@ const (
 
 func (m mood) icon() string { return [...]string{"✅", "⚠️", "❌"}[m] }
 
-// verdict is the one line that sums up a report. It holds no text of users.
+// verdict is the one line that sums up a report. It contains no text of users.
 type verdict struct {
 	mood  mood
 	parts phrases

@@ -30,13 +30,13 @@ func plain(text string) string {
 	return b.String()
 }
 
-// clip shortens valid UTF-8 to at most limit bytes, and marks the cut.
+// clip shortens valid UTF-8 to at most limit bytes, and ends it in an ellipsis if it was cut.
 func clip(text string, limit int) string {
-	const mark = "..."
+	const ellipsis = "..."
 	if len(text) <= limit {
 		return text
 	}
-	return strings.ToValidUTF8(text[:limit-len(mark)], "") + mark
+	return strings.ToValidUTF8(text[:limit-len(ellipsis)], "") + ellipsis
 }
 
 // number spells a count with thousands separators.

@@ -62,7 +62,8 @@ func (f *Forge) setComment(ctx context.Context, number int, text string) error {
 			return err
 		}
 	}
-	// Two processes may both have posted. The later copy would go on showing an old plan.
+	// Two processes may each have posted a comment. Only the oldest is kept current, so the others must not go on
+	// showing an old plan.
 	for _, extra := range ours[1:] {
 		_, err := f.call(ctx, http.MethodDelete, f.commentPath(extra), nil, nil)
 		if err != nil && statusCode(err) != http.StatusNotFound {
@@ -92,7 +93,7 @@ func (f *Forge) createComment(ctx context.Context, number int, body string) erro
 	return err
 }
 
-// ourComments lists, oldest first, the comments that have both our marker and our author.
+// ourComments lists, oldest first, the comments that have both our tag and our author.
 func (f *Forge) ourComments(ctx context.Context, number int) ([]*comment, error) {
 	if number <= 0 {
 		return nil, errors.New("not a pull request's number")
@@ -103,12 +104,13 @@ func (f *Forge) ourComments(ctx context.Context, number int) ([]*comment, error)
 	}
 	all, err := list(ctx, f, f.commentsPath(number)+"?", func(c *comment) int64 { return c.ID })
 	return slices.DeleteFunc(all, func(c *comment) bool {
-		_, marked := forgetext.Unwrap(f.owner, c.Body)
-		return !marked || c.User.ID != self
+		_, tagged := forgetext.Unwrap(f.owner, c.Body)
+		return !tagged || c.User.ID != self
 	}), err
 }
 
-// accountID asks again when the token changes, since the new one may be another account's.
+// accountID returns the id of the token's account. It asks Gitea again when the token changes, since the new one
+// may belong to another account.
 func (f *Forge) accountID(ctx context.Context) (int64, error) {
 	token, err := f.token(ctx)
 	if err != nil {

@@ -30,7 +30,7 @@ type Options struct {
 	Repository string
 	// Branch is the reconciled branch.
 	Branch string
-	// Owner names the installation, in its comments' hidden marker and in its status context,
+	// Owner names the installation, in its comments' hidden tag and in its status context,
 	// zonegate/<Owner>.
 	Owner string
 	// APIURL is used as given, like https://git.example.com/api/v1.
@@ -51,11 +51,11 @@ type Forge struct {
 	client    *http.Client
 	readToken func(context.Context) (string, error)
 
-	// writing is held from the read that finds a write necessary to the end of that write.
+	// writing is locked from the read that finds a write necessary until that write has ended.
 	writing forgehttp.Lock
-	// accounts holds the id of the latest token's account.
+	// accounts remembers the account id of the latest token.
 	accounts *lru.Cache[string, int64]
-	// unanswered holds, by pull request, when a comment was posted that may or may not have arrived.
+	// unanswered says, by pull request, when a comment was posted that may or may not have arrived.
 	unanswered *lru.Cache[int, time.Time]
 }
 
@@ -109,7 +109,8 @@ func statusCode(err error) int {
 	return 0
 }
 
-// call sends body and decodes the answer into into, each unless nil. It says whether a next page is linked.
+// call makes one request. It sends body as JSON unless that is nil, and decodes the answer unless into is nil. It
+// reports whether the answer links to a next page.
 func (f *Forge) call(ctx context.Context, method, path string, body, into any) (linked bool, err error) {
 	var encoded []byte
 	if body != nil {

@@ -69,7 +69,8 @@ func (f *Forge) mergedPull(ctx context.Context, commit gitsync.Hash) (*gitsync.P
 	_, err := f.call(ctx, http.MethodGet, f.repoPath+"/commits/"+string(commit)+"/pull", nil, &first)
 	switch {
 	case statusCode(err) == http.StatusNotFound:
-		// No such pull request and no such repository are the same 404.
+		// Gitea gives the same 404 for a commit with no pull request and for a missing repository. A second
+		// request tells them apart.
 		_, err := f.call(ctx, http.MethodGet, f.repoPath+"/pulls?state=open&limit=1", nil, new([]pull))
 		return nil, err
 	case err != nil:

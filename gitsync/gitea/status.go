@@ -40,8 +40,9 @@ func (f *Forge) setStatus(ctx context.Context, commit gitsync.Hash, want commitS
 	return err
 }
 
-// latestStatus returns the zero status if it finds none, which at worst costs a write. This list never
-// links to its next page, so only an empty page ends it.
+// latestStatus returns the installation's newest status on a commit. If it finds none it returns the zero status,
+// which at worst causes a needless write. Gitea never links this list to its next page, so only an empty page ends
+// it.
 func (f *Forge) latestStatus(ctx context.Context, commit gitsync.Hash, name string) (commitStatus, error) {
 	for page := 1; page <= maxStatusPages; page++ {
 		var combined struct{ Statuses []commitStatus }

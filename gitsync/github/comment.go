@@ -19,7 +19,7 @@ const (
 	settleTime = 15 * time.Second
 )
 
-// commentMemo is what a list of comments may not show yet.
+// commentMemo remembers our latest write to a pull request, because GitHub's list of comments may not show it yet.
 type commentMemo struct {
 	id int64
 	// unanswered is when a comment was posted that may or may not have arrived.
@@ -76,7 +76,8 @@ func (f *Forge) setComment(ctx context.Context, number int, text string) error {
 			return err
 		}
 	}
-	// Two processes may both have posted. The later copy would go on showing an old plan.
+	// Two processes may each have posted a comment. Only the oldest is kept current, so the others must not go on
+	// showing an old plan.
 	for _, extra := range ours[1:] {
 		if err := f.pace.wait(ctx); err != nil {
 			return err
@@ -106,7 +107,7 @@ func (f *Forge) createComment(ctx context.Context, number int, body string) erro
 	return err
 }
 
-// ourComments lists, oldest first, the comments that have both our marker and our author.
+// ourComments lists, oldest first, the comments that have both our tag and our author.
 func (f *Forge) ourComments(ctx context.Context, number int) ([]*gh.IssueComment, error) {
 	if number <= 0 { // go-github takes 0 for the whole repository
 		return nil, errors.New("not a pull request's number")
@@ -116,8 +117,8 @@ func (f *Forge) ourComments(ctx context.Context, number int) ([]*gh.IssueComment
 		return nil, fmt.Errorf("finding our own login: %w", err)
 	}
 	isOurs := func(c *gh.IssueComment) bool {
-		_, marked := forgetext.Unwrap(f.owner, c.GetBody())
-		return marked && strings.EqualFold(c.GetUser().GetLogin(), login)
+		_, tagged := forgetext.Unwrap(f.owner, c.GetBody())
+		return tagged && strings.EqualFold(c.GetUser().GetLogin(), login)
 	}
 	all, err := listAll((*gh.IssueComment).GetID, func(page gh.ListOptions) ([]*gh.IssueComment, *gh.Response, error) {
 		return f.api.Issues.ListComments(ctx, f.org, f.repo, number, &gh.IssueListCommentsOptions{ListOptions: page})

@@ -23,7 +23,7 @@ type Options struct {
 	Repository string
 	// Branch is the reconciled branch.
 	Branch string
-	// Owner names the installation, in its comments' hidden marker and in its status context,
+	// Owner names the installation, in its comments' hidden tag and in its status context,
 	// zonegate/<Owner>.
 	Owner string
 	// APIURL is used as given. The default is https://api.github.com.
@@ -49,7 +49,7 @@ type Forge struct {
 	pace *pacer
 	now  func() time.Time
 
-	// writing is held from the read that finds a write necessary to the end of that write.
+	// writing is locked from the read that finds a write necessary until that write has ended.
 	writing forgehttp.Lock
 	// Reads may lag behind writes, so the latest writes are remembered.
 	comments *lru.Cache[int, commentMemo]

@@ -29,9 +29,10 @@ type gate struct {
 	next http.RoundTripper
 	now  func() time.Time
 
-	mu      sync.Mutex
-	closed  limitError
-	strikes int // limits in a row that named no time
+	mu     sync.Mutex
+	closed limitError
+	// strikes counts the refusals in a row that did not say how long to wait.
+	strikes int
 }
 
 func (g *gate) RoundTrip(r *http.Request) (*http.Response, error) {

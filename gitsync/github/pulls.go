@@ -67,8 +67,8 @@ func (f *Forge) MergedPull(ctx context.Context, commit gitsync.Hash) (*gitsync.P
 	return nil, nil
 }
 
-// isOurs tells our repository, even if renamed, from the others of its fork network, which share
-// its commits but not its reviewers.
+// isOurs reports whether the pull request is against our repository, even after a rename. GitHub also lists those
+// of forks, which have the same commits but other reviewers.
 func (f *Forge) isOurs(ctx context.Context, repo *gh.Repository) (bool, error) {
 	if strings.EqualFold(repo.GetFullName(), f.org+"/"+f.repo) {
 		return true, nil

@@ -15,8 +15,8 @@ type Limits struct {
 	MinTTL, MaxTTL uint32
 	// MaxValues bounds the values in a set; 0 means no bound.
 	MaxValues int
-	// Rule, if set, checks whatever else the provider refuses. Its error reads on from the provider's
-	// name: "takes ALIAS only at the apex".
+	// Rule, if set, checks whatever else the provider refuses. Its error is shown after the provider's name, so it
+	// starts with a verb: "takes ALIAS only at the apex".
 	Rule func(zone record.Name, set *record.Set) error
 	// Store, if set, says what Read would list after a desired set was written. It is given the live
 	// sets of that name, and returns the set with its TTL and options settled. Without it, a provider
@@ -29,7 +29,7 @@ type Limits struct {
 }
 
 // Batch bounds the edits of one atomic Write. The zero Batch allows one edit a call, which is right
-// for a host without transactions.
+// for a provider without transactions.
 type Batch struct {
 	// Budget is the most that the edits may cost together.
 	Budget int
@@ -52,7 +52,7 @@ func (l *Limits) AsStored(want *record.Set, live []*record.Set) *record.Set {
 	return new(stored)
 }
 
-// Check returns why the provider would refuse the set, in words that read on from its name, or nil.
+// Check returns why the provider would refuse the set, or nil. The error is worded like that of Rule.
 func (l *Limits) Check(zone record.Name, set *record.Set) error {
 	maxTTL := l.MaxTTL
 	if maxTTL == 0 {

@@ -1,5 +1,5 @@
-// Package provider is the contract between Zonegate and a DNS host. Each sub-package implements it
-// for one host, and providertest holds the suite that they all pass.
+// Package provider is the contract between Zonegate and a DNS provider. Each sub-package implements it
+// for one provider, and providertest has the suite that they all pass.
 package provider
 
 import (
@@ -38,9 +38,11 @@ type Versioner interface {
 	Version(ctx context.Context, zone record.Name) (string, error)
 }
 
-// Edit replaces one record set. Before is the set as Read listed it, or nil to create one. After is
-// nil to delete it. Where the host allows, the edit is made only if Before is still what is live.
-// To undo an edit, the caller swaps the two: Before then has no Stored, and After's is to be ignored.
+// Edit replaces one record set. Before is the set as Read listed it, or nil to create one. After is nil to delete
+// it. Where the provider allows, the edit is made only if Before is still what is live.
+//
+// To undo an edit, the caller swaps Before and After. In such an edit Before.Stored is nil, and the provider must
+// ignore After.Stored.
 type Edit struct {
 	Before, After *record.Set
 }
@@ -56,11 +58,11 @@ func (e Edit) Key() record.Key {
 // Credential returns a secret. It is called on each use, so that rotation needs no restart.
 type Credential func(context.Context) (string, error)
 
-// Every error from a provider wraps one of these, and holds no credential.
+// Every error from a provider wraps one of these, and contains no credential.
 var (
 	// ErrAuth means that the credential is missing, wrong or not allowed to do this.
 	ErrAuth = errors.New("credential refused")
-	// ErrRefused means that the host will not take one of the edits, however often it is sent.
+	// ErrRefused means that the provider will not take one of the edits, however often it is sent.
 	ErrRefused = errors.New("change refused")
 	// ErrStale means that a set is no longer what Edit.Before says.
 	ErrStale = errors.New("changed by someone else since it was read")

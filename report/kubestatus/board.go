@@ -88,7 +88,7 @@ func New(config *rest.Config, namespace, identity string, log *slog.Logger) (*Bo
 func (b *Board) Run(ctx context.Context, status func() report.Status, records func(limit int) ([]report.Record, int), objects func() render.Cluster) {
 	configMap := &configMapWriter{client: b.configMaps, status: status, records: records, tried: make(chan struct{})}
 	dnsSyncs := &dnsSyncWriter{client: b.dnsSyncs, log: b.log, status: status, misfits: map[string]teamStatus{}}
-	problems := &problemWriter{recorder: b.problems, log: b.log, status: status, objects: objects, told: map[string]*telling{}}
+	problems := &problemWriter{recorder: b.problems, log: b.log, status: status, objects: objects, reported: map[string]*history{}}
 	outputs := []output{
 		{name: "ConfigMap " + configMapName, due: b.configMapDue, gap: b.pace.configMapGap, pass: configMap.pass},
 		{name: "DNSSync resources", due: b.dnsSyncsDue, gap: b.pace.gap, pass: dnsSyncs.pass},

@@ -121,7 +121,8 @@ func (r *reader) read(ctx context.Context, maxAge time.Duration) (report.Status,
 	if time.Since(r.at) >= maxAge {
 		status, err := r.fetch(ctx)
 		if ctx.Err() != nil {
-			return status, err // this caller's impatience is no answer for the next
+			// The caller gave up, which says nothing about the ConfigMap, so the error is not cached.
+			return status, err
 		}
 		r.at, r.status, r.err = time.Now(), status, err
 	}

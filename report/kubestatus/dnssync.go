@@ -46,11 +46,11 @@ type dnsSyncWriter struct {
 	client dynamic.ResourceInterface
 	log    *slog.Logger
 	status func() report.Status
-	// live holds every DNSSync in the namespace, ours or not, by name.
+	// live has every DNSSync in the namespace, ours or not, by name.
 	live map[string]dnsSync
-	// misfits holds the statuses that the CRD pruned or refused, which it is no use to send again.
+	// misfits has the statuses that an outdated CRD pruned or refused. Sending them again would not help.
 	misfits map[string]teamStatus
-	// turn is the team at which routine writes go on.
+	// turn is the team at which the next pass resumes the writes that change only the commit.
 	turn string
 
 	warnedMisfit, warnedForeign bool
@@ -89,7 +89,8 @@ func (w *dnsSyncWriter) reread(ctx context.Context) error {
 			delete(w.misfits, name)
 		}
 	}
-	// Zonegate has no right to read the CRD, so one dry run asks whether it has been upgraded.
+	// Zonegate may not read the CRD. To learn whether it has been upgraded, one of the misfits is sent as a dry
+	// run.
 	for name, status := range w.misfits {
 		if _, err := w.send(ctx, w.live[name], status, metav1.DryRunAll); err == nil {
 			clear(w.misfits)

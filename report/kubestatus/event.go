@@ -167,7 +167,7 @@ func (r recorder) record(ctx context.Context, e event, count int32) error {
 }
 
 // refused reports whether the API server works but will not take this Event, as in a namespace that is
-// being deleted or is over its quota. Such an Event must not hold up those behind it.
+// being deleted or is over its quota. Such an Event must not delay those behind it.
 func refused(err error) bool {
 	return apierrors.IsForbidden(err) || apierrors.IsNotFound(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)
 }

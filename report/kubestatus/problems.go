@@ -13,24 +13,24 @@ import (
 // eventLife is how long an API server keeps an Event by default.
 const eventLife = time.Hour
 
-// telling is what has been said of one problem.
-type telling struct {
+// history is what is remembered of a problem that has had an Event.
+type history struct {
 	// count is the number of times that it has appeared.
 	count int32
 	// ended is when it last went away; zero while it stands.
 	ended time.Time
 }
 
-// problemWriter gives each problem an Event when it appears, for one term. It needs no queue: what is
-// due is what the status holds and told lacks.
+// problemWriter gives each problem an Event when it appears, for one term. It needs no queue: an Event is due for
+// each problem that is in the status and not yet in reported.
 type problemWriter struct {
 	recorder
 	log      *slog.Logger
 	status   func() report.Status
 	objects  func() render.Cluster
-	told     map[string]*telling
+	reported map[string]*history
 	refusals refusals
-	// closed holds the namespaces that have refused an Event since the last recheck.
+	// closed has the namespaces that have refused an Event since the last recheck.
 	closed map[string]bool
 }
 
@@ -44,12 +44,12 @@ func (w *problemWriter) pass(ctx context.Context, recheck bool) (progress, error
 			continue
 		}
 		count := int32(1)
-		if before := w.told[e.id]; before != nil {
+		if before := w.reported[e.id]; before != nil {
 			count += before.count
 		}
 		switch err := w.record(ctx, e, count); {
 		case err == nil:
-			w.told[e.id] = &telling{count: count}
+			w.reported[e.id] = &history{count: count}
 		case refused(err):
 			w.closed[e.about.Namespace] = true
 			w.refusals.note(w.log, e, err)
@@ -76,15 +76,15 @@ func (w *problemWriter) due() (due []event) {
 			continue
 		}
 		standing[e.id] = true
-		if told := w.told[e.id]; (told == nil || !told.ended.IsZero()) && !w.closed[e.about.Namespace] {
+		if past := w.reported[e.id]; (past == nil || !past.ended.IsZero()) && !w.closed[e.about.Namespace] {
 			due = append(due, e)
 		}
 	}
-	maps.DeleteFunc(w.told, func(id string, told *telling) bool {
-		if !standing[id] && told.ended.IsZero() {
-			told.ended = time.Now()
+	maps.DeleteFunc(w.reported, func(id string, past *history) bool {
+		if !standing[id] && past.ended.IsZero() {
+			past.ended = time.Now()
 		}
-		return !told.ended.IsZero() && time.Since(told.ended) > eventLife
+		return !past.ended.IsZero() && time.Since(past.ended) > eventLife
 	})
 	return due
 }

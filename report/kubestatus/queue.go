@@ -9,7 +9,7 @@ import (
 
 const maxPublished, maxAudit = 10_000, 10_000
 
-// queue holds a bounded number of events. Anyone may push; one loop takes them.
+// queue is a bounded list of events. Any goroutine may push, and one loop takes them.
 type queue struct {
 	recorder
 	refusals refusals
@@ -75,7 +75,8 @@ func (b *Board) passPublished(ctx context.Context, _ bool) (progress, error) {
 	})
 }
 
-// passAudit gives up only on an Event that can never be written. A missing right may yet be granted.
+// passAudit sends the oldest audit Event. It drops only an Event that is invalid, and logs it instead. One that is
+// forbidden stays queued, since the missing permission may yet be granted.
 func (b *Board) passAudit(ctx context.Context, configMap *configMapWriter) (progress, error) {
 	return b.audit.sendFirst(func(e event) error {
 		e.about.UID = configMap.uid(ctx)

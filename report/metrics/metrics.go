@@ -17,7 +17,7 @@ import (
 
 const namespace = "zonegate"
 
-// Metrics holds one process's metrics. It is safe for concurrent use.
+// Metrics contains one process's metrics. It is safe for concurrent use.
 type Metrics struct {
 	registry *prometheus.Registry
 
@@ -31,7 +31,7 @@ type Metrics struct {
 	mu sync.Mutex
 	// teams are those of the last summary.
 	teams map[string]bool
-	// cachedAt holds the age of a WAN address that was just read from the cache, by family.
+	// cachedAt says, by IP family, when a WAN address that was just read from the cache was detected.
 	cachedAt map[string]time.Time
 }
 
@@ -190,7 +190,8 @@ func (m *Metrics) ForgeCall(method string, took time.Duration, err error) {
 	m.forge.observe(took, err, method)
 }
 
-// SetLeader says whether this replica leads. One that does not has no gauges but this.
+// SetLeader says whether this replica leads. On a replica that does not, it also removes the gauges that only a
+// leader can know.
 func (m *Metrics) SetLeader(leading bool) {
 	m.leader.WithLabelValues().Set(oneIf(leading))
 	if leading {
@@ -208,7 +209,8 @@ func (m *Metrics) SetWaiting(objects int) { m.waiting.WithLabelValues().Set(floa
 func (m *Metrics) SetSummary(summary reconcile.Summary) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	gone := m.teams // only these are removed, so that no scrape misses a team that stays
+	// Only the teams that are gone are removed. Resetting the gauges would let a scrape miss a team that stays.
+	gone := m.teams
 	m.teams = map[string]bool{}
 	inSync := !record.HasErrors(summary.Problems)
 	for _, team := range summary.Teams {

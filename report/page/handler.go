@@ -38,7 +38,8 @@ func Handler(status func(context.Context) report.Status, token func(context.Cont
 // admit answers the request itself if it refuses it.
 func admit(w http.ResponseWriter, r *http.Request, token func(context.Context) (string, error)) bool {
 	want, err := token(r.Context())
-	if err != nil || want == "" { // the cause is not for strangers
+	// The cause is not shown, because the visitor has not been authenticated.
+	if err != nil || want == "" {
 		http.Error(w, "The status token cannot be read, so the status is not served.", http.StatusServiceUnavailable)
 		return false
 	}

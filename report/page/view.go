@@ -106,13 +106,13 @@ func search(records []report.Record, query string) []int {
 }
 
 func mentions(r *report.Record, term string) bool {
-	holds := func(text string) bool { return strings.Contains(strings.ToLower(text), term) }
+	matches := func(text string) bool { return strings.Contains(strings.ToLower(text), term) }
 	// The name may be given with its last dot.
 	if name, dotted := strings.CutSuffix(term, "."); dotted && strings.HasSuffix(string(r.Name), name) {
 		return true
 	}
-	return holds(string(r.Name)) || strings.EqualFold(string(r.Type), term) || holds(r.Team) || holds(r.Provider) ||
-		holds(r.Source) || holds(r.From) || slices.ContainsFunc(r.Values, holds)
+	return matches(string(r.Name)) || strings.EqualFold(string(r.Type), term) || matches(r.Team) || matches(r.Provider) ||
+		matches(r.Source) || matches(r.From) || slices.ContainsFunc(r.Values, matches)
 }
 
 // number spells a count with thousands separators.

@@ -143,7 +143,7 @@ func (s *Server) launch(program string, pageSize int) {
 	defer log.Close()
 	web := command("web")
 	web.Stdout, web.Stderr = log, log
-	s.check(listener.Close()) // held until now, so that no one else took the port
+	s.check(listener.Close()) // kept open until now, so that no one else took the port
 	s.check(web.Start())
 	exited := make(chan struct{})
 	go func() {

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// Comment is a comment on a pull request. Body includes any hidden marker.
+// Comment is a comment on a pull request. Body includes any hidden tag.
 type Comment struct {
 	ID     int64
 	Pull   int

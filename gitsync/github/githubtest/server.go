@@ -30,7 +30,7 @@ type Options struct {
 	// AppID and AppKey install an App, which posts as zonegate[bot].
 	AppID  int64
 	AppKey *rsa.PublicKey
-	// PageSize is the most that a page holds. It defaults to 100.
+	// PageSize is the most that a page contains. It defaults to 100.
 	PageSize int
 }
 

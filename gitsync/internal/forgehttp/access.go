@@ -7,7 +7,8 @@ import (
 	"strings"
 )
 
-// BaseURL parses an API's URL, and ends its path in a slash. It gives no error, which might quote a password.
+// BaseURL parses an API's URL, and ends its path in a slash. It returns a bool and not an error, because the
+// parser's error might quote a password.
 func BaseURL(text string) (base *url.URL, ok bool) {
 	base, err := url.Parse(strings.TrimRight(text, "/") + "/")
 	return base, err == nil && base.Host != "" && (base.Scheme == "https" || base.Scheme == "http") &&

@@ -1,4 +1,4 @@
-// Package forgehttp holds the HTTP behaviour that the clients of all forges share.
+// Package forgehttp has the HTTP behaviour that the clients of all forges share.
 package forgehttp
 
 import (

@@ -11,8 +11,8 @@ const maxPages = 200
 // PageFunc reads page n, from 1, and says whether the answer links to a next page.
 type PageFunc[T any] func(n int) (items []*T, linked bool, err error)
 
-// ListAll reads a whole list or fails. An item that leaves an early page while later ones are read
-// hides another, so a list of several pages is read until two readings agree.
+// ListAll reads a whole list or fails. If an item leaves a page that was already read, the later items move up and
+// one of them is missed. So a list of several pages is read until two readings agree.
 func ListAll[T any, K comparable](key func(*T) K, pageSize int, page PageFunc[T]) ([]*T, error) {
 	var last []*T
 	for range 4 {
@@ -46,7 +46,9 @@ func listOnce[T any, K comparable](key func(*T) K, pageSize int, page PageFunc[T
 				all = append(all, item)
 			}
 		}
-		// A full page keeps its ETag, and so its cached lack of a Link, when a next page appears.
+		// A full page does not change when a next page appears. Its ETag stays the same, so the cached answer,
+		// which has no link to the next page, is used again. A full page is therefore never trusted to be the
+		// last.
 		mayContinue := len(items) == pageSize && len(all) > before
 		if !linked && !mayContinue {
 			return all, n, nil

@@ -2,7 +2,7 @@ package forgehttp
 
 import "context"
 
-// Lock is a mutex to hold across requests: a caller can stop waiting for it.
+// Lock is a mutex for work that spans requests. Unlike sync.Mutex, it lets a caller stop waiting.
 type Lock chan struct{}
 
 // NewLock returns a free Lock.

@@ -17,7 +17,7 @@ var (
 )
 
 // CheckNames checks what every forge is told, and splits the repository into parts that are safe in a
-// path. The repository is never quoted: a wrong one may hold a password.
+// path. The repository is never quoted: a wrong one may contain a password.
 func CheckNames(repository, branch, owner string) (org, repo string, err error) {
 	name := repositoryPattern.FindStringSubmatch(repository)
 	switch {

@@ -10,17 +10,18 @@ import (
 // closing keeps a forge from trimming the text's last white space, which would look like a change.
 const closing = "\n<!-- /zonegate -->"
 
-func marker(owner string) string { return "<!-- zonegate:" + url.QueryEscape(owner) + " -->" }
+func ownerTag(owner string) string { return "<!-- zonegate:" + url.QueryEscape(owner) + " -->" }
 
 // Wrap returns the body of the owner's comment with this text.
 func Wrap(owner, text string) string {
-	return marker(owner) + "\n" + strings.ToValidUTF8(text, "?") + closing
+	return ownerTag(owner) + "\n" + strings.ToValidUTF8(text, "?") + closing
 }
 
-// Unwrap undoes Wrap. The marker counts only at the very start, where no quotation can put it.
-func Unwrap(owner, body string) (text string, marked bool) {
-	text, marked = strings.CutPrefix(body, marker(owner))
-	if !marked {
+// Unwrap undoes Wrap. The owner's tag counts only at the very start, so a reply that quotes our comment is not
+// taken for ours.
+func Unwrap(owner, body string) (text string, tagged bool) {
+	text, tagged = strings.CutPrefix(body, ownerTag(owner))
+	if !tagged {
 		return "", false
 	}
 	return strings.TrimSuffix(strings.TrimPrefix(text, "\n"), closing), true

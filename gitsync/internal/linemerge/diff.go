@@ -6,22 +6,22 @@ const maxRepeats = 64
 // hunk replaces some lines of the old text by some of the new.
 type hunk struct{ before, after span }
 
-// marked is a text with its changed lines flagged.
-type marked struct {
+// flagged is a text, with a flag for each line that says whether it has changed.
+type flagged struct {
 	ids     []int32
 	changed []bool
 }
 
-func (m marked) isChanged(i int) bool { return i >= 0 && i < len(m.changed) && m.changed[i] }
+func (m flagged) isChanged(i int) bool { return i >= 0 && i < len(m.changed) && m.changed[i] }
 
-func (m marked) mark(s span) {
+func (m flagged) flag(s span) {
 	for i := s.from; i < s.to; i++ {
 		m.changed[i] = true
 	}
 }
 
 type differ struct {
-	a, b  marked
+	a, b  flagged
 	steps int
 	// Scratch space. count and first go by line id; next leads from a line of a to its next copy.
 	count, first, next []int32
@@ -30,7 +30,7 @@ type differ struct {
 // diff is Git's histogram diff. It fails if it runs out of steps.
 func diff(a, b []int32, distinct int) ([]hunk, bool) {
 	d := differ{
-		a: marked{a, make([]bool, len(a))}, b: marked{b, make([]bool, len(b))},
+		a: flagged{ids: a, changed: make([]bool, len(a))}, b: flagged{ids: b, changed: make([]bool, len(b))},
 		count: make([]int32, distinct), first: make([]int32, distinct), next: make([]int32, len(a)),
 	}
 	for todo := []hunk{{span{0, len(a)}, span{0, len(b)}}}; len(todo) > 0; {
@@ -45,8 +45,8 @@ func diff(a, b []int32, distinct int) ([]hunk, bool) {
 				hunk{span{h.before.from, anchor.before.from}, span{h.after.from, anchor.after.from}},
 				hunk{span{anchor.before.to, h.before.to}, span{anchor.after.to, h.after.to}})
 		case !common:
-			d.a.mark(h.before)
-			d.b.mark(h.after)
+			d.a.flag(h.before)
+			d.b.flag(h.after)
 		case !d.myers(h.before, h.after):
 			return nil, false
 		}
@@ -65,7 +65,7 @@ func diff(a, b []int32, distinct int) ([]hunk, bool) {
 	return hunks, true
 }
 
-// anchor finds a long run of equal lines that holds a rare one. It finds none if the spans have no line
+// anchor finds a long run of equal lines that contains a rare one. It finds none if the spans have no line
 // in common, or only frequent ones.
 func (d *differ) anchor(sa, sb span) (best hunk, common bool) {
 	if sa.len() == 0 || sb.len() == 0 {
@@ -118,7 +118,7 @@ func (d *differ) anchor(sa, sb span) (best hunk, common bool) {
 }
 
 // runFrom is the run of changed lines, perhaps empty, that starts at i.
-func (m marked) runFrom(i int) span {
+func (m flagged) runFrom(i int) span {
 	s := span{i, i}
 	for m.isChanged(s.to) {
 		s.to++
@@ -127,7 +127,7 @@ func (m marked) runFrom(i int) span {
 }
 
 // runTo is the run of changed lines, perhaps empty, that ends before i.
-func (m marked) runTo(i int) span {
+func (m flagged) runTo(i int) span {
 	s := span{i, i}
 	for m.isChanged(s.from - 1) {
 		s.from--
@@ -137,7 +137,7 @@ func (m marked) runTo(i int) span {
 
 // slide moves each run of changed lines in m as far down as it goes, joining the runs it meets, and then
 // back to the last place where it faced a change in the other text.
-func (d *differ) slide(m, other marked) bool {
+func (d *differ) slide(m, other flagged) bool {
 	run, facing := m.runFrom(0), other.runFrom(0)
 	up := func() bool {
 		if run.from == 0 || m.ids[run.from-1] != m.ids[run.to-1] {

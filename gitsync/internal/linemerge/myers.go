@@ -70,8 +70,9 @@ type sifted struct {
 	lines []int
 }
 
-// sift marks as changed the lines that the other text lacks, and frequent lines lost among such lines.
-func (m marked) sift(s span, inOther map[int32]int, often int) sifted {
+// sift returns the lines that are worth matching, and flags the rest as changed. The rest are the lines that the
+// other text lacks, and frequent lines that are surrounded by those.
+func (m flagged) sift(s span, inOther map[int32]int, often int) sifted {
 	const window = 100
 	matches := make([]int, s.len())
 	for i := range matches {

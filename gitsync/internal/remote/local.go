@@ -36,7 +36,8 @@ func openLocal(ctx context.Context, path string) (session, error) {
 	return localSession{s, repo.Storer}, err
 }
 
-// UploadPack leaves out the commits that a force-push took away: go-git's server fails on them.
+// UploadPack sends a pack. The client may name commits that a force-push has removed from the repository. They are
+// dropped from the request, because go-git's server fails on them.
 func (s localSession) UploadPack(ctx context.Context, request *packp.UploadPackRequest) (*packp.UploadPackResponse, error) {
 	request.Haves = slices.DeleteFunc(slices.Clone(request.Haves), func(h plumbing.Hash) bool {
 		return s.store.HasEncodedObject(h) != nil
@@ -44,7 +45,8 @@ func (s localSession) UploadPack(ctx context.Context, request *packp.UploadPackR
 	return s.UploadPackSession.UploadPack(ctx, request)
 }
 
-// cancellable ends the server's walk of the history, which takes no context.
+// cancellable makes reads fail once ctx has ended. That stops the server's walk of the history, which takes no
+// context.
 type cancellable struct {
 	storer.Storer
 	ctx context.Context

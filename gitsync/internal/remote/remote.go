@@ -42,7 +42,7 @@ type session interface {
 	io.Closer
 }
 
-// New checks the URL. Its errors do not quote it, since it may hold a password.
+// New checks the URL. Its errors do not quote it, since it may contain a password.
 func New(url string, credentials Credentials) (*Remote, error) {
 	endpoint, err := transport.NewEndpoint(url)
 	if url == "" || err != nil {
@@ -72,7 +72,7 @@ type Conn struct {
 	advertised *packp.AdvRefs
 }
 
-// Connect lists the refs and calls use. It ends with ctx, and its error holds no credential.
+// Connect lists the refs and calls use. It ends with ctx, and its error contains no credential.
 func (r *Remote) Connect(ctx context.Context, use func(*Conn) error) (err error) {
 	secrets := []string{r.password}
 	defer func() {
@@ -152,7 +152,8 @@ func (c *Conn) Ref(name string) (plumbing.Hash, bool) {
 	return hash, ok
 }
 
-// Download hands save a pack of all that wants lead to and haves do not.
+// Download asks for the commits in wants and their history, less what is reachable from haves. It passes the pack
+// to save.
 func (c *Conn) Download(ctx context.Context, wants, haves []plumbing.Hash, save func(io.Reader) error) error {
 	transport.FilterUnsupportedCapabilities(c.advertised.Capabilities)
 	request := packp.NewUploadPackRequestFromCapabilities(c.advertised.Capabilities)

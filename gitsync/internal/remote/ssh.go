@@ -155,5 +155,6 @@ func (s *sshSession) Close() error {
 	if s.asked {
 		return nil
 	}
-	return pktline.NewEncoder(s.stdin).Flush() // wanting nothing, politely
+	// A flush packet tells the server that we want nothing, so that it exits without an error.
+	return pktline.NewEncoder(s.stdin).Flush()
 }

@@ -14,7 +14,7 @@ const (
 	maxSubject      = 200
 )
 
-// TooLargeError refuses an object unread.
+// TooLargeError says that an object was not read, because it is over the size limit.
 type TooLargeError struct{ Size, Limit int64 }
 
 func (e TooLargeError) Error() string {
@@ -63,7 +63,7 @@ func (s *Store) decode(kind plumbing.ObjectType, hash plumbing.Hash, into object
 	return nil
 }
 
-// Commit reads a commit. Like Tree and Blob, it takes a missing object for damage.
+// Commit reads a commit. As with Tree and Blob, a missing object counts as damage to the cache.
 func (s *Store) Commit(hash plumbing.Hash) (*Commit, error) {
 	return s.commits.Load(hash, func() (*Commit, int, error) {
 		var c object.Commit
@@ -99,7 +99,7 @@ func (s *Store) Tree(hash plumbing.Hash) (Tree, error) {
 	})
 }
 
-// emptyTree need not be stored: Git knows it by heart.
+// emptyTree is built into Git, so a repository may refer to it without storing it.
 var emptyTree = plumbing.ComputeHash(plumbing.TreeObject, nil)
 
 // Blob reads a file of up to limit bytes. While it is cached, every call returns the same slice.

@@ -36,7 +36,8 @@ type Store struct {
 // Open uses dir, and creates it if need be.
 func Open(dir string) (*Store, error) {
 	if _, err := os.Stat(filepath.Join(dir, "clone")); errors.Is(err, fs.ErrNotExist) {
-		_ = os.Rename(filepath.Join(dir, "old"), filepath.Join(dir, "clone")) // there only if Replace was cut short
+		// If a Replace was interrupted, the clone may still be under the name "old".
+		_ = os.Rename(filepath.Join(dir, "old"), filepath.Join(dir, "clone"))
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
@@ -141,7 +142,8 @@ func (s *Store) Usage() (packs int, first, later int64) {
 	return packs, first, later - first
 }
 
-// Has reports whether the object is on disk. All that it leads to is then there as well, but for damage.
+// Has reports whether the object is on disk. If it is, so is everything reachable from it, unless the cache is
+// damaged.
 func (s *Store) Has(hash plumbing.Hash) bool {
 	found := false
 	err := s.access(hash, func() error {
@@ -155,7 +157,7 @@ func (s *Store) Has(hash plumbing.Hash) bool {
 	return err == nil && found
 }
 
-// access runs read under the lock, and takes any failure for damage.
+// access runs read under the lock. Any failure counts as damage to the cache.
 func (s *Store) access(hash plumbing.Hash, read func() error) (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -165,17 +167,19 @@ func (s *Store) access(hash plumbing.Hash, read func() error) (err error) {
 		}
 		if err != nil {
 			s.damaged.Store(true)
-			s.reopen() // or a half-loaded index would pass for a whole one
+			// go-git keeps an index that it failed to load, and would later treat it as complete.
+			s.reopen()
 			err = fmt.Errorf("the Git cache is damaged, and the next fetch replaces it: object %s: %w", hash, err)
 		}
 	}()
 	return read()
 }
 
-// read returns an object that is known to belong here.
+// read returns the content of an object that should be in the store, so that its absence counts as damage.
 func (s *Store) read(kind plumbing.ObjectType, hash plumbing.Hash, limit int64) ([]byte, error) {
 	var data []byte
-	var refusal error // a sound object that we do not want is no damage
+	// An object that is too large or of the wrong kind is refused, but the cache is not damaged.
+	var refusal error
 	err := s.access(hash, func() error {
 		size, err := s.objects.EncodedObjectSize(hash)
 		if err != nil {

@@ -31,8 +31,8 @@ const (
 
 // timings are the same on every replica. Tests shorten them.
 type timings struct {
-	// lease is how long others wait for a silent leader, in whole seconds. It gives up after
-	// renewDeadline, which leaves it the difference to stop in.
+	// lease is how long the other replicas wait for a silent leader, in whole seconds. A leader that cannot renew
+	// gives up after renewDeadline, which is shorter, so it has the difference in which to stop.
 	lease, renewDeadline time.Duration
 	// retry is how often a follower looks, and renew how often the leader writes.
 	retry, renew time.Duration
@@ -77,8 +77,8 @@ func New(config *rest.Config, namespace, identity string, log *slog.Logger) (*Ho
 	return &Home{namespace: namespace, identity: identity, log: log, timings: defaultTimings, core: core, leases: leases}, nil
 }
 
-// unthrottled drops the client's rate limit, which could delay a renewal, and its timeout, which would
-// cut watches. Each user here paces and bounds its own requests.
+// unthrottled drops the client's rate limit, which could delay a renewal, and its timeout, which would cut watches
+// short. The code in this package paces its requests and sets their deadlines itself.
 func unthrottled(config *rest.Config) *rest.Config {
 	config = rest.CopyConfig(config)
 	config.QPS, config.RateLimiter, config.Timeout = -1, nil, 0

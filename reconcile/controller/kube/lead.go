@@ -20,13 +20,13 @@ const releaseTimeout = 2 * time.Second
 func (h *Home) Lead(ctx context.Context, term func(context.Context)) {
 	for ctx.Err() == nil {
 		h.campaign(ctx, term)
-		// Longer than a follower's wait, so that one of them gets the first try.
+		// This is longer than a follower waits between tries, so that another replica gets the first chance.
 		_ = delay.Sleep(ctx, 3*h.timings.retry)
 	}
 }
 
 func (h *Home) campaign(ctx context.Context, term func(context.Context)) {
-	// Renewals outlive ctx, so that a term that is slow to end is still the only one.
+	// The Lease is still renewed after ctx ends, so that no other replica leads while a slow term is stopping.
 	electing, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	lock := h.newLock(stop)
@@ -37,7 +37,7 @@ func (h *Home) campaign(ctx context.Context, term func(context.Context)) {
 		RenewDeadline: h.timings.renewDeadline,
 		RetryPeriod:   h.timings.retry,
 		Callbacks: leaderelection.LeaderCallbacks{
-			OnStartedLeading: func(held context.Context) { won <- held },
+			OnStartedLeading: func(leading context.Context) { won <- leading },
 			OnStoppedLeading: stop,
 		},
 	})
@@ -51,8 +51,8 @@ func (h *Home) campaign(ctx context.Context, term func(context.Context)) {
 		elector.Run(electing)
 	}()
 	select {
-	case held := <-won:
-		h.serve(ctx, held, term)
+	case leading := <-won:
+		h.serve(ctx, leading, term)
 	case <-ctx.Done():
 	case <-done:
 	}
@@ -61,28 +61,28 @@ func (h *Home) campaign(ctx context.Context, term func(context.Context)) {
 	lock.release(ctx)
 }
 
-// serve runs term until ctx or held ends.
-func (h *Home) serve(ctx, held context.Context, term func(context.Context)) {
-	if ctx.Err() != nil || held.Err() != nil {
+// serve runs term until ctx or leading ends.
+func (h *Home) serve(ctx, leading context.Context, term func(context.Context)) {
+	if ctx.Err() != nil || leading.Err() != nil {
 		return
 	}
 	serving, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(held, cancel)()
+	defer context.AfterFunc(leading, cancel)()
 	h.log.Info("became the leader", "identity", h.identity)
 	term(serving)
-	if held.Err() != nil {
+	if leading.Err() != nil {
 		h.log.Warn("lost the lease, and stopped leading", "identity", h.identity)
 	}
 }
 
-// Leader tells, from what Lead last saw, who holds a live Lease: "" if nobody does. The error says why
+// Leader tells, from what Lead last saw, who has a live Lease: "" if nobody does. The error says why
 // the Lease cannot be read or taken.
 func (h *Home) Leader() (identity string, err error) {
 	return h.view.leader(h.identity)
 }
 
-// Holder reads who holds an unexpired Lease now: "" if nobody does. Unlike the election, it trusts the
+// Holder reads who has an unexpired Lease now: "" if nobody does. Unlike the election, it trusts the
 // holder's clock.
 func (h *Home) Holder(ctx context.Context) (string, error) {
 	record, err := h.readLease(ctx)

@@ -11,15 +11,17 @@ import (
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 )
 
-// lock is the Lease for one campaign. It adds what the elector lacks: left to itself, that goes on
-// leading until its deadline although it has seen another holder, counts the deadline from the answer
-// and not from the request, waits for ever for an answer, and tells nobody why it fails.
+// lock is the Lease for one campaign. It mends four faults of client-go's elector, which by itself:
+//   - goes on leading until its deadline, although it has seen another holder;
+//   - counts that deadline from the answer to a renewal, and not from the request;
+//   - waits for an answer without a timeout;
+//   - does not say why it fails.
 type lock struct {
 	*resourcelock.LeaseLock
 	home *Home
 	// lose ends the campaign, and with it the term.
 	lose func()
-	// tried is set once a write has been sent, as even one that failed may have landed.
+	// tried is set once a write has been sent. Even a write that failed may have taken effect.
 	tried bool
 	// renewed is when the last successful write was sent, and expiry calls lose if no other follows.
 	renewed time.Time
@@ -61,7 +63,8 @@ func (l *lock) Create(ctx context.Context, record resourcelock.LeaderElectionRec
 
 func (l *lock) Update(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
 	if time.Since(l.renewed) < l.home.timings.renew {
-		return nil // the elector has one pace for looking and for renewing, which is needlessly fast for etcd
+		// The elector renews as often as a follower looks. That is needless load on etcd, so some are skipped.
+		return nil
 	}
 	return l.write(ctx, "update", l.LeaseLock.Update, record)
 }
@@ -87,7 +90,7 @@ func (l *lock) write(ctx context.Context, verb string,
 	} else {
 		l.expiry.Reset(time.Until(until))
 	}
-	l.home.view.held(l.Identity(), until)
+	l.home.view.renewedBy(l.Identity(), until)
 	return nil
 }
 
@@ -108,7 +111,8 @@ func (l *lock) release(ctx context.Context) {
 			record.HolderIdentity = ""
 			err = l.LeaseLock.Update(ctx, *record)
 		}
-		if lostRace(err) { // a renewal that was cut short has landed since
+		// A renewal that was cancelled may still have taken effect since the read.
+		if lostRace(err) {
 			continue
 		}
 		if err != nil && !apierrors.IsNotFound(err) && l.expiry != nil {
@@ -118,12 +122,13 @@ func (l *lock) release(ctx context.Context) {
 	}
 }
 
-// leaseView is what this replica knows of the Lease. It compares no clock but its own.
+// leaseView is what this replica knows of the Lease. It measures time by its own clock only, never by the
+// holder's.
 type leaseView struct {
 	mu      sync.Mutex
 	holder  string
 	renewed time.Time
-	// expires is when another's hold ends, and ownUntil when this replica's does.
+	// expires is when another replica's Lease runs out, and ownUntil when this replica must stop leading.
 	expires, ownUntil time.Time
 	// Reads and writes alternate, so a good read must not hide that every write fails.
 	readErr, writeErr error
@@ -166,7 +171,7 @@ func (v *leaseView) saw(record *resourcelock.LeaderElectionRecord, self string) 
 	}
 }
 
-func (v *leaseView) held(self string, until time.Time) {
+func (v *leaseView) renewedBy(self string, until time.Time) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	v.holder, v.ownUntil = self, until

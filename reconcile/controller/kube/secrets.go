@@ -16,7 +16,7 @@ import (
 
 // Secrets returns a reader of one key of a Secret, which is safe for concurrent use. It needs only the
 // right to get that Secret, and keeps each answer for five seconds. connect is called at first use, and
-// again until it has worked. No error holds a value.
+// again until it has worked. No error contains a value.
 func Secrets(connect func() (*rest.Config, error)) func(ctx context.Context, namespace, name, key string) (string, error) {
 	return (&secrets{connect: connect, keep: 5 * time.Second}).read
 }
@@ -75,7 +75,7 @@ func (s *secrets) read(ctx context.Context, namespace, name, key string) (string
 	return string(value), nil
 }
 
-// fetch returns a request that is recent or under way.
+// fetch returns the request for a Secret. It reuses one that is recent or still under way.
 func (s *secrets) fetch(ctx context.Context, id types.NamespacedName) (*secretFetch, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

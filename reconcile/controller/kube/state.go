@@ -46,8 +46,8 @@ func (s *State) Save(ctx context.Context, state []byte) error {
 	if deleted := s.seen != nil && apierrors.IsNotFound(err); !deleted && !lostRace(err) {
 		return err
 	}
-	// The order matters. A successor that saved before this read shows in the Lease, and one that saves
-	// after it makes the write conflict.
+	// The ConfigMap must be read before the Lease. If a new leader saved before this read, the Lease names it and
+	// we stop. If it saves after this read, our write gets a conflict.
 	current, err := s.read(ctx)
 	if err != nil {
 		return err
@@ -70,7 +70,7 @@ func (s *State) read(ctx context.Context) (*corev1.ConfigMap, error) {
 	return found, explain("get", "configmaps", s.home.namespace, stateName, err)
 }
 
-// replace writes the state if the ConfigMap is still old.
+// replace writes the state, provided that the ConfigMap has not changed since old was read.
 func (s *State) replace(ctx context.Context, old *corev1.ConfigMap, state []byte) error {
 	next := &corev1.ConfigMap{ObjectMeta: s.home.meta(stateName)}
 	if old != nil {

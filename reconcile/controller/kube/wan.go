@@ -13,7 +13,7 @@ import (
 	"github.com/zonegate/zonegate/render/wanip"
 )
 
-// wanReadTimeout leaves most of an ask's time for detection.
+// wanReadTimeout is short, so that a slow API server leaves the caller time to detect the address instead.
 const wanReadTimeout = 2 * time.Second
 
 // wanSlot is one family's part of the ConfigMap.
@@ -23,9 +23,9 @@ type wanSlot struct {
 	publishing          background
 }
 
-// CacheWAN returns detect with the ConfigMap zonegate-wan-ip behind it, for one term. The first ask for
-// a family takes the address there if it is younger than twice the interval. Any other ask detects, and
-// publishes in the background.
+// CacheWAN wraps detect, for one term, with a cache in the ConfigMap zonegate-wan-ip. The first call for an
+// IP family returns the cached address if that is younger than twice the interval. Every other call detects
+// the address, and writes it to the ConfigMap in the background.
 //
 // observe, which may be nil, hears of each read: "hit", "stale", "missing" or "error". detectedAt is
 // zero for the last two.

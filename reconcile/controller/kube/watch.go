@@ -36,8 +36,8 @@ func (h *Home) WakeLeader() {
 	})
 }
 
-// OnWake calls wake after any replica's WakeLeader, until ctx ends. It also does so at the start if
-// there has ever been one, as that may have come just before the watch was open.
+// OnWake calls wake after any replica's WakeLeader, until ctx ends. If WakeLeader has ever been called, it also
+// calls wake at the start, since that call may have come just before the watch was open.
 func (h *Home) OnWake(ctx context.Context, wake func()) {
 	var version string
 	see := func(m *corev1.ConfigMap) {

@@ -102,8 +102,9 @@ func checkSet(zone record.Name, set *record.Set) error {
 	return nil
 }
 
-// store keeps the proxy as it is unless the set says otherwise. A new set follows the other addresses
-// of its name, so that neither a change of type nor an added AAAA shows the origin.
+// store returns a set as Cloudflare would list it. A set that does not say whether it is proxied keeps its live
+// setting. A new set takes the setting of the other address records at its name. Otherwise a change of type, or an
+// added AAAA, would reveal the address of a server that was behind the proxy.
 func store(want record.Set, live []*record.Set) record.Set {
 	if want.Proxied == record.Unset && want.Type.IsAddress() {
 		if own := slices.IndexFunc(live, func(set *record.Set) bool { return set.Type == want.Type }); own >= 0 {
@@ -179,8 +180,8 @@ func refusedWith(err error, codes ...httpapi.Code) bool {
 	return httpapi.Status(err)/100 == 4 && httpapi.HasCode(err, codes...)
 }
 
-// sortAuth recognises a malformed token, which Cloudflare answers with 400.
-func sortAuth(err error) error {
+// classifyAuth recognises a malformed token, which Cloudflare answers with 400.
+func classifyAuth(err error) error {
 	if refusedWith(err, codeInvalidHeaders, codeInvalidAuthorization, codeNoAuthentication) {
 		return httpapi.WithKind(err, provider.ErrAuth)
 	}

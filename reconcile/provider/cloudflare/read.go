@@ -24,7 +24,7 @@ const (
 	maxListings = 4
 )
 
-// item is one record, which holds one value.
+// item is one record, which contains one value.
 type item struct {
 	ID   string `json:"id"`
 	Name string `json:"name"`
@@ -33,12 +33,12 @@ type item struct {
 	TTL     uint32 `json:"ttl"`
 	Proxied bool   `json:"proxied"`
 	Meta    struct {
-		// ReadOnly marks a record of another Cloudflare product, such as Workers or Email Routing.
+		// ReadOnly is true for a record of another Cloudflare product, such as Workers or Email Routing.
 		ReadOnly bool `json:"read_only"`
 	} `json:"meta"`
 }
 
-// listing holds records by their id.
+// listing contains records by their id.
 type listing map[string]item
 
 // tornError says why a listing's pages do not add up to a zone.
@@ -83,7 +83,7 @@ func (p *Provider) recordsPath(ctx context.Context, zone record.Name) (string, e
 		name, _ := record.ParseName(z.Name)
 		return name != zone || z.ID == ""
 	})
-	// Several accounts may hold one name, but only one of them serves it.
+	// Several accounts may have one name, but only one of them serves it.
 	if active := slices.DeleteFunc(slices.Clone(found), func(z listedZone) bool { return z.Status != "active" }); len(active) > 0 {
 		found = active
 	}
@@ -106,16 +106,16 @@ func get[Item any](ctx context.Context, api *httpapi.Client, path string, query 
 	})
 	switch count := answer.Info.TotalCount; {
 	case err != nil:
-		return nil, 0, sortAuth(err)
+		return nil, 0, classifyAuth(err)
 	case !answer.Success || count == nil || *count < 0 || *count > maxRecords:
 		return nil, 0, fmt.Errorf("%w: the listing reports no success or no usable total_count, so it may be incomplete", provider.ErrUnavailable)
 	}
 	return answer.Result, *answer.Info.TotalCount, nil
 }
 
-// listSettled lists one name, or the whole zone for "". It trusts several pages only when the next
-// listing names the same records: a deletion and a creation between two pages hide a third record and
-// leave every count right.
+// listSettled lists one name, or the whole zone for "". A listing of several pages is trusted only when the next
+// listing names the same records. If one record is deleted and another created between two pages, the pages shift
+// and a third record is missed, although every count is right.
 func (p *Provider) listSettled(ctx context.Context, path string, name record.Name) (listing, error) {
 	var previous listing
 	var torn tornError

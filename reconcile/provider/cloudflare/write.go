@@ -25,7 +25,7 @@ type batch struct {
 	Posts   []operation `json:"posts,omitempty"`
 }
 
-// operation holds only the fields that are to be set.
+// operation contains only the fields that are to be set.
 type operation struct {
 	ID   string      `json:"id,omitempty"`
 	Name record.Name `json:"name,omitempty"`
@@ -68,10 +68,11 @@ func (p *Provider) Write(ctx context.Context, zone record.Name, edits []provider
 	return err
 }
 
-// errLookFailed ends the retries of a write, as a look has had retries of its own.
+// errLookFailed stops Retry when the read before a write has failed. That read has had its own retries.
 var errLookFailed = errors.New("the look before the write failed")
 
-// look lists at least the edited names, for their records' ids and to see that they are as they were read.
+// look lists the edited names, or the whole zone if that is cheaper. Write needs the records' ids, and checks that
+// the sets are still as they were read.
 func (p *Provider) look(ctx context.Context, path string, edits []provider.Edit) (listing, error) {
 	names := map[record.Name]bool{}
 	for _, edit := range edits {
@@ -100,7 +101,7 @@ func (p *Provider) send(ctx context.Context, path string, b *batch) error {
 	case err == nil && !answer.Success:
 		return httpapi.Unconfirmed(errors.New("the answer reports no success"))
 	}
-	return sortAuth(err)
+	return classifyAuth(err)
 }
 
 // newBatch leaves out the sets that are already as wanted, so that an attempt whose answer was lost is

@@ -49,8 +49,9 @@ func (p *Provider) Read(ctx context.Context, zone record.Name) ([]record.Set, er
 	return listed.sets(zone), nil
 }
 
-// listSettled trusts a listing of several pages only when the next names the same sets: a deletion
-// and a creation between two pages hide a third set and leave every count right.
+// listSettled lists the zone. A listing of several pages is trusted only when the next listing names the same
+// sets. If one set is deleted and another created between two pages, the pages shift and a third set is missed,
+// although every count is right.
 func (p *Provider) listSettled(ctx context.Context, zone record.Name) (listing, error) {
 	var previous listing
 	var torn tornError

@@ -34,7 +34,7 @@ func (p *Provider) Write(ctx context.Context, zone record.Name, edits []provider
 	if err != nil {
 		return fmt.Errorf("%w: %w", provider.ErrRefused, err)
 	}
-	// A POST overwrites nothing, so the first attempt to create needs no look.
+	// A POST cannot overwrite a set, so the first attempt to create one need not read it first.
 	look := c.Before != nil
 	return p.api.Retry(ctx, func() error {
 		if look {
@@ -90,7 +90,7 @@ func (p *Provider) check(zone record.Name, edit provider.Edit) (change, error) {
 func (p *Provider) settled(ctx context.Context, c change) (bool, error) {
 	live, err := p.lookUp(ctx, c)
 	if err == nil && live == nil {
-		// A missing set and a missing zone are the same 404.
+		// Gandi gives the same 404 for a missing set and a missing zone. A second request tells them apart.
 		_, err = p.api.Once(ctx, httpapi.Request{Method: http.MethodGet, Path: "/domains/" + segment(c.zone)})
 	}
 	switch {

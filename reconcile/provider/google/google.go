@@ -28,7 +28,7 @@ const (
 
 // Options configures a Provider.
 type Options struct {
-	// Project is the id of the project that holds the zones.
+	// Project is the id of the project that contains the zones.
 	Project string
 	// Credentials is a service account key in JSON. If it is nil, Application Default Credentials are
 	// looked for on first use.

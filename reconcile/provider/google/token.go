@@ -52,7 +52,8 @@ func (t *tokens) get(ctx context.Context) (string, error) {
 	if last := t.last.Load(); last != nil && last.key == sum && last.token.Valid() {
 		return last.token.AccessToken, nil
 	}
-	// The library ignores a context's end, so a fetch that is given up runs on until its own timeout.
+	// The library does not stop when a context ends. A fetch that we stop waiting for runs on until its own
+	// timeout.
 	var token *oauth2.Token
 	done := make(chan error, 1)
 	go func() {

@@ -55,7 +55,7 @@ func (p *Provider) Write(ctx context.Context, zone record.Name, edits []provider
 	return p.await(ctx, path, made)
 }
 
-// stored spells a set as Cloud DNS holds it, which a deletion must repeat.
+// stored spells a set as Cloud DNS stores it, which a deletion must repeat.
 func (p *Provider) stored(ctx context.Context, path string, zone record.Name, set *record.Set) (rrset, error) {
 	if set.Stored != nil {
 		item := rrset{Name: set.Stored.Name, Type: string(set.Type), TTL: set.TTL, Values: set.Stored.Values}

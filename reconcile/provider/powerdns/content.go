@@ -13,8 +13,8 @@ import (
 	"github.com/zonegate/zonegate/zones/record"
 )
 
-// contents spells a set's values as PowerDNS would print them, which is the only way that it takes them.
-// The error reads on from the provider's name.
+// contents spells a set's values as PowerDNS would print them, which is the only way that it takes them. The error
+// is worded for provider.Limits.Rule.
 func contents(set *record.Set) ([]string, error) {
 	texts := set.ZoneText()
 	switch set.Type {

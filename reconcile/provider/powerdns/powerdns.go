@@ -89,7 +89,7 @@ func checkSet(_ record.Name, set *record.Set) error {
 		}
 		size += len(text) + 32
 	}
-	// JSON makes a byte six at most, so most sets need not be encoded to know that they fit.
+	// One byte takes at most six in JSON, so only a large set must be encoded to see whether it fits.
 	if size > maxBatch/8 && cost(provider.Edit{After: set}) > maxBatch {
 		return fmt.Errorf("takes a set of at most %d bytes as JSON", maxBatch)
 	}

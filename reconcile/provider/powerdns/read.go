@@ -13,7 +13,8 @@ import (
 	"github.com/zonegate/zonegate/zones/record"
 )
 
-// rrset is a set in the API. It has no comments, which is how a replacement keeps those that are there.
+// rrset is a set in the API. It has no field for comments, because PowerDNS keeps a set's comments when a
+// replacement leaves that field out.
 type rrset struct {
 	Name       string      `json:"name"`
 	Type       record.Type `json:"type"`
@@ -32,7 +33,7 @@ type liveZone struct {
 	sets      map[record.Key]record.Set
 }
 
-// Read implements provider.Reader. A set that holds a disabled record is Opaque.
+// Read implements provider.Reader. A set that contains a disabled record is Opaque.
 func (p *Provider) Read(ctx context.Context, zone record.Name) ([]record.Set, error) {
 	var live liveZone
 	err := p.api.Retry(ctx, func() (err error) {

@@ -22,7 +22,7 @@ var cases = []struct {
 	{"failure at each write", failureAtEachWrite},
 }
 
-// samples holds two values of each type, as a team would write them.
+// samples contains two values of each type, as a team would write them.
 var samples = map[record.Type][2]string{
 	record.A:     {"192.0.2.1", "192.0.2.2"},
 	record.AAAA:  {"2001:DB8:0:0:0:0:0:1", "2001:db8::2"},
@@ -46,7 +46,7 @@ var samples = map[record.Type][2]string{
 }
 
 func everyType(t *trial) {
-	// Some hosts check that these stand at a delegation or at a service's name.
+	// Some providers check that these stand at a delegation or at a service's name.
 	labels := map[record.Type]string{record.DS: "type-ns", record.SRV: "_sip._tcp", record.TLSA: "_443._tcp"}
 	var first, second, both []record.Set
 	for _, typ := range t.limits.Types {
@@ -62,10 +62,10 @@ func everyType(t *trial) {
 			label = "type-" + strings.ToLower(string(typ))
 		}
 		if typ == record.CAA && !t.takes(t.set(label, typ, values[0])) {
-			values[0] = strings.ReplaceAll(values[0], "; ", ";") // some hosts take no space there
+			values[0] = strings.ReplaceAll(values[0], "; ", ";") // some providers take no space there
 		}
 		if !t.takes(t.set(label, typ, values[0])) {
-			label = "@" // some hosts take ALIAS only there
+			label = "@" // some providers take ALIAS only there
 		}
 		first, second = append(first, t.set(label, typ, values[0])), append(second, t.set(label, typ, values[1]))
 		if typ.IsSingle() {

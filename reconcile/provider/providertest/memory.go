@@ -1,4 +1,4 @@
-// Package providertest holds the conformance suite that every provider passes, and a provider that
+// Package providertest has the conformance suite that every provider passes, and a provider that
 // lives in memory.
 package providertest
 
@@ -131,7 +131,7 @@ func checkBudget(batch provider.Batch, edits []provider.Edit) error {
 	return nil
 }
 
-// Put stores sets unchecked, as someone else at the host would. It creates the zone if need be.
+// Put stores sets unchecked, as someone else at the provider would. It creates the zone if need be.
 func (m *Memory) Put(zone record.Name, sets ...record.Set) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -142,7 +142,7 @@ func (m *Memory) Put(zone record.Name, sets ...record.Set) {
 	z.version++
 }
 
-// Delete removes sets, as someone else at the host would.
+// Delete removes sets, as someone else at the provider would.
 func (m *Memory) Delete(zone record.Name, keys ...record.Key) {
 	m.mu.Lock()
 	defer m.mu.Unlock()

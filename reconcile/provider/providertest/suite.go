@@ -18,16 +18,16 @@ type Harness struct {
 	Zone record.Name
 	// PutForeign creates a set without going through Provider. If it is nil, Provider.Write is used.
 	PutForeign func(set record.Set) error
-	// Check, if set, runs after each pass that converged, for checks that only this host can make.
+	// Check, if set, runs after each pass that converged, for checks that only this provider can make.
 	Check func(t *testing.T)
-	// MissingZone is a zone that the host does not have. If it is empty, that case is skipped.
+	// MissingZone is a zone that the provider does not have. If it is empty, that case is skipped.
 	MissingZone record.Name
-	// WrongCredential is the same host, reached with WrongSecret. If it is nil, that case is skipped.
+	// WrongCredential is the same provider, reached with WrongSecret. If it is nil, that case is skipped.
 	WrongCredential provider.Provider
 	WrongSecret     string
-	// AliasTargets, if set, are two targets for a host that takes ALIAS only to its own services.
+	// AliasTargets, if set, are two targets for a provider that takes ALIAS only to its own services.
 	AliasTargets [2]string
-	// SkipBulk skips the case with 1,001 sets, for a host that would take too long or charge for it.
+	// SkipBulk skips the case with 1,001 sets, for a provider that would take too long or charge for it.
 	SkipBulk bool
 }
 

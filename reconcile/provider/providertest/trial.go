@@ -27,7 +27,7 @@ type trial struct {
 	Harness
 	limits    provider.Limits
 	ownership string
-	// foreign holds the sets that every pass must leave as they are.
+	// foreign contains the sets that every pass must leave as they are.
 	foreign map[record.Key]record.Set
 }
 
@@ -185,7 +185,7 @@ teams:
 }
 
 // watched counts writes and checks their size. From write number failAt on, if that is not 0, the
-// host is out of reach; made says whether that one write still arrives.
+// provider is out of reach; made says whether that one write still arrives.
 type watched struct {
 	provider.Provider
 	t              *testing.T

@@ -73,7 +73,7 @@ func hostAndPort(server string) (string, error) {
 	return net.JoinHostPort(host, port), nil
 }
 
-// Limits implements provider.Reader. It holds the protocol's limits; a server may be set to have more.
+// Limits implements provider.Reader. These are the protocol's limits. A server may be configured with stricter ones.
 func (*Provider) Limits() provider.Limits {
 	return provider.Limits{
 		Types: provider.TypesExcept(record.ALIAS),

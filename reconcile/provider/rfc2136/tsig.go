@@ -12,14 +12,14 @@ import (
 	"github.com/miekg/dns"
 )
 
-// continuesChain reports whether a later message of a transfer is signed with HMAC-SHA256 as RFC 8945,
-// section 5.3.1 says. It is a short cut: dns.TsigVerify, which unpacks every record a second time to
-// find where the signature starts, judges all that this does not accept.
+// continuesChain reports whether a later message of a transfer is signed with HMAC-SHA256 as RFC 8945, section
+// 5.3.1 says. It exists for speed: dns.TsigVerify unpacks every record a second time to find where the signature
+// starts. A message that this function does not accept is passed on to dns.TsigVerify.
 func continuesChain(wire []byte, signature *dns.TSIG, key, priorMAC string, now time.Time) bool {
 	const headerLength, fixedFields, pointerLength = 12, 10, 2
 	secret, keyErr := base64.StdEncoding.DecodeString(key)
 	prior, priorErr := hex.DecodeString(priorMAC)
-	claimed, macErr := hex.DecodeString(signature.MAC)
+	given, macErr := hex.DecodeString(signature.MAC)
 	skew := now.Unix() - int64(signature.TimeSigned)
 	if errors.Join(keyErr, priorErr, macErr) != nil || signature.Algorithm != dns.HmacSHA256 || max(skew, -skew) > int64(signature.Fudge) {
 		return false
@@ -38,7 +38,7 @@ func continuesChain(wire []byte, signature *dns.TSIG, key, priorMAC string, now 
 		mac.Write(head)
 		mac.Write(wire[headerLength:end])
 		mac.Write(order.AppendUint64(nil, signature.TimeSigned<<16|uint64(signature.Fudge)))
-		if hmac.Equal(mac.Sum(nil), claimed) {
+		if hmac.Equal(mac.Sum(nil), given) {
 			return true
 		}
 	}

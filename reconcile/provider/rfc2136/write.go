@@ -40,7 +40,8 @@ func (p *Provider) Write(ctx context.Context, zone record.Name, edits []provider
 	return p.denied(ctx, zone, "update", reply)
 }
 
-// refused tells a bad record from a zone that takes no updates, by an update that changes nothing.
+// refused explains a refused update. It sends an update that changes nothing: if the server takes that, one of the
+// records was at fault, and otherwise the zone takes no updates from us.
 func (p *Provider) refused(ctx context.Context, zone record.Name, refusal *dns.Msg) error {
 	probe := new(dns.Msg).SetUpdate(zone.FQDN())
 	probe.Answer = []dns.RR{bare(zone, dns.TypeSOA, dns.ClassANY)}
@@ -61,7 +62,7 @@ func (p *Provider) refused(ctx context.Context, zone record.Name, refusal *dns.M
 	return p.errorf(provider.ErrRefused, "answered %s: %s; its log has the reason", rcode(refusal), hint)
 }
 
-// newUpdate builds the message. In an update, Answer holds the prerequisites and Ns the changes.
+// newUpdate builds the message. In an update, Answer contains the prerequisites and Ns the changes.
 func newUpdate(zone record.Name, edits []provider.Edit) (*dns.Msg, error) {
 	update := new(dns.Msg).SetUpdate(zone.FQDN())
 	room := messageRoom
@@ -111,9 +112,11 @@ func prerequisites(edit provider.Edit) ([]dns.RR, error) {
 	return before.RRs()
 }
 
-// clashGuards returns prerequisites against a CNAME meeting other data, in which case a server drops
-// the new set and reports success. Each creation has paid for one guard. A CNAME that takes the place
-// of other sets needs one for every other type, and gets those that fit in the spare room.
+// clashGuards returns prerequisites that keep a CNAME and other data from meeting at one name. Without them, a
+// server would drop the new set and still report success (RFC 2136, section 3.4.2.2).
+//
+// The cost of each creation includes one guard. A CNAME that replaces other sets needs one guard for every other
+// type, and gets as many as fit in the spare bytes.
 func clashGuards(edits []provider.Edit, spare int) []dns.RR {
 	deleted, vacated := map[record.Key]bool{}, map[record.Name]bool{}
 	var guards []dns.RR

@@ -67,7 +67,8 @@ func (s *keySource) get(ctx context.Context) (key aws.Credentials, region string
 	return key, chain.Region, err
 }
 
-// loadChain keeps only a success, so that mending the configuration needs no restart.
+// loadChain loads the SDK's credential chain. A failure is not remembered, so a mended configuration needs no
+// restart.
 func (s *keySource) loadChain(ctx context.Context) (*aws.Config, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

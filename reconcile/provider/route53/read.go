@@ -60,7 +60,7 @@ func (p *Provider) list(ctx context.Context, id string, only record.Name) ([]typ
 		if err != nil {
 			return nil, err
 		}
-		// MaxItems closes every page, so an answer without it is something else.
+		// MaxItems is the last element of every page, so an answer without it is cut short or is not a listing.
 		if out.MaxItems == nil {
 			return nil, fmt.Errorf("%w: the answer is not a whole page of record sets", provider.ErrUnavailable)
 		}
@@ -111,8 +111,9 @@ func fold(items []types.ResourceRecordSet) map[record.Key]record.Set {
 	return sets
 }
 
-// simple reports whether a set has no routing policy, health check or anything else that writing
-// it back would lose. It names the harmless fields, so that one added to the SDK counts too.
+// simple reports whether a set has no routing policy, health check or anything else that writing it back would
+// lose. It lists the harmless fields and not the others, so a field that the SDK gains later makes a set not
+// simple.
 func simple(item *types.ResourceRecordSet) bool {
 	rest := *item
 	rest.Name, rest.Type, rest.TTL, rest.ResourceRecords, rest.AliasTarget = nil, "", nil, nil, nil

@@ -29,7 +29,7 @@ const (
 	defaultRequestsPerMinute = 300
 	maxValues                = 400
 	maxValueLength           = 4000
-	// A batch holds 32,000 characters and 1,000 values. Charging each value at least 32 keeps to both.
+	// A batch contains 32,000 characters and 1,000 values. Charging each value at least 32 keeps to both.
 	batchBudget  = 32000
 	minValueCost = batchBudget / 1000
 )
@@ -62,7 +62,7 @@ type Provider struct {
 	client     *sdk.Client
 
 	mu sync.Mutex
-	// lastRead holds the hosted zone that each zone was last read from, which is where its edits belong.
+	// lastRead contains the hosted zone that each zone was last read from, which is where its edits belong.
 	lastRead map[record.Name]string
 }
 

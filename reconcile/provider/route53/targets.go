@@ -43,7 +43,7 @@ func lookUpTarget(target string) (id string, kind targetKind) {
 	return "", unknown
 }
 
-// balancerZones holds the load balancers' hosted zone ids by region. AWS publishes them at
+// balancerZones contains the load balancers' hosted zone ids by region. AWS publishes them at
 // https://docs.aws.amazon.com/general/latest/gr/elb.html.
 var balancerZones = map[string]struct{ application, network string }{
 	"af-south-1":     {"Z268VQBMOI5EKX", "Z203XCE67M25HM"},

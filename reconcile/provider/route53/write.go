@@ -63,7 +63,7 @@ func (p *Provider) zoneToWrite(ctx context.Context, zone record.Name) (string, e
 	return p.findZone(ctx, zone)
 }
 
-// stored returns a live set exactly as Route 53 holds it, which a deletion must repeat. An ALIAS
+// stored returns a live set exactly as Route 53 stores it, which a deletion must repeat. An ALIAS
 // carries no Stored and is always looked up, so that a twin added since the Read is not left behind.
 func (p *Provider) stored(ctx context.Context, id string, set *record.Set) ([]types.ResourceRecordSet, error) {
 	if set == nil {

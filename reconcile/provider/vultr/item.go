@@ -8,7 +8,7 @@ import (
 	"github.com/zonegate/zonegate/zones/record"
 )
 
-// item is one value as Vultr holds it.
+// item is one value as Vultr stores it.
 type item struct {
 	ID       string `json:"id"`
 	Type     string `json:"type"`

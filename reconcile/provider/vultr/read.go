@@ -41,7 +41,8 @@ const errChanging tornError = "the zone kept changing while it was listed"
 
 // Read implements provider.Reader.
 func (p *Provider) Read(ctx context.Context, zone record.Name) ([]record.Set, error) {
-	p.recent.Store(nil) // a Write must not know less than the plan did
+	// The listing that the last Write kept is now older than the plan's, so the next Write must not use it.
+	p.recent.Store(nil)
 	listed, err := p.listSettled(ctx, zone)
 	if err != nil {
 		return nil, err
@@ -55,8 +56,9 @@ func (p *Provider) Read(ctx context.Context, zone record.Name) ([]record.Set, er
 	return sets, nil
 }
 
-// listSettled trusts a listing of several pages only when the next holds the same ids: a deletion and
-// a creation between two pages hide a third record and leave every count right.
+// listSettled lists the zone. A listing of several pages is trusted only when the next listing has the same ids.
+// If one record is deleted and another created between two pages, the pages shift and a third record is missed,
+// although every count is right.
 func (p *Provider) listSettled(ctx context.Context, zone record.Name) (*listing, error) {
 	if !zone.Writable() {
 		return nil, fmt.Errorf("%w: %.80q is not a zone's name", provider.ErrUnavailable, zone)

@@ -26,7 +26,8 @@ func (p *Provider) Write(ctx context.Context, zone record.Name, edits []provider
 		return fmt.Errorf("%w: Vultr takes one record set at a time, not %d", provider.ErrRefused, len(edits))
 	}
 	edit := edits[0]
-	if edit.After != nil && edit.After.TTL == mixedTTL { // only an undo asks for it, and must not fail
+	// Only an undo asks for a mixed TTL. That cannot be written, and an undo must not fail.
+	if edit.After != nil && edit.After.TTL == mixedTTL {
 		edit.After = new(*edit.After)
 		edit.After.TTL = defaultTTL
 	}
@@ -55,8 +56,8 @@ func (p *Provider) Write(ctx context.Context, zone record.Name, edits []provider
 	return nil
 }
 
-// look lists the zone, since Vultr cannot be asked for one name. So that a run of writes does not list
-// it for each, the last listing serves again while its total and the edited records are unchanged.
+// look lists the zone, since Vultr cannot be asked for one name. To spare a run of writes a listing each, the last
+// listing is used again if the zone's record count and the edited records have not changed.
 func (p *Provider) look(ctx context.Context, zone record.Name, edit provider.Edit) (*listing, error) {
 	listed := p.recent.Swap(nil)
 	if listed == nil || listed.zone != zone || time.Since(listed.taken) > maxListingAge ||
@@ -91,7 +92,8 @@ func (l *listing) note(key record.Key, call step) {
 	l.items[key] = items
 }
 
-// undo takes back the calls that were made, if the failure promises that nothing has changed.
+// undo takes back the calls that were made before one failed. It does so only for ErrRefused and ErrStale, which
+// promise the caller that nothing has changed.
 func (p *Provider) undo(ctx context.Context, zone record.Name, made []step, failure error) error {
 	if !errors.Is(failure, provider.ErrRefused) && !errors.Is(failure, provider.ErrStale) {
 		return failure
@@ -146,8 +148,8 @@ func (p *Provider) send(ctx context.Context, zone record.Name, call step) error 
 	})
 }
 
-// create never repeats a POST that may have arrived, even if the zone does not show it: it could still
-// land, and leave the value there twice.
+// create never repeats a POST that may have arrived, even if the zone does not show its record. The first POST
+// could still take effect, and the value would then be there twice.
 func (p *Provider) create(ctx context.Context, zone record.Name, it *item) error {
 	body := it.fields()
 	body.Type = it.Type

@@ -19,7 +19,7 @@ import (
 
 const (
 	banner = "; Written by Zonegate. Records added by hand are kept; comments and layout are not.\n"
-	// noTTL marks records that are read before the file has given any TTL.
+	// noTTL is the TTL of records that are read before the file has given any TTL.
 	noTTL = math.MaxUint32
 )
 

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 )
 
-// replaceFile leaves either the old text or the new at path, whenever the machine stops. It follows
-// a symbolic link and keeps the file's permissions.
+// replaceFile replaces a file atomically: after a crash at any point, path has either the old text or the new. It
+// follows a symbolic link and keeps the file's permissions.
 func replaceFile(path string, text []byte) error {
 	mode := fs.FileMode(0o644)
 	if info, err := os.Stat(path); err == nil {

@@ -91,7 +91,7 @@ func (s *Server) operate(z *zone, verb string, raw json.RawMessage) (rec Record,
 	return rec, nil
 }
 
-// dataFields lists each structured type's fields; "#" marks a number.
+// dataFields lists each structured type's fields; "#" stands for a number.
 var dataFields = map[string]string{
 	"CAA":   "#flags tag value",
 	"DS":    "#key_tag #algorithm #digest_type digest",

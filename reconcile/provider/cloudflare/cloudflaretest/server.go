@@ -88,7 +88,7 @@ func NewServer(t testing.TB, zones ...string) *Server {
 	return s
 }
 
-// AddZone adds an empty zone, also beside one of the same name, as another account may hold.
+// AddZone adds an empty zone, also beside one of the same name, as another account may have.
 func (s *Server) AddZone(name, status string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

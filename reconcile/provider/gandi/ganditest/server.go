@@ -29,7 +29,7 @@ type Options struct {
 	Token string
 	// Zones exist from the start, empty.
 	Zones []string
-	// RequestsPerMinute, unless 0, is how many requests any minute may hold. The rest get a bare 429.
+	// RequestsPerMinute, unless 0, is how many requests any minute may contain. The rest get a bare 429.
 	RequestsPerMinute int
 	Quirks
 }

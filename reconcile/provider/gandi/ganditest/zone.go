@@ -23,7 +23,7 @@ var (
 	textByte    = regexp.MustCompile(`(?s)\\\d{3}|\\.|.`)
 )
 
-// zone holds sets by name and then type.
+// zone contains sets by name and then type.
 type zone map[string]map[string]Record
 
 func (z zone) put(record Record) {

@@ -1,6 +1,6 @@
 // Package httpapi is the JSON-over-HTTP client that providers share. It reads the credential on each
 // use, follows no redirect, bounds time and size, paces and retries requests, and returns errors that
-// wrap one of package provider's sentinels and hold no credential.
+// wrap one of package provider's sentinels and contain no credential.
 package httpapi
 
 import (
@@ -53,7 +53,7 @@ type Client struct {
 
 // New checks the options. It does no I/O.
 func New(options Options) (*Client, error) {
-	// The URL is never quoted, since it may hold a password.
+	// The URL is never quoted, since it may contain a password.
 	base, err := url.Parse(options.URL)
 	switch {
 	case err != nil || base.Hostname() == "" || base.Scheme != "http" && base.Scheme != "https":
@@ -98,12 +98,12 @@ type Request struct {
 	Body any
 	// Into, unless nil, receives the answer's JSON.
 	Into any
-	// Repeatable marks a write that does no harm when it is made twice.
+	// Repeatable is true for a write that does no harm when it is made twice.
 	Repeatable bool
 }
 
-// Do sends the request and returns the answer's header. It retries what may pass, except that a write
-// which may have been made is sent again only if it is Repeatable.
+// Do sends the request and returns the answer's header. It retries after a transient failure. A write that may
+// have been made is sent again only if it is Repeatable.
 func (c *Client) Do(ctx context.Context, request Request) (http.Header, error) {
 	var header http.Header
 	err := c.retry(ctx, request.Repeatable, func() (err error) {

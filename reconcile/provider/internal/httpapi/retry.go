@@ -66,7 +66,7 @@ type pacer struct {
 }
 
 // newPacer lets a third of a minute's requests go at once and spreads the rest, so that a small
-// change is quick and no minute holds more than perMinute.
+// change is quick and no minute contains more than perMinute.
 func newPacer(perMinute int) *pacer {
 	if perMinute == 0 {
 		return &pacer{limiter: rate.NewLimiter(rate.Inf, 0)}

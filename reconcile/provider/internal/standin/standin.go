@@ -1,4 +1,4 @@
-// Package standin holds what stand-ins for JSON APIs share: a loopback server whose requests a test can
+// Package standin has what stand-ins for JSON APIs share: a loopback server whose requests a test can
 // count and intercept.
 package standin
 

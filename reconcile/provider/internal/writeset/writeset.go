@@ -1,4 +1,4 @@
-// Package writeset enforces the contract of Provider.Write, for providers whose host does not.
+// Package writeset enforces the contract of Provider.Write, for providers whose service does not.
 package writeset
 
 import (
@@ -9,7 +9,7 @@ import (
 	"github.com/zonegate/zonegate/zones/record"
 )
 
-// Check refuses edits that are wrong whatever the zone holds.
+// Check refuses edits that are wrong whatever the zone contains.
 func Check(zone record.Name, limits *provider.Limits, edits []provider.Edit) error {
 	seen := make(map[record.Key]bool, len(edits))
 	for _, edit := range edits {

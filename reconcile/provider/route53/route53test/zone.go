@@ -105,7 +105,7 @@ var (
 	textStrings = regexp.MustCompile(`"((?:[ !#-\[\]-~]|\\[0-3][0-7]{2}|\\[^0-9])*)"(?: |$)`)
 	textEscape  = regexp.MustCompile(`\\([0-7]{3}|.)`)
 	knownTypes  = strings.Fields("A AAAA CAA CNAME DS HTTPS MX NAPTR NS PTR SOA SPF SRV SSHFP SVCB TLSA TXT")
-	// aliasZones holds the targets that the stand-in knows.
+	// aliasZones contains the targets that the stand-in knows.
 	aliasZones = map[string]string{
 		".us-east-1.elb.amazonaws.com.": "Z35SXDOTRQ7X7K",
 		".eu-west-1.elb.amazonaws.com.": "Z32O12XQLNTSW2",

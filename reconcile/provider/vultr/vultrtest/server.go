@@ -29,7 +29,7 @@ type Options struct {
 	Token string
 	// MaxPerPage caps a page, whatever is asked for. The default is 500.
 	MaxPerPage int
-	// Requests, unless 0, is how many requests any Window may hold. The rest get a 429.
+	// Requests, unless 0, is how many requests any Window may contain. The rest get a 429.
 	Requests int
 	Window   time.Duration
 	// Duplicates stores a value that is already there instead of answering 400.
