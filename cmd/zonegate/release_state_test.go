@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-// Each test here has an outcome that would be the opposite without one field of the released state.
+// For each field of the released state, a test here has an outcome that would be different without it.
 
 func wantNoText(t *testing.T, text string, parts ...string) {
 	t.Helper()
