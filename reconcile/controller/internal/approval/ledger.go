@@ -1,0 +1,217 @@
+// Package approval is the ledger of plan ids: which held changes each id stands for, and which ids are used up.
+//
+// A plan id is a hash of all of one team's held changes, over all its targets. When the files in force list
+// that id, the ledger issues a permit for exactly those changes. Each pass then makes its part of them. The
+// id is spent as soon as the first is made, so it cannot approve the same changes a second time. It is
+// forgotten once no file lists it, so that they can be approved again on purpose.
+package approval
+
+import (
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/zonegate/zonegate/reconcile"
+	"github.com/zonegate/zonegate/reconcile/controller/internal/state"
+	"github.com/zonegate/zonegate/zones"
+)
+
+// Ledger is safe for concurrent use. Recording a pass costs by the size of that pass. Only a team whose held
+// changes or approvals have changed has its plan id worked out again.
+type Ledger struct {
+	log *slog.Logger
+
+	mu     sync.Mutex
+	estate *zones.Estate
+	// restored is false until the saved ids are known. Until then nothing is approved, as any id may be spent.
+	restored bool
+	// spent has an entry for each id that has been acted on, which is true once the id is used up.
+	spent map[string]bool
+	// permits holds, by id, the approved changes that are still to be made. It is not saved: after a restart,
+	// an id that is not yet spent is matched again.
+	permits map[string]byTarget
+	held    heldChanges
+}
+
+// byTarget is a set of changes, grouped by their targets.
+type byTarget map[reconcile.Target]reconcile.Fingerprints
+
+func (b byTarget) planID() string {
+	all := reconcile.Fingerprints{}
+	for _, changes := range b {
+		maps.Copy(all, changes)
+	}
+	return all.PlanID()
+}
+
+// New returns an empty ledger.
+func New(log *slog.Logger) *Ledger {
+	return &Ledger{log: log, estate: &zones.Estate{}, spent: map[string]bool{}, permits: map[string]byTarget{}, held: newHeldChanges()}
+}
+
+// Follow takes the files that are now in force, and the zone of each of their targets. It returns the
+// targets at which an approval has released changes.
+func (l *Ledger) Follow(estate *zones.Estate, targets map[reconcile.Target]*zones.Zone) (released []reconcile.Target) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.estate = estate
+	l.held.follow(targets)
+	l.forgetUnlisted()
+	return l.issuePermits()
+}
+
+// Pass is what the ledger needs to know of a finished pass.
+type Pass struct {
+	// Zone is what was planned, and Approved is what the ledger had approved at that time.
+	Zone     *zones.Zone
+	Approved reconcile.Fingerprints
+	// Plan has the outcomes of the changes that were tried.
+	Plan *reconcile.Plan
+	// Held is reconcile.HeldByTeam of its changes.
+	Held map[string]reconcile.Fingerprints
+}
+
+// Record notes what a pass made and what it held. It returns the targets at which an approval has released changes.
+func (l *Ledger) Record(pass Pass) (released []reconcile.Target) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !pass.Plan.Unread {
+		l.spend(pass)
+	}
+	l.held.record(pass)
+	return l.issuePermits()
+}
+
+// Approved returns the changes that may be made at a target although they would be held.
+func (l *Ledger) Approved(target reconcile.Target) reconcile.Fingerprints {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	approved := reconcile.Fingerprints{}
+	for _, permit := range l.permits {
+		maps.Copy(approved, permit[target])
+	}
+	return approved
+}
+
+// HeldAt lists, sorted, the targets at which any of the teams has held changes.
+func (l *Ledger) HeldAt(teams map[string]bool) []reconcile.Target {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var targets []reconcile.Target
+	for team, held := range l.held.byTeam {
+		if teams[team] {
+			targets = slices.AppendSeq(targets, maps.Keys(held))
+		}
+	}
+	slices.SortFunc(targets, reconcile.Target.Compare)
+	return slices.Compact(targets)
+}
+
+// spend cuts each permit that the pass used down to the changes that are still planned and not yet made.
+func (l *Ledger) spend(pass Pass) {
+	if len(pass.Approved) == 0 {
+		return
+	}
+	unmade := reconcile.Fingerprints{}
+	for i := range pass.Plan.Changes {
+		if change := &pass.Plan.Changes[i]; change.Approved && change.Outcome != reconcile.Applied {
+			unmade[change.Fingerprint()] = true
+		}
+	}
+	for id, permit := range l.permits {
+		changes := permit[pass.Plan.Target]
+		left := maps.Clone(changes)
+		maps.DeleteFunc(left, func(change string, _ bool) bool { return pass.Approved[change] && !unmade[change] })
+		if len(left) == len(changes) {
+			continue
+		}
+		l.spent[id] = true
+		permit[pass.Plan.Target] = left
+		if len(left) == 0 {
+			delete(permit, pass.Plan.Target)
+		}
+		if len(permit) == 0 {
+			delete(l.permits, id)
+		}
+	}
+}
+
+// issuePermits approves the held changes of each team whose plan id is listed and not spent.
+func (l *Ledger) issuePermits() (released []reconcile.Target) {
+	if !l.restored {
+		return nil
+	}
+	for _, team := range l.held.takeChanged() {
+		held := l.held.byTeam[team]
+		if !listsAny(l.estate, team) {
+			continue
+		}
+		id := held.planID()
+		if !releases(l.estate, l.spent, team, id) || l.permits[id] != nil {
+			continue
+		}
+		l.spent[id], l.permits[id] = false, maps.Clone(held)
+		released = slices.AppendSeq(released, maps.Keys(held))
+		l.log.Info("plan approved", "team", team, "plan", id)
+	}
+	if l.held.complete() {
+		// An id that was begun before a restart, and matches nothing now, has been used.
+		for id := range l.spent {
+			l.spent[id] = l.spent[id] || l.permits[id] == nil
+		}
+	}
+	return released
+}
+
+func listsAny(estate *zones.Estate, team string) bool {
+	files := estate.Teams[team]
+	return len(estate.Policy.Approve) > 0 || files != nil && len(files.Approve) > 0
+}
+
+// forgetUnlisted withdraws the permits of the ids that no file lists. It forgets those ids too, unless a
+// file that could not be read whole may still list them.
+func (l *Ledger) forgetUnlisted() {
+	if l.estate.Policy == nil {
+		return
+	}
+	listed, whole := map[string]bool{}, true
+	for _, id := range l.estate.Policy.Approve {
+		listed[id] = true
+	}
+	for _, team := range l.estate.Teams {
+		whole = whole && !team.Partial
+		for _, id := range team.Approve {
+			listed[id] = true
+		}
+	}
+	maps.DeleteFunc(l.permits, func(id string, _ byTarget) bool { return !listed[id] })
+	maps.DeleteFunc(l.spent, func(id string, _ bool) bool { return !listed[id] && whole })
+}
+
+// Capture implements state.Section.
+func (l *Ledger) Capture(s *state.State) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, id := range slices.Sorted(maps.Keys(l.spent)) {
+		if l.spent[id] {
+			s.Spent = append(s.Spent, id)
+		} else {
+			s.Begun = append(s.Begun, id)
+		}
+	}
+}
+
+// Restore implements state.Section. The permits follow with the next pass.
+func (l *Ledger) Restore(s state.State) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.restored = true
+	for _, id := range s.Begun {
+		l.spent[id] = false
+	}
+	for _, id := range s.Spent {
+		l.spent[id] = true
+	}
+	l.forgetUnlisted()
+}
