@@ -1,0 +1,116 @@
+package syncer
+
+import (
+	"context"
+	"time"
+
+	"github.com/zonegate/zonegate/reconcile"
+	"github.com/zonegate/zonegate/reconcile/controller/internal/approval"
+	"github.com/zonegate/zonegate/reconcile/controller/internal/faults"
+	"github.com/zonegate/zonegate/zones"
+)
+
+// Result is what the last pass of a target left. All that it points to is never modified.
+type Result struct {
+	// Planned is the zone that the pass planned, and Plan is what was left to do. Both are nil before the first pass.
+	Planned *zones.Zone
+	Plan    *reconcile.Plan
+	// Listing is nil if the zone is not known, and ReadErr then says why, if a read has failed.
+	Listing *Listing
+	ReadErr error
+	// Generation rises whenever the same files and sources could give another plan.
+	Generation int
+}
+
+// Outcome says what one pass did.
+type Outcome struct {
+	reconcile.Target
+	// Plan has the outcome of each change that was tried, and Before is what the pass before had left.
+	Plan, Before *reconcile.Plan
+	// Current is false if a newer commit has changed the zone since the pass planned it.
+	Current bool
+	// Failed is true if the pass is going to be retried, and Again if another was asked for meanwhile.
+	Failed, Again bool
+	// Released lists the targets at which an approval has now released held changes.
+	Released []reconcile.Target
+}
+
+// publish makes the pass's result the target's, schedules its next pass, and tells the other parts.
+func (p *pass) publish(ctx context.Context) {
+	s, t := p.syncer, p.target
+	if p.inputs.dropped {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.end(t)
+		return
+	}
+	if p.didRead && !p.planned.Unread {
+		t.retries.forget(p.planned, time.Now(), 2*s.options.Resync)
+	}
+	result := Result{Planned: p.inputs.step.Zone, Plan: withoutApplied(p.planned), Listing: p.listing, ReadErr: p.readErr}
+	held := reconcile.HeldByTeam(p.planned.Changes)
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	defer s.end(t)
+	before := t.last
+	result.Generation = before.Generation
+	if result.differsFrom(before) {
+		result.Generation++
+	}
+	t.last = result
+	s.remember(t, p.memory)
+	p.schedule()
+	released := s.options.Ledger.Record(approval.Pass{Zone: result.Planned, Approved: p.inputs.step.Approved, Plan: p.planned, Held: held})
+	if ctx.Err() != nil {
+		return // an interrupted pass is no result to tell anyone of
+	}
+
+	outcome := Outcome{
+		Target:   t.Target,
+		Plan:     p.planned,
+		Before:   before.Plan,
+		Current:  result.Planned == t.zone,
+		Failed:   p.failed,
+		Again:    t.request == reread,
+		Released: released,
+	}
+	if outcome.Before == nil {
+		outcome.Before = &reconcile.Plan{}
+	}
+	s.askAll(released, reread)
+	faults.LogNew(s.options.Log, outcome.Before.Problems, outcome.Plan.Problems)
+	s.options.OnPass(outcome)
+}
+
+// schedule sets when the target is next due: at its resync, at its retry, or when a grace period ends.
+func (p *pass) schedule() {
+	s, t := p.syncer, p.target
+	if p.didRead {
+		s.scheduleRead(t, p.failed)
+	}
+	if p.didRead && !p.failed {
+		s.options.Metrics.Synced()
+	}
+	for _, key := range p.planned.Lingering {
+		if expiry := p.memory.Vanished[key].Add(s.options.DeleteAfter); expiry.Before(t.due) {
+			t.due = expiry
+		}
+	}
+}
+
+func (r Result) differsFrom(before Result) bool {
+	graceChanged := before.Plan != nil && len(before.Plan.Lingering) != len(r.Plan.Lingering)
+	return r.Listing != before.Listing || (r.ReadErr == nil) != (before.ReadErr == nil) || graceChanged
+}
+
+func withoutApplied(plan *reconcile.Plan) *reconcile.Plan {
+	rest := *plan
+	rest.Changes = nil
+	for _, change := range plan.Changes {
+		if change.Outcome != reconcile.Applied {
+			rest.Changes = append(rest.Changes, change)
+		}
+	}
+	return &rest
+}

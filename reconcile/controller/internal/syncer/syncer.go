@@ -1,0 +1,237 @@
+// Package syncer keeps each target, which is one zone at one provider, equal to the commit in force. It is
+// the only part of the controller that writes DNS, and it owns the zones' listings, which the others share.
+//
+// A target gets a pass when a commit changes its zone, when a source that it reads changes, when an approval
+// releases its changes, and at each resync. pass.go shows a whole pass; queue.go decides when one runs.
+package syncer
+
+import (
+	"context"
+	"log/slog"
+	"maps"
+	"sync"
+	"time"
+
+	"github.com/zonegate/zonegate/gitsync"
+	"github.com/zonegate/zonegate/reconcile"
+	"github.com/zonegate/zonegate/reconcile/controller/internal/approval"
+	"github.com/zonegate/zonegate/reconcile/controller/internal/branch"
+	"github.com/zonegate/zonegate/reconcile/controller/internal/state"
+	"github.com/zonegate/zonegate/reconcile/provider"
+	"github.com/zonegate/zonegate/render"
+	"github.com/zonegate/zonegate/report"
+	"github.com/zonegate/zonegate/report/metrics"
+	"github.com/zonegate/zonegate/zones"
+)
+
+// Options configures a Syncer. Every field is required.
+type Options struct {
+	Owner               string
+	Providers           map[string]provider.Provider
+	Resync, DeleteAfter time.Duration
+	// Sources returns the current snapshot.
+	Sources func() render.Sources
+	Ledger  *approval.Ledger
+	// Save saves the controller's state.
+	Save func(context.Context)
+
+	// OnMove and OnPass are called in the order in which things happened, with the Syncer's lock held. They
+	// must not block or call the Syncer.
+	OnMove func(Move)
+	OnPass func(Outcome)
+	// OnApply is told of each pass that wrote, with the changes that it tried. It must not block.
+	OnApply func(report.Apply, []reconcile.Change)
+
+	Redact  func(string) string
+	Metrics *metrics.Metrics
+	Log     *slog.Logger
+}
+
+// Syncer is safe for concurrent use.
+type Syncer struct {
+	options Options
+	clients map[string]*client
+
+	// mu guards all that follows, and the targets. It is never held across I/O.
+	mu       sync.Mutex
+	revision branch.Revision
+	sources  render.Sources
+	targets  map[reconcile.Target]*target
+	// memories holds what each target's last plan put off. Before the first commit is in force, it holds what was saved.
+	memories map[reconcile.Target]reconcile.Memory
+	// restored is false until the saved memories are known.
+	restored bool
+	// queues is nil except during Run and Drain.
+	queues *queues
+}
+
+// target is the Syncer's record of one zone at one provider.
+type target struct {
+	reconcile.Target
+	// zone is as the commit in force has it, and needs lists the sources that it reads. zone is nil if the policy
+	// has dropped the target, which is then kept only until its running pass has ended.
+	zone  *zones.Zone
+	needs *render.Needs
+
+	// request is the pass that has been asked for and has not begun. due is when the next resync or retry is.
+	request request
+	due     time.Time
+	running bool
+	// failures counts the failed passes in a row.
+	failures int
+
+	last Result
+	// retries belongs to the running pass.
+	retries retries
+}
+
+// New returns a syncer with no targets.
+func New(options Options) *Syncer {
+	s := &Syncer{
+		options:  options,
+		clients:  map[string]*client{},
+		revision: branch.Revision{InForce: branch.None},
+		targets:  map[reconcile.Target]*target{},
+		memories: map[reconcile.Target]reconcile.Memory{},
+	}
+	for name, p := range options.Providers {
+		s.clients[name] = &client{name: name, provider: p, metrics: options.Metrics, redact: options.Redact}
+	}
+	return s
+}
+
+// Move says that the Syncer has begun to work from another commit.
+type Move struct {
+	Commit gitsync.Hash
+	// First is true for the first commit of this process.
+	First bool
+	// Changed lists the targets whose zones it changes or, if First, all of them.
+	Changed []reconcile.Target
+	// Released lists the targets at which it approves held changes.
+	Released []reconcile.Target
+	// Dropped lists the targets that it no longer has. They are left as they are.
+	Dropped []reconcile.Target
+}
+
+// Follow makes a revision's commit in force the one to work from, and asks for a pass on each target that it changes.
+func (s *Syncer) Follow(revision branch.Revision) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	move := Move{Commit: revision.InForce.Commit, First: s.revision.InForce == branch.None}
+	s.revision = revision
+	inForce := s.targetsOf(revision.InForce.Estate)
+
+	for id, t := range s.targets {
+		if inForce[id] == nil && t.zone != nil {
+			move.Dropped = append(move.Dropped, id)
+			s.drop(t)
+		}
+	}
+	maps.DeleteFunc(s.memories, func(id reconcile.Target, _ reconcile.Memory) bool { return inForce[id] == nil })
+
+	for id, zone := range inForce {
+		before := revision.Previous.Estate.Zones[id.Zone]
+		t := s.targets[id]
+		if t == nil {
+			t = s.add(id, before)
+		}
+		t.zone, t.needs = zone, revision.Needs.ByZone[id.Zone]
+		if zone != before || move.First {
+			move.Changed = append(move.Changed, id)
+		}
+		// When no previous commit is known, every zone is new, and they are all read at the pace of a resync.
+		if zone != before && revision.Previous != branch.None {
+			s.ask(t, reread)
+		}
+	}
+
+	move.Released = s.options.Ledger.Follow(revision.InForce.Estate, inForce)
+	s.askAll(move.Released, reread)
+	s.options.OnMove(move)
+}
+
+// targetsOf returns the zone of each target that has a provider, and a team that is not Disabled.
+func (s *Syncer) targetsOf(estate *zones.Estate) map[reconcile.Target]*zones.Zone {
+	targets := make(map[reconcile.Target]*zones.Zone, len(estate.Zones))
+	for name, zone := range estate.Zones {
+		for _, provider := range zone.Providers {
+			if s.clients[provider] != nil && !zone.Disabled() {
+				targets[reconcile.Target{Zone: name, Provider: provider}] = zone
+			}
+		}
+	}
+	return targets
+}
+
+// add starts on a target, which is due at once. before is its zone in the previous commit, or nil.
+func (s *Syncer) add(id reconcile.Target, before *zones.Zone) *target {
+	t := &target{Target: id}
+	s.targets[id] = t
+	memory := s.memories[id]
+	memory.Zone = before
+	s.memories[id] = memory
+	s.enqueue(t)
+	return t
+}
+
+func (s *Syncer) drop(t *target) {
+	t.zone = nil
+	if !t.running {
+		delete(s.targets, t.Target)
+	}
+}
+
+// SourcesChanged takes a new snapshot, and asks for a pass on each target that reads something that has changed.
+func (s *Syncer) SourcesChanged() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	before := s.sources
+	s.sources = s.options.Sources()
+	for _, t := range s.targets {
+		if t.needs.Differ(before, s.sources) {
+			s.ask(t, replan)
+		}
+	}
+}
+
+// memoryOf returns what a plan of the target starts from.
+func (s *Syncer) memoryOf(id reconcile.Target) reconcile.Memory {
+	memory := s.memories[id]
+	memory.Incomplete = !s.restored
+	return memory
+}
+
+// remember keeps what a plan put off.
+func (s *Syncer) remember(t *target, memory reconcile.Memory) {
+	if t.zone == nil {
+		return
+	}
+	if memory.Incomplete && s.restored {
+		memory = memory.Join(s.memories[t.Target]) // the saved state was read during the pass
+	}
+	if !memory.Equal(s.memoryOf(t.Target)) {
+		t.last.Generation++
+	}
+	s.memories[t.Target] = memory
+}
+
+// Capture implements state.Section.
+func (s *Syncer) Capture(saved *state.State) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	saved.Memories = maps.Clone(s.memories)
+}
+
+// Restore implements state.Section.
+func (s *Syncer) Restore(saved state.State) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.restored = true
+	for id, memory := range saved.Memories {
+		s.memories[id] = s.memories[id].Join(memory)
+	}
+	for _, t := range s.targets {
+		t.last.Generation++
+		s.ask(t, replan)
+	}
+}
