@@ -45,9 +45,12 @@ func UnreadPlan(desired *render.Desired, limits provider.Limits, err error) *Pla
 		p.withinLimits(&want)
 	}
 	p.plan.Unread = true
-	p.plan.Problems = append(p.plan.Problems, p.plan.failure("read", err))
+	p.plan.Problems = append(p.plan.Problems, p.plan.ReadFailure(err))
 	return p.plan
 }
+
+// ReadFailure is the problem that a plan has when its zone could not be read.
+func (t Target) ReadFailure(err error) record.Problem { return t.failure("read", err) }
 
 // failure describes a provider's error that concerns the whole zone.
 func (t Target) failure(verb string, err error) record.Problem {

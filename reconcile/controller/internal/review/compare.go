@@ -1,0 +1,164 @@
+package review
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/zonegate/zonegate/reconcile"
+	"github.com/zonegate/zonegate/reconcile/controller/internal/branch"
+	"github.com/zonegate/zonegate/zones"
+	"github.com/zonegate/zonegate/zones/codeowners"
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+// outlook is what the passes would do if one version of the files were in force.
+type outlook struct {
+	reconcile.Summary
+	// unread holds the problems, among the Summary's, that say that a zone could not be read.
+	unread []record.Problem
+}
+
+func (o outlook) isUnread(problem record.Problem) bool { return slices.Contains(o.unread, problem) }
+
+// outlookOf plans one version of the files over the job's targets.
+func (j *job) outlookOf(version *branch.Version) outlook {
+	options, estate := &j.planner.options, version.Estate
+	var o outlook
+	var plans []*reconcile.Plan
+	for _, view := range j.views {
+		zone := estate.Zones[view.Target.Zone]
+		if zone == nil || !slices.Contains(zone.Providers, view.Provider) {
+			continue
+		}
+		limits, _ := options.Targets.Limits(view.Provider)
+		in := reconcile.StepInput{
+			Owner:       options.Owner,
+			Zone:        zone,
+			Sources:     j.inputs.sources,
+			Provider:    view.Provider,
+			Limits:      limits,
+			ReadErr:     view.ReadErr,
+			Memory:      view.Memory,
+			Now:         time.Now(),
+			DeleteAfter: options.DeleteAfter,
+		}
+		in.Memory.Zone = j.base.InForce.Estate.Zones[zone.Name]
+		if view.ReadErr == nil {
+			in.Live = view.Listing.Sets
+		}
+		plan, _ := reconcile.Step(in)
+		plans = append(plans, plan)
+		if plan.Unread {
+			o.unread = append(o.unread, plan.ReadFailure(view.ReadErr))
+		}
+	}
+	spent := options.Approvals.Spent()
+	plans = spent.Release(estate, plans)
+	problems := spent.Problems(estate, plans)
+	if estate.Policy != nil {
+		problems = append(problems, estate.Policy.CheckProviders(options.Providers)...)
+	}
+	o.Summary = reconcile.Summarize(estate, plans, problems...)
+	return o
+}
+
+// comparePlans sorts the changes and problems after the merge by their cause.
+func (j *job) comparePlans() {
+	inForce := j.outlookOf(j.base.InForce)
+	atTip := inForce
+	if j.base.Tip != j.base.InForce {
+		atTip = j.outlookOf(j.base.Tip)
+	}
+	merged := j.outlookOf(j.merged)
+
+	r := &j.result
+	var brought []reconcile.Change
+	r.Pending, brought = splitChanges(merged.Changes, inForce.Changes)
+	r.Along, r.Changes = splitChanges(brought, atTip.Changes)
+	for _, team := range merged.Teams {
+		if team.Held > 0 && slices.ContainsFunc(brought, func(change reconcile.Change) bool { return change.Team == team.Name }) {
+			r.Held = append(r.Held, team)
+		}
+	}
+	r.Unread = record.SortProblems(merged.unread)
+	r.Existing, r.Problems = splitProblems(merged.Problems, atTip.Problems)
+	r.Existing = slices.DeleteFunc(r.Existing, func(problem record.Problem) bool { return merged.isUnread(problem) || !j.concerns(problem) })
+	j.addWarnings(atTip.Changes, merged.Changes)
+}
+
+// compareFiles is the review of a fork: it uses the files and the providers' fixed limits, and nothing live.
+func (j *job) compareFiles() {
+	for i := range j.views {
+		j.views[i].ReadErr = errors.New("not read for a fork")
+	}
+	problemsOf := func(version *branch.Version) []record.Problem {
+		o := j.outlookOf(version)
+		return slices.DeleteFunc(o.Problems, func(problem record.Problem) bool {
+			return o.isUnread(problem) || problem.Code == record.CodeSourceUnknown
+		})
+	}
+	r := &j.result
+	r.Existing, r.Problems = splitProblems(problemsOf(j.merged), problemsOf(j.base.Tip))
+	r.Existing = slices.DeleteFunc(r.Existing, func(problem record.Problem) bool { return !j.concerns(problem) })
+	j.addWarnings(nil, nil)
+	for name, versions := range j.inputs.zones {
+		r.Along = append(r.Along, reconcile.CompareFiles(versions.inForce, versions.tip)...)
+		r.Changes = append(r.Changes, reconcile.CompareFiles(versions.tip, j.merged.Estate.Zones[name])...)
+	}
+	reconcile.SortChanges(r.Along)
+	reconcile.SortChanges(r.Changes)
+}
+
+// checkCodeOwners adds the warnings about CODEOWNERS. One that is pressing earns the pull request a comment.
+func (j *job) checkCodeOwners() {
+	of := func(v *branch.Version) codeowners.Version {
+		return codeowners.Version{File: zones.File(v.CodeOwners), Estate: v.Estate}
+	}
+	pressing, rest := codeowners.Review(j.base.InForce.Estate.Policy, of(j.base.Tip), of(j.merged), j.touched)
+	j.result.Problems = record.SortProblems(append(j.result.Problems, pressing...))
+	j.result.Existing = append(j.result.Existing, rest...)
+	j.concernsDNS = j.concernsDNS || len(pressing) > 0
+}
+
+// concerns reports whether an old problem is near enough to the pull request to be worth a mention.
+func (j *job) concerns(problem record.Problem) bool {
+	_, planned := j.inputs.zones[problem.Zone]
+	return planned || slices.Contains(j.touched, problem.File) || j.merged.Estate.Policy == nil
+}
+
+// splitChanges parts changes into those that the base has too, held or not alike, and the new ones.
+func splitChanges(changes, base []reconcile.Change) (old, added []reconcile.Change) {
+	if len(base) == 0 {
+		return nil, changes
+	}
+	heldInBase := make(map[string]bool, len(base))
+	for i := range base {
+		heldInBase[base[i].Fingerprint()] = base[i].Hold != ""
+	}
+	for _, change := range changes {
+		if held, ok := heldInBase[change.Fingerprint()]; ok && held == (change.Hold != "") {
+			old = append(old, change)
+		} else {
+			added = append(added, change)
+		}
+	}
+	return old, added
+}
+
+// splitProblems parts problems into those that the base has too, on whatever line, and the new ones.
+func splitProblems(problems, base []record.Problem) (old, added []record.Problem) {
+	counts := make(map[record.Problem]int, len(base))
+	for _, problem := range base {
+		counts[problem.Identity()]++
+	}
+	for _, problem := range problems {
+		if identity := problem.Identity(); counts[identity] > 0 {
+			counts[identity]--
+			old = append(old, problem)
+		} else {
+			added = append(added, problem)
+		}
+	}
+	return old, added
+}

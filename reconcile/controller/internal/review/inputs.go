@@ -1,0 +1,132 @@
+package review
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/zonegate/zonegate/gitsync"
+	"github.com/zonegate/zonegate/reconcile"
+	"github.com/zonegate/zonegate/reconcile/controller/internal/branch"
+	"github.com/zonegate/zonegate/render"
+	"github.com/zonegate/zonegate/zones"
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+// base is the revision that pull requests are planned on. It also knows the tip's last move, which is worked
+// out once for all of them.
+type base struct {
+	branch.Revision
+	previousTip gitsync.Hash
+	// moved holds only the zones that differ from those of previousTip.
+	moved *zones.Estate
+}
+
+func (b base) moveTo(revision branch.Revision) base {
+	if revision.Tip != b.Tip {
+		moved := maps.Clone(revision.Tip.Estate.Zones)
+		maps.DeleteFunc(moved, func(name record.Name, zone *zones.Zone) bool { return b.Tip.Estate.Zones[name] == zone })
+		b.previousTip, b.moved = b.Tip.Commit, &zones.Estate{Zones: moved}
+	}
+	b.Revision = revision
+	b.Previous = nil // it is not needed here, and need not be kept in memory
+	return b
+}
+
+// changedSince returns an estate with at least the zones that have changed since an earlier tip.
+func (b base) changedSince(tip gitsync.Hash) *zones.Estate {
+	switch tip {
+	case b.Tip.Commit:
+		return &zones.Estate{}
+	case b.previousTip:
+		return b.moved
+	}
+	return b.Tip.Estate
+}
+
+// planInputs is all that a pull request's plan depended on, so that it is made again only when it can differ.
+type planInputs struct {
+	subject subject
+	// tip is the commit that it was merged onto, and content is a digest of the files that it changes there.
+	tip     gitsync.Hash
+	content [sha256.Size]byte
+
+	shared sharedInputs
+	// zones holds each zone that was planned.
+	zones map[record.Name]zoneVersions
+	// neighbours change only with the tip, so they are compared when it has moved.
+	neighbours neighbours
+	// generations holds the syncer's generation of each target that was planned or consulted.
+	generations map[reconcile.Target]int
+	// teams holds the teams whose plan ids count, and heldAt the targets at which they had held changes.
+	teams  map[string]bool
+	heldAt []reconcile.Target
+	// needs lists the sources that the planned zones read, and sources is what those said.
+	needs   render.Needs
+	sources render.Sources
+	// expires is set if the plan read something that no pass keeps an eye on.
+	expires time.Time
+}
+
+// zoneVersions is one zone as the commit in force and the tip have it.
+type zoneVersions struct{ inForce, tip *zones.Zone }
+
+func (b base) versionsOf(name record.Name) zoneVersions {
+	return zoneVersions{inForce: b.InForce.Estate.Zones[name], tip: b.Tip.Estate.Zones[name]}
+}
+
+// sharedInputs is what the plan of every pull request depends on, whichever zones it changes.
+type sharedInputs struct {
+	policyInForce, policyAtTip *zones.Policy
+	codeOwners                 gitsync.File
+	unreviewed                 []gitsync.Commit
+}
+
+func (b base) sharedInputs() sharedInputs {
+	return sharedInputs{
+		policyInForce: b.InForce.Estate.Policy,
+		policyAtTip:   b.Tip.Estate.Policy,
+		codeOwners:    b.Tip.CodeOwners,
+		unreviewed:    b.Unreviewed,
+	}
+}
+
+func (s sharedInputs) equal(other sharedInputs) bool {
+	return s.policyInForce == other.policyInForce && s.policyAtTip == other.policyAtTip &&
+		s.codeOwners.Path == other.codeOwners.Path && bytes.Equal(s.codeOwners.Data, other.codeOwners.Data) &&
+		slices.Equal(s.unreviewed, other.unreviewed)
+}
+
+// unchanged reports whether all is as the plan found it, leaving aside the pull request's own files and its neighbours.
+func (in *planInputs) unchanged(b base, options *Options) bool {
+	expired := !in.expires.IsZero() && time.Now().After(in.expires)
+	if expired || !in.shared.equal(b.sharedInputs()) || in.needs.Differ(in.sources, options.Sources.Snapshot()) {
+		return false
+	}
+	for name, versions := range in.zones {
+		if versions != b.versionsOf(name) {
+			return false
+		}
+	}
+	for id, generation := range in.generations {
+		if options.Targets.View(id).Generation != generation {
+			return false
+		}
+	}
+	return slices.Equal(in.heldAt, options.Approvals.HeldAt(in.teams))
+}
+
+func digestMerge(merge gitsync.Merge) [sha256.Size]byte {
+	digest := sha256.New()
+	fmt.Fprintf(digest, "%q %q %q %q", merge.Touched, merge.Conflicts, merge.CodeOwners.Path, merge.CodeOwners.Data)
+	for _, file := range merge.Files {
+		if _, touched := slices.BinarySearch(merge.Touched, file.Path); touched {
+			fmt.Fprintf(digest, "%q %v %d:", file.Path, file.Err, len(file.Data))
+			digest.Write(file.Data)
+		}
+	}
+	return [sha256.Size]byte(digest.Sum(nil))
+}

@@ -1,0 +1,359 @@
+// Package review is all that the controller says on pull requests. The Planner keeps the plan of each open one
+// current, and Results tells each merged one what came of it. Neither has a way to write DNS.
+package review
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"sync"
+	"time"
+
+	"github.com/zonegate/zonegate/gitsync"
+	"github.com/zonegate/zonegate/reconcile"
+	"github.com/zonegate/zonegate/reconcile/controller/internal/approval"
+	"github.com/zonegate/zonegate/reconcile/controller/internal/branch"
+	"github.com/zonegate/zonegate/reconcile/controller/internal/faults"
+	"github.com/zonegate/zonegate/reconcile/controller/internal/sources"
+	"github.com/zonegate/zonegate/reconcile/controller/internal/syncer"
+	"github.com/zonegate/zonegate/reconcile/controller/internal/wake"
+	"github.com/zonegate/zonegate/reconcile/delay"
+	"github.com/zonegate/zonegate/reconcile/provider"
+	"github.com/zonegate/zonegate/report/metrics"
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+const listTimeout = 2 * time.Minute
+
+var listFault = faults.Subject{Name: "pull requests", Code: record.CodeForgeUnavailable, Severity: record.Error}
+
+// Repository is the part of controller.Repository that reads pull requests.
+type Repository interface {
+	FetchRefs(ctx context.Context, refs []gitsync.Ref) error
+	Merge(tip, head gitsync.Hash) (gitsync.Merge, error)
+}
+
+// Targets is the part of the Syncer that only reads.
+type Targets interface {
+	View(reconcile.Target) syncer.View
+	List(context.Context, reconcile.Target) (*syncer.Listing, error)
+	Limits(provider string) (limits provider.Limits, configured bool)
+}
+
+// Approvals is the part of the Ledger that only reads.
+type Approvals interface {
+	Spent() approval.Spent
+	HeldAt(teams map[string]bool) []reconcile.Target
+}
+
+// Options configures a Planner. Only Forge may be nil.
+type Options struct {
+	Owner, Dir string
+	Repo       Repository
+	Forge      gitsync.Forge
+	ForkPlans  bool
+	// Providers names those of the configuration, sorted.
+	Providers []string
+	Targets   Targets
+	Approvals Approvals
+	Sources   *sources.Watcher
+
+	GitInterval, Resync, DeleteAfter time.Duration
+	// OnPlanned is called when the work on a pull request has ended. It must not block.
+	OnPlanned func()
+	Faults    *faults.Board
+	Metrics   *metrics.Metrics
+}
+
+// Planner is safe for concurrent use.
+type Planner struct {
+	options        Options
+	wakeList, wake wake.Signal
+	// parsing bounds the pull requests that are parsed at once, and so the memory that they can take.
+	parsing chan struct{}
+
+	// mu guards all that follows. It is never held across I/O.
+	mu sync.Mutex
+	// newest is the branch as it was last polled, and base is the branch that the open pull requests were listed
+	// after. While they differ, nothing is planned: a pull request that newest has merged may still seem open.
+	newest  branch.Revision
+	base    base
+	reviews map[string]*review
+	// merged holds the pull requests known to be merged, while the forge may still list them as open.
+	merged map[int]bool
+}
+
+// review is the Planner's record of one open pull request or merge-queue commit.
+type review struct {
+	subject subject
+	// closed is true if the forge no longer lists it. It is dropped when its work has ended.
+	closed  bool
+	running bool
+	// inputs is what the posted plan was made from; nil until there is one.
+	inputs   *planInputs
+	failures int
+	retryAt  time.Time
+	// posted belongs to the goroutine that is running.
+	posted posted
+}
+
+// subject is what is reviewed. A merge-queue commit has no number, and gets only a status.
+type subject struct {
+	gitsync.Ref
+	number int
+	fork   bool
+}
+
+func (s subject) fault() faults.Subject {
+	return faults.Subject{Name: s.Name, Code: record.CodeForgeUnavailable, Severity: record.Error}
+}
+
+func pullRef(number int) string { return fmt.Sprintf("refs/pull/%d/head", number) }
+
+// NewPlanner returns a planner that knows no pull request.
+func NewPlanner(options Options) *Planner {
+	nothing := branch.Revision{InForce: branch.None, Tip: branch.None, Stale: true}
+	return &Planner{
+		options:  options,
+		wakeList: wake.New(),
+		wake:     wake.New(),
+		parsing:  make(chan struct{}, 2),
+		newest:   nothing,
+		base:     base{Revision: nothing},
+		reviews:  map[string]*review{},
+		merged:   map[int]bool{},
+	}
+}
+
+// Follow takes the result of a poll. Nothing more is planned on an older revision.
+func (p *Planner) Follow(revision branch.Revision) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.newest = revision
+	for _, pull := range revision.Merged {
+		p.merged[pull.Number] = true
+	}
+	if revision.Refused != nil {
+		for _, pull := range revision.Refused.Merged {
+			p.merged[pull.Number] = true
+		}
+	}
+}
+
+// Relist asks Run to list the open pull requests now, and then to plan on the revision that was last followed.
+func (p *Planner) Relist() { p.wakeList.Send() }
+
+// Wake asks Run to look for plans that have gone out of date.
+func (p *Planner) Wake() { p.wake.Send() }
+
+// Busy reports whether a plan may be about to be posted on the pull request.
+func (p *Planner) Busy(number int) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	r := p.reviews[pullRef(number)]
+	return r != nil && r.running
+}
+
+// Run keeps the plans current until ctx ends.
+func (p *Planner) Run(ctx context.Context) {
+	var work sync.WaitGroup
+	defer work.Wait()
+	work.Go(func() { p.keepListing(ctx) })
+	next := time.Now().Add(p.options.GitInterval)
+	for p.wake.Wait(ctx, time.Until(next)) {
+		next = p.startOutdated(ctx, &work)
+		_ = delay.Sleep(ctx, 10*time.Millisecond) // passes end in bursts
+	}
+}
+
+// Once lists the open pull requests, and plans each whose plan is out of date or has failed.
+func (p *Planner) Once(ctx context.Context) {
+	p.options.Faults.Report(ctx, listFault, p.list(ctx))
+	p.mu.Lock()
+	for _, r := range p.reviews {
+		r.retryAt = time.Time{}
+	}
+	p.mu.Unlock()
+	var work sync.WaitGroup
+	p.startOutdated(ctx, &work)
+	work.Wait()
+}
+
+// keepListing lists the open pull requests on Relist, and a few times more after a failure.
+func (p *Planner) keepListing(ctx context.Context) {
+	const quickRetries, never = 6, 24 * time.Hour
+	retry := delay.BackOff{First: 500 * time.Millisecond, Max: p.options.GitInterval}
+	failures, pause := 0, never
+	for p.wakeList.Wait(ctx, pause) {
+		err := p.list(ctx)
+		p.options.Faults.Report(ctx, listFault, err)
+		p.wake.Send()
+		pause = never
+		if err == nil {
+			failures = 0
+		} else if failures < quickRetries {
+			failures++
+			pause = retry.After(failures)
+		}
+	}
+}
+
+// list brings the reviews in line with the forge, fetches their commits, and moves the base to the newest revision.
+func (p *Planner) list(ctx context.Context) error {
+	p.mu.Lock()
+	revision := p.newest
+	p.mu.Unlock()
+	if p.options.Forge == nil || revision.Stale {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+	defer cancel()
+	subjects, err := p.openSubjects(ctx)
+	var refs []gitsync.Ref
+	for _, s := range subjects {
+		refs = append(refs, s.Ref)
+	}
+	if subjects != nil {
+		err = errors.Join(p.fetch(ctx, refs...), err)
+	}
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.base = p.base.moveTo(revision)
+	if subjects != nil {
+		p.setSubjects(subjects)
+	}
+	return err
+}
+
+// openSubjects returns, by ref, the open pull requests and the merge queue. If only the queue cannot be listed,
+// it returns the pull requests beside the error.
+func (p *Planner) openSubjects(ctx context.Context) (map[string]subject, error) {
+	pulls, err := p.options.Forge.OpenPulls(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("cannot list the pull requests: %w", err)
+	}
+	subjects := map[string]subject{}
+	for _, pull := range pulls {
+		ref := gitsync.Ref{Name: pullRef(pull.Number), Commit: pull.Head}
+		subjects[ref.Name] = subject{Ref: ref, number: pull.Number, fork: pull.Fork}
+	}
+	queued, err := p.options.Forge.Queued(ctx)
+	if err != nil {
+		return subjects, fmt.Errorf("cannot list the merge queue: %w", err)
+	}
+	for _, ref := range queued {
+		subjects[ref.Name] = subject{Ref: ref}
+	}
+	return subjects, nil
+}
+
+func (p *Planner) fetch(ctx context.Context, refs ...gitsync.Ref) error {
+	start := time.Now()
+	err := p.options.Repo.FetchRefs(ctx, refs)
+	p.options.Metrics.GitCall("fetch_pulls", time.Since(start), err)
+	if err != nil {
+		return fmt.Errorf("cannot fetch the pull requests: %w", err)
+	}
+	return nil
+}
+
+// setSubjects starts and ends reviews. The caller holds the lock, as for drop and outdated.
+func (p *Planner) setSubjects(subjects map[string]subject) {
+	for name, r := range p.reviews {
+		_, open := subjects[name]
+		r.closed = !open
+		if r.closed && !r.running {
+			p.drop(r)
+		}
+	}
+	for name, s := range subjects {
+		if p.reviews[name] == nil {
+			p.reviews[name] = &review{}
+		}
+		if r := p.reviews[name]; r.subject != s {
+			r.subject, r.failures, r.retryAt = s, 0, time.Time{}
+		}
+	}
+	maps.DeleteFunc(p.merged, func(number int, _ bool) bool { return p.reviews[pullRef(number)] == nil })
+}
+
+func (p *Planner) drop(r *review) {
+	delete(p.reviews, r.subject.Name)
+	p.options.Sources.Forget(sources.Reader(r.subject.Name))
+	p.options.Faults.Set(r.subject.fault(), nil)
+}
+
+// startOutdated starts work on each review whose plan is out of date. It returns when a retry is next due.
+func (p *Planner) startOutdated(ctx context.Context, work *sync.WaitGroup) (next time.Time) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	now := time.Now()
+	next = now.Add(p.options.GitInterval)
+	if p.newest.Stale || p.newest.InForce != p.base.InForce || p.newest.Tip != p.base.Tip {
+		return next // a plan would be of a state that never was
+	}
+	for _, r := range p.reviews {
+		switch {
+		case r.running || p.merged[r.subject.number]:
+		case now.Before(r.retryAt):
+			if r.retryAt.Before(next) {
+				next = r.retryAt
+			}
+		case p.outdated(r):
+			r.running = true
+			job := &job{planner: p, review: r, subject: r.subject, base: p.base, old: r.inputs}
+			work.Go(func() { p.finish(ctx, job, job.run(ctx)) })
+		}
+	}
+	return next
+}
+
+// outdated reports whether a review has to be looked at. One that has a plan waits for the passes on
+// its targets, so that its comment does not show what they are about to apply.
+func (p *Planner) outdated(r *review) bool {
+	if r.inputs == nil || r.inputs.subject != r.subject {
+		return true
+	}
+	for id := range r.inputs.generations {
+		if view := p.options.Targets.View(id); view.Zone != nil && view.ReadErr == nil && !view.Settled {
+			return false
+		}
+	}
+	return r.inputs.tip != p.base.Tip.Commit || !r.inputs.unchanged(p.base, &p.options)
+}
+
+// finish records how a job ended, and schedules its retry if it failed.
+func (p *Planner) finish(ctx context.Context, job *job, err error) {
+	s, r := job.subject, job.review
+	switch {
+	case err == nil:
+		p.options.Faults.Set(s.fault(), nil)
+	case !errors.Is(err, gitsync.ErrNotFetched): // a ref may lag behind the head that the forge gave, which is no fault
+		p.options.Faults.Report(ctx, s.fault(), fmt.Errorf("cannot review %s: %w", s.Name, err))
+	}
+
+	p.mu.Lock()
+	r.running = false
+	switch {
+	case r.closed:
+		p.drop(r)
+	case err == nil:
+		r.inputs, r.failures = job.inputs, 0
+	case r.subject == s:
+		r.failures++
+		r.inputs = nil
+		r.retryAt = time.Now().Add(delay.BackOff{First: 500 * time.Millisecond, Max: p.options.Resync}.After(r.failures))
+	}
+	p.mu.Unlock()
+	p.wake.Send()
+	p.options.OnPlanned()
+}
+
+// isCurrent reports whether a job's subject is still the head of an open pull request.
+func (p *Planner) isCurrent(job *job) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return job.review.subject == job.subject && !job.review.closed && !p.merged[job.subject.number]
+}
