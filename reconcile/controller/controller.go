@@ -1,250 +1,159 @@
-// Package controller runs the loops that keep DNS equal to the commit in force and keep each pull
-// request's plan current. It is the only package that knows Git, the sources and the providers at once.
+// Package controller keeps DNS equal to the commit in force, and keeps each pull request's plan current.
 //
-// Git and the sources each mark the targets (a zone at a provider) that they affect. A dispatcher
-// gives each marked target a pass of its own, so that no target waits for another provider.
+// It is a facade. The work is done by the parts under internal/, each of which has its own lock and hands on
+// immutable values. This file shows how they are connected, and docs/architecture.md has a diagram.
 package controller
 
 import (
-	"cmp"
 	"context"
-	"log/slog"
 	"maps"
-	"net/netip"
 	"slices"
 	"sync"
-	"time"
+	"sync/atomic"
 
-	"github.com/zonegate/zonegate/gitsync"
 	"github.com/zonegate/zonegate/reconcile"
-	"github.com/zonegate/zonegate/reconcile/provider"
-	"github.com/zonegate/zonegate/render"
-	"github.com/zonegate/zonegate/render/wanip"
+	"github.com/zonegate/zonegate/reconcile/controller/internal/approval"
+	"github.com/zonegate/zonegate/reconcile/controller/internal/branch"
+	"github.com/zonegate/zonegate/reconcile/controller/internal/faults"
+	"github.com/zonegate/zonegate/reconcile/controller/internal/review"
+	"github.com/zonegate/zonegate/reconcile/controller/internal/sources"
+	"github.com/zonegate/zonegate/reconcile/controller/internal/state"
+	"github.com/zonegate/zonegate/reconcile/controller/internal/status"
+	"github.com/zonegate/zonegate/reconcile/controller/internal/syncer"
+	"github.com/zonegate/zonegate/reconcile/controller/internal/wake"
 	"github.com/zonegate/zonegate/report"
-	"github.com/zonegate/zonegate/report/metrics"
-	"github.com/zonegate/zonegate/zones"
-	"github.com/zonegate/zonegate/zones/record"
 )
-
-// Repository is the Git repository, as gitsync.Repo gives it.
-type Repository interface {
-	Fetch(ctx context.Context) (gitsync.Hash, error)
-	FetchRefs(ctx context.Context, refs []gitsync.Ref) error
-	Snapshot(commit gitsync.Hash) (gitsync.Snapshot, error)
-	Merge(tip, head gitsync.Hash) (gitsync.Merge, error)
-	InForce(ctx context.Context, tip, last gitsync.Hash, mergedPull func(context.Context, gitsync.Hash) (*gitsync.Pull, error)) (gitsync.Standing, error)
-}
-
-// Options configures a Controller. Owner, Repo and Providers are required.
-type Options struct {
-	Owner string
-	// Dir is the zones directory within the repository; "zones" by default.
-	Dir  string
-	Repo Repository
-	// Forge is nil for a repository with no pull requests. With RequireMergedPR, nothing is then applied.
-	Forge           gitsync.Forge
-	RequireMergedPR bool
-	// ForkPlans lets pull requests from forks see live data.
-	ForkPlans bool
-	Providers map[string]provider.Provider
-	// Cluster and DetectWAN are nil where there is no such source.
-	Cluster   Cluster
-	DetectWAN func(context.Context, wanip.Family) (netip.Addr, error)
-	// GitInterval, WANInterval and Resync default to 30 seconds, 1 minute and 5 minutes.
-	GitInterval, WANInterval, Resync time.Duration
-	// DeleteAfter is how long a discovered record outlives its object.
-	DeleteAfter time.Duration
-	// Store keeps the state across restarts; without one it is kept in memory.
-	Store   Store
-	Metrics *metrics.Metrics
-	Log     *slog.Logger
-	// Redact, if set, removes credentials from the text of errors.
-	Redact func(string) string
-	// OnChange, if set, is called when the status may have changed. It must not block.
-	OnChange func()
-	// OnApply, if set, is told of each pass that wrote, with the changes that it tried. It must not block.
-	OnApply func(report.Apply, []reconcile.Change)
-}
 
 // Controller is one installation's reconciler. Call Run once, or Once any number of times in turn.
 type Controller struct {
-	options Options
-	hosts   map[string]*host
-
-	wakeGit, wakeTargets, wakeReviews, wakeLandings, wakeStatus, wakeWAN signal
-
-	// saving, detecting and asking serialise work, and are taken before mu.
-	saving    turn
-	detecting map[wanip.Family]turn
-	asking    sync.Mutex
-	// parsing bounds the pull requests that are parsed at once, and so the memory that they can take.
-	parsing chan struct{}
-
-	// mu guards all that follows, and is never held across I/O.
-	mu sync.Mutex
-	// force is the commit in force, and tip the branch's newest. Either is nil until there is one.
-	force, tip *version
-	move       tipMove
-	// pull is the pull request that put force in force, or 0.
-	pull       int
-	unreviewed []gitsync.Commit
-	// refused is the last commit whose policy could not be used.
-	refused gitsync.Hash
-	// merged holds the pull requests known to be merged, while the forge may still list them as open.
-	merged map[int]bool
-	// polled is true after the first attempt at Git, and moving while force and tip are being replaced.
-	polled, moving bool
-	sources        render.Sources
-	needs          render.Needs
-	wanAsked       map[wanip.Family]bool
-	targets        map[reconcile.Target]*target
-	// occupied holds the targets with a pass under way, also those that were dropped meanwhile.
-	occupied map[reconcile.Target]bool
-	// holding lists the teams that have held changes at each target.
-	holding   map[reconcile.Target][]string
-	reviews   map[string]*review
-	landings  []*landing
-	approvals approvals
-	memory    memory
-	// faults holds the current problems of the controller's own parts.
-	faults map[part][]record.Problem
-	// applies are the most recent, newest first. The slice is replaced, never modified.
-	applies []report.Apply
-	// applied, while Once runs, collects the changes that it makes.
-	applied *reconcile.Plan
-}
-
-// version is one commit, loaded.
-type version struct {
-	commit     gitsync.Hash
-	estate     *zones.Estate
-	codeOwners gitsync.File
+	owner   string
+	state   *state.Keeper
+	branch  *branch.Follower
+	sources *sources.Watcher
+	syncer  *syncer.Syncer
+	plans   *review.Planner
+	results *review.Results
+	status  *status.Reporter
+	// statusChanged wakes the Reporter.
+	statusChanged wake.Signal
+	// polled is true after the first poll of Git has been acted on.
+	polled atomic.Bool
 }
 
 // New returns a controller. It does no I/O.
 func New(options Options) *Controller {
-	options.Dir = cmp.Or(options.Dir, "zones")
-	options.GitInterval = cmp.Or(options.GitInterval, 30*time.Second)
-	options.WANInterval = cmp.Or(options.WANInterval, time.Minute)
-	options.Resync = cmp.Or(options.Resync, 5*time.Minute)
-	if options.Log == nil {
-		options.Log = slog.New(slog.DiscardHandler)
-	}
-	if options.Metrics == nil {
-		options.Metrics = metrics.New()
-	}
-	if options.Redact == nil {
-		options.Redact = func(text string) string { return text }
-	}
-	c := &Controller{
-		options: options, hosts: map[string]*host{}, parsing: make(chan struct{}, 2),
-		wakeGit: newSignal(), wakeTargets: newSignal(), wakeReviews: newSignal(), wakeLandings: newSignal(), wakeStatus: newSignal(),
-		wakeWAN:  newSignal(),
-		wanAsked: map[wanip.Family]bool{}, targets: map[reconcile.Target]*target{}, reviews: map[string]*review{},
-		holding: map[reconcile.Target][]string{},
-		saving:  newTurn(), detecting: map[wanip.Family]turn{wanip.IPv4: newTurn(), wanip.IPv6: newTurn()},
-		merged: map[int]bool{}, occupied: map[reconcile.Target]bool{}, approvals: approvals{}, faults: map[part][]record.Problem{},
-	}
-	for name, p := range options.Providers {
-		c.hosts[name] = newHost(name, p, &options)
-	}
+	o := options.withDefaults()
+	providers := slices.Sorted(maps.Keys(o.Providers))
+	c := &Controller{owner: o.Owner, statusChanged: wake.New()}
+	board := faults.New(o.Log, o.Redact, c.statusChanged.Send)
+	ledger := approval.New(o.Log)
+
+	c.state = state.NewKeeper(o.Store, board, o.Log)
+	c.branch = branch.New(branch.Options{
+		Dir: o.Dir, Repo: o.Repo, Forge: o.Forge, RequireMergedPR: o.RequireMergedPR, Providers: providers, Interval: o.GitInterval,
+		Faults: board, Metrics: o.Metrics, Log: o.Log,
+	})
+	c.sources = sources.New(sources.Options{
+		Cluster: o.Cluster, DetectWAN: o.DetectWAN, WANInterval: o.WANInterval,
+		OnChange: c.sourcesChanged,
+		Faults:   board, Metrics: o.Metrics, Log: o.Log,
+	})
+	c.syncer = syncer.New(syncer.Options{
+		Owner: o.Owner, Providers: o.Providers, Resync: o.Resync, DeleteAfter: o.DeleteAfter,
+		Sources: c.sources.Snapshot, Ledger: ledger, Save: c.state.Save,
+		OnMove: c.moved, OnPass: c.passed, OnApply: c.applied,
+		Redact: o.Redact, Metrics: o.Metrics, Log: o.Log,
+	})
+	c.status = status.New(status.Options{
+		Overview: c.syncer.Overview, Spent: ledger.Spent, Changed: c.statusChanged, Save: c.state.Save, Interval: o.Resync,
+		OnChange: o.OnChange, OnApply: o.OnApply,
+		Faults: board, Metrics: o.Metrics,
+	})
+	c.plans = review.NewPlanner(review.Options{
+		Owner: o.Owner, Dir: o.Dir, Repo: o.Repo, Forge: o.Forge, ForkPlans: o.ForkPlans, Providers: providers,
+		GitInterval: o.GitInterval, Resync: o.Resync, DeleteAfter: o.DeleteAfter,
+		Targets: c.syncer, Approvals: ledger, Sources: c.sources,
+		OnPlanned: c.planned,
+		Faults:    board, Metrics: o.Metrics,
+	})
+	c.results = review.NewResults(review.ResultsOptions{
+		Forge: o.Forge, GitInterval: o.GitInterval,
+		Busy: c.plans.Busy, Teams: func() []reconcile.TeamStatus { return c.Status().Teams },
+		OnChange: c.statusChanged.Send,
+		Faults:   board,
+	})
+	c.state.Keep(c.branch, ledger, c.syncer, c.results)
 	return c
 }
 
 // Run reconciles until ctx ends, and returns when all its work has stopped. No fault ends it.
 func (c *Controller) Run(ctx context.Context) {
-	var loops sync.WaitGroup
-	for _, loop := range []func(context.Context){c.gitLoop, c.clusterLoop, c.wanLoop, c.targetLoop, c.reviewLoop, c.landingLoop, c.statusLoop} {
-		loops.Go(func() { loop(ctx) })
-	}
-	loops.Wait()
-	c.saveBeforeExit(ctx)
+	var parts sync.WaitGroup
+	parts.Go(func() { c.branch.Run(ctx, c.poll) })
+	parts.Go(func() { c.sources.Run(ctx) })
+	parts.Go(func() { c.syncer.Run(ctx) })
+	parts.Go(func() { c.plans.Run(ctx) })
+	parts.Go(func() { c.results.Run(ctx) })
+	parts.Go(func() { c.status.Run(ctx) })
+	parts.Wait()
+	c.state.SaveBeforeExit(ctx)
 }
 
 // Once syncs every zone, plans every open pull request, and returns the status with the changes made.
 func (c *Controller) Once(ctx context.Context) Status {
-	c.mu.Lock()
-	c.applied = &reconcile.Plan{}
-	clear(c.wanAsked)
-	for _, t := range c.targets {
-		t.mark(true)
-	}
-	for _, r := range c.reviews {
-		r.retryAt = time.Time{}
-	}
-	c.mu.Unlock()
-
-	c.pollGit(ctx)
-	c.prepareSources(ctx)
-	c.drainTargets(ctx)
-	c.reportLandings(ctx)
-	var reviewing sync.WaitGroup
-	c.startReviews(ctx, &reviewing)
-	reviewing.Wait()
-	c.saveBeforeExit(ctx)
-
-	status := c.Status()
-	c.mu.Lock()
-	c.applied = nil
-	c.mu.Unlock()
-	c.publish(status)
-	return status
+	return Status(c.status.Collect(func() {
+		c.sources.Refresh(ctx)
+		c.poll(ctx)
+		c.syncer.Drain(ctx)
+		c.results.Tell(ctx)
+		c.plans.Once(ctx)
+		c.state.SaveBeforeExit(ctx)
+	}))
 }
 
 // Wake asks for Git and the forge to be read now. It never blocks.
-func (c *Controller) Wake() { c.wakeGit.send() }
+func (c *Controller) Wake() { c.branch.Wake() }
 
 // DetectWAN asks for the WAN IP to be detected now. It never blocks.
-func (c *Controller) DetectWAN() { c.wakeWAN.send() }
+func (c *Controller) DetectWAN() { c.sources.WakeWAN() }
 
-func (c *Controller) providerNames() []string { return slices.Sorted(maps.Keys(c.hosts)) }
-
-// turn is a lock that is held across I/O, so a wait for it has to end with its context.
-type turn chan struct{}
-
-func newTurn() turn { return make(turn, 1) }
-
-func (t turn) take(ctx context.Context) bool {
-	select {
-	case t <- struct{}{}:
-		return true
-	case <-ctx.Done():
-		return false
+// poll reads the branch, and hands the revision to the parts that work from it.
+func (c *Controller) poll(ctx context.Context) branch.Revision {
+	c.state.Load(ctx)
+	revision := c.branch.Poll(ctx)
+	c.plans.Follow(revision)
+	c.results.Expect(revision)
+	c.branch.Accept(revision)
+	if revision.Moved {
+		// The commit is saved first, so that a restart while Git is down cannot go back to an older one.
+		c.state.Save(ctx)
+		c.sources.Want(ctx, sources.InForce, revision.Needs.All)
+		c.syncer.Follow(revision)
 	}
+	c.plans.Relist()
+	c.polled.Store(true)
+	c.statusChanged.Send()
+	return revision
 }
 
-func (t turn) release() { <-t }
+// The rest passes each part's news to the parts that depend on it.
 
-// signal wakes a loop. Many sends before it wakes count as one.
-type signal chan struct{}
-
-func newSignal() signal { return make(signal, 1) }
-
-func (s signal) send() {
-	select {
-	case s <- struct{}{}:
-	default:
-	}
+func (c *Controller) sourcesChanged() {
+	c.syncer.SourcesChanged()
+	c.plans.Wake()
+	c.statusChanged.Send()
 }
 
-// wait returns true on a signal or after the timeout, and false once ctx has ended.
-func (s signal) wait(ctx context.Context, timeout time.Duration) bool {
-	timer := time.NewTimer(timeout)
-	defer timer.Stop()
-	select {
-	case <-s:
-	case <-timer.C:
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
+func (c *Controller) moved(move syncer.Move) { c.results.Moved(move) }
+
+func (c *Controller) passed(outcome syncer.Outcome) {
+	c.results.Passed(outcome)
+	c.plans.Wake()
+	c.statusChanged.Send()
 }
 
-func sleep(ctx context.Context, d time.Duration) bool { return signal(nil).wait(ctx, d) }
-
-// backOff doubles first for each failure after the first, up to most.
-func backOff(first time.Duration, failures int, most time.Duration) time.Duration {
-	for ; failures > 1 && first < most; failures-- {
-		first *= 2
-	}
-	return min(first, most)
+func (c *Controller) applied(apply report.Apply, tried []reconcile.Change) {
+	c.status.Applied(apply, tried)
 }
+
+func (c *Controller) planned() { c.results.Wake() }

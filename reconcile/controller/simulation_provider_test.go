@@ -121,7 +121,7 @@ func calledByPass() bool {
 	frames := runtime.CallersFrames(callers[:runtime.Callers(0, callers[:])])
 	for {
 		frame, more := frames.Next()
-		if found := strings.HasSuffix(frame.Function, "(*Controller).pass"); found || !more {
+		if found := strings.HasSuffix(frame.Function, "(*pass).run"); found || !more {
 			return found
 		}
 	}
