@@ -103,3 +103,44 @@ func TestPurePackagesImportNoClient(t *testing.T) {
 		}
 	}
 }
+
+// controllerParts lists, for each part of the controller, the other parts that it may import.
+var controllerParts = map[string][]string{
+	"wake":     {},
+	"faults":   {},
+	"state":    {"faults"},
+	"branch":   {"wake", "faults", "state"},
+	"sources":  {"wake", "faults"},
+	"approval": {"state"},
+	"syncer":   {"wake", "faults", "state", "branch", "approval"},
+	"review":   {"wake", "faults", "state", "branch", "sources", "approval", "syncer"},
+	"status":   {"wake", "faults", "state", "approval", "syncer"},
+}
+
+func TestControllerPartsImportOnlyWhatTheyMay(t *testing.T) {
+	const facade, parts = "reconcile/controller", "reconcile/controller/internal/"
+	found := 0
+	for pkg, imports := range moduleImports(t) {
+		part, isPart := strings.CutPrefix(pkg, parts)
+		if !isPart {
+			continue
+		}
+		found++
+		allowed, listed := controllerParts[part]
+		if !listed {
+			t.Errorf("%s is not in the list of parts", pkg)
+		}
+		for _, imported := range imports {
+			other, importsPart := strings.CutPrefix(imported, modulePrefix+parts)
+			switch {
+			case importsPart && !slices.Contains(allowed, other), imported == modulePrefix+facade:
+				t.Errorf("%s may not import %s", part, imported)
+			case part != "syncer" && strings.HasPrefix(imported, modulePrefix+"reconcile/provider"):
+				t.Errorf("%s imports %s, but only the syncer may reach a provider", part, imported)
+			}
+		}
+	}
+	if found != len(controllerParts) {
+		t.Errorf("found %d parts, want %d", found, len(controllerParts))
+	}
+}

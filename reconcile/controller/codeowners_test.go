@@ -12,7 +12,7 @@ import (
 )
 
 // ownedRepo serves the file with the stem CODEOWNERS as the repository's CODEOWNERS.
-type ownedRepo struct{ *host }
+type ownedRepo struct{ *fakeForge }
 
 func liftCodeOwners(s gitsync.Snapshot) gitsync.Snapshot {
 	if i := slices.IndexFunc(s.Files, func(f gitsync.File) bool { return f.Path == pathOf("CODEOWNERS") }); i >= 0 {
@@ -23,12 +23,12 @@ func liftCodeOwners(s gitsync.Snapshot) gitsync.Snapshot {
 }
 
 func (r ownedRepo) Snapshot(hash gitsync.Hash) (gitsync.Snapshot, error) {
-	s, err := r.host.Snapshot(hash)
+	s, err := r.fakeForge.Snapshot(hash)
 	return liftCodeOwners(s), err
 }
 
 func (r ownedRepo) Merge(tip, head gitsync.Hash) (gitsync.Merge, error) {
-	m, err := r.host.Merge(tip, head)
+	m, err := r.fakeForge.Merge(tip, head)
 	m.Snapshot = liftCodeOwners(m.Snapshot)
 	m.Touched = slices.DeleteFunc(m.Touched, func(name string) bool { return name == pathOf("CODEOWNERS") })
 	return m, err
@@ -45,7 +45,7 @@ func TestCodeOwnersWarnings(t *testing.T) {
 		w.accept(w.propose(files{"_policy": reviewed, "CODEOWNERS": owners}, false))
 		ctx, cancel := context.WithCancel(w.Context())
 		c, done := controller.New(controller.Options{
-			Owner: "prod", Repo: ownedRepo{w.host}, Forge: w.host, RequireMergedPR: true, Store: w.store,
+			Owner: "prod", Repo: ownedRepo{w.fakeForge}, Forge: w.fakeForge, RequireMergedPR: true, Store: w.store,
 			Providers: map[string]provider.Provider{"p": w.p, "q": w.q},
 		}), make(chan struct{})
 		w.controller, w.stop = c, func() { cancel(); <-done }

@@ -78,8 +78,8 @@ type commit struct {
 	merged *gitsync.Pull
 }
 
-// host is a repository and its forge. It merges whole files.
-type host struct {
+// fakeForge is a repository and its forge. It merges whole files.
+type fakeForge struct {
 	git, forge link
 
 	mu       sync.Mutex
@@ -93,17 +93,24 @@ type host struct {
 	statuses map[gitsync.Hash][]gitsync.Status
 }
 
-func (h *host) commit(parent gitsync.Hash, edit files, merged *gitsync.Pull) gitsync.Hash {
+func newFakeForge() *fakeForge {
+	return &fakeForge{
+		commits: map[gitsync.Hash]commit{}, open: map[int]gitsync.Pull{},
+		comments: map[int][]string{}, statuses: map[gitsync.Hash][]gitsync.Status{},
+	}
+}
+
+func (h *fakeForge) commit(parent gitsync.Hash, edit files, merged *gitsync.Pull) gitsync.Hash {
 	hash := gitsync.Hash(fmt.Sprintf("%07x%033x", len(h.commits)+1, 0))
 	h.commits[hash] = commit{parent, h.commits[parent].files.with(edit), merged}
 	return hash
 }
 
-func (h *host) locked(do func()) { h.mu.Lock(); defer h.mu.Unlock(); do() }
+func (h *fakeForge) locked(do func()) { h.mu.Lock(); defer h.mu.Unlock(); do() }
 
-func (h *host) push(edit files) { h.locked(func() { h.tip = h.commit(h.tip, edit, nil) }) }
+func (h *fakeForge) push(edit files) { h.locked(func() { h.tip = h.commit(h.tip, edit, nil) }) }
 
-func (h *host) propose(edit files, fork bool) (number int) {
+func (h *fakeForge) propose(edit files, fork bool) (number int) {
 	h.locked(func() {
 		h.numbered++
 		number = h.numbered
@@ -112,7 +119,7 @@ func (h *host) propose(edit files, fork bool) (number int) {
 	return number
 }
 
-func (h *host) amend(number int, edit files) {
+func (h *fakeForge) amend(number int, edit files) {
 	h.locked(func() {
 		pull := h.open[number]
 		pull.Head = h.commit(h.commits[pull.Head].parent, edit, nil)
@@ -120,7 +127,7 @@ func (h *host) amend(number int, edit files) {
 	})
 }
 
-func (h *host) enqueue(edit files) (hash gitsync.Hash) {
+func (h *fakeForge) enqueue(edit files) (hash gitsync.Hash) {
 	h.locked(func() {
 		hash = h.commit(h.tip, edit, nil)
 		h.queue = append(h.queue, gitsync.Ref{Name: "refs/heads/queue/" + string(hash), Commit: hash})
@@ -128,7 +135,7 @@ func (h *host) enqueue(edit files) (hash gitsync.Hash) {
 	return hash
 }
 
-func (h *host) accept(number int) {
+func (h *fakeForge) accept(number int) {
 	h.locked(func() {
 		pull := h.open[number]
 		edit, _ := h.edits(h.tip, pull.Head)
@@ -137,7 +144,7 @@ func (h *host) accept(number int) {
 	})
 }
 
-func (h *host) edits(tip, head gitsync.Hash) (edit files, conflicts []string) {
+func (h *fakeForge) edits(tip, head gitsync.Hash) (edit files, conflicts []string) {
 	ours, theirs, base := h.commits[tip].files, h.commits[head].files, h.commits[h.commits[head].parent].files
 	edit = files{}
 	for _, stem := range slices.Sorted(maps.Keys(base.with(theirs))) {
@@ -162,7 +169,7 @@ func snapshot(hash gitsync.Hash, f files) gitsync.Snapshot {
 	return s
 }
 
-func (h *host) Fetch(ctx context.Context) (tip gitsync.Hash, err error) {
+func (h *fakeForge) Fetch(ctx context.Context) (tip gitsync.Hash, err error) {
 	return answer(ctx, &h.git, &h.mu, func() gitsync.Hash { return h.tip })
 }
 
@@ -176,9 +183,9 @@ func answer[T any](ctx context.Context, l *link, mu *sync.Mutex, do func() T) (v
 	return do(), nil
 }
 
-func (h *host) FetchRefs(ctx context.Context, _ []gitsync.Ref) error { return h.git.call(ctx) }
+func (h *fakeForge) FetchRefs(ctx context.Context, _ []gitsync.Ref) error { return h.git.call(ctx) }
 
-func (h *host) Snapshot(hash gitsync.Hash) (gitsync.Snapshot, error) {
+func (h *fakeForge) Snapshot(hash gitsync.Hash) (gitsync.Snapshot, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if c, ok := h.commits[hash]; ok {
@@ -187,7 +194,7 @@ func (h *host) Snapshot(hash gitsync.Hash) (gitsync.Snapshot, error) {
 	return gitsync.Snapshot{}, gitsync.ErrNotFetched
 }
 
-func (h *host) Merge(tip, head gitsync.Hash) (gitsync.Merge, error) {
+func (h *fakeForge) Merge(tip, head gitsync.Hash) (gitsync.Merge, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	edit, conflicts := h.edits(tip, head)
@@ -199,7 +206,7 @@ func (h *host) Merge(tip, head gitsync.Hash) (gitsync.Merge, error) {
 	return gitsync.Merge{Snapshot: snapshot(head, h.commits[tip].files.with(edit)), Touched: touched, Conflicts: conflicts}, nil
 }
 
-func (h *host) InForce(ctx context.Context, tip, last gitsync.Hash, mergedPull func(context.Context, gitsync.Hash) (*gitsync.Pull, error)) (gitsync.Standing, error) {
+func (h *fakeForge) InForce(ctx context.Context, tip, last gitsync.Hash, mergedPull func(context.Context, gitsync.Hash) (*gitsync.Pull, error)) (gitsync.Standing, error) {
 	var s gitsync.Standing
 	for at := tip; at != "" && at != last && (last != "" || s.Commit == ""); h.locked(func() { at = h.commits[at].parent }) {
 		pull, err := mergedPull(ctx, at)
@@ -220,23 +227,23 @@ func (h *host) InForce(ctx context.Context, tip, last gitsync.Hash, mergedPull f
 	return s, nil
 }
 
-func (h *host) OpenPulls(ctx context.Context) ([]gitsync.Pull, error) {
+func (h *fakeForge) OpenPulls(ctx context.Context) ([]gitsync.Pull, error) {
 	return answer(ctx, &h.forge, &h.mu, func() []gitsync.Pull { return slices.Collect(maps.Values(h.open)) })
 }
 
-func (h *host) MergedPull(ctx context.Context, hash gitsync.Hash) (*gitsync.Pull, error) {
+func (h *fakeForge) MergedPull(ctx context.Context, hash gitsync.Hash) (*gitsync.Pull, error) {
 	return answer(ctx, &h.forge, &h.mu, func() *gitsync.Pull { return h.commits[hash].merged })
 }
 
-func (h *host) Queued(ctx context.Context) ([]gitsync.Ref, error) {
+func (h *fakeForge) Queued(ctx context.Context) ([]gitsync.Ref, error) {
 	return answer(ctx, &h.forge, &h.mu, func() []gitsync.Ref { return slices.Clone(h.queue) })
 }
 
-func (h *host) Comment(ctx context.Context, number int) (string, error) {
+func (h *fakeForge) Comment(ctx context.Context, number int) (string, error) {
 	return answer(ctx, &h.forge, &h.mu, func() string { return last(h.comments[number]) })
 }
 
-func (h *host) SetComment(ctx context.Context, number int, text string) error {
+func (h *fakeForge) SetComment(ctx context.Context, number int, text string) error {
 	err := h.forge.call(ctx)
 	if err == nil {
 		h.locked(func() { h.comments[number] = append(h.comments[number], text) })
@@ -244,7 +251,7 @@ func (h *host) SetComment(ctx context.Context, number int, text string) error {
 	return err
 }
 
-func (h *host) SetStatus(ctx context.Context, hash gitsync.Hash, status gitsync.Status) error {
+func (h *fakeForge) SetStatus(ctx context.Context, hash gitsync.Hash, status gitsync.Status) error {
 	err := h.forge.call(ctx)
 	if err == nil {
 		h.locked(func() { h.statuses[hash] = append(h.statuses[hash], status) })

@@ -45,12 +45,12 @@ func (s *simulation) step() {
 	case n < 38:
 		s.tip = s.edited()
 		s.record("direct push", s.tip)
-		s.host.push(s.tip.files())
+		s.repo.push(s.tip.files())
 	case n < 40:
 		open := s.edited()
 		s.record("open pull request", open)
 		s.proposed = true
-		s.host.propose(open.files(), false)
+		s.repo.propose(open.files(), false)
 	case n < 52:
 		s.changeCluster()
 	case n < 56:
@@ -137,8 +137,8 @@ func (s *simulation) declare(r *revision, label string) {
 func (s *simulation) merge(r *revision) {
 	s.record("merge", r)
 	s.tip, s.merged = r, append(s.merged, r)
-	s.host.accept(s.host.propose(r.files(), false))
-	s.host.locked(func() { s.commits[s.host.tip] = len(s.merged) - 1 })
+	s.repo.accept(s.repo.propose(r.files(), false))
+	s.repo.locked(func() { s.commits[s.repo.tip] = len(s.merged) - 1 })
 }
 
 // approve pastes the ids that the status shows, as a reviewer would. It reports whether there were any.
@@ -254,7 +254,7 @@ func (s *simulation) setCondition(service string, c condition) {
 		delete(s.outages, service)
 	}
 	map[string]*link{
-		"Git": &s.host.git, "forge": &s.host.forge, "store": &s.store.link, "WAN": &s.sources.wan,
+		"Git": &s.repo.git, "forge": &s.repo.forge, "store": &s.store.link, "WAN": &s.sources.wan,
 		"p": &s.providers[0].reads, "q": &s.providers[1].reads,
 	}[service].set(c)
 }

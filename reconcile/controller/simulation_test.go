@@ -72,7 +72,7 @@ func TestSimulation(t *testing.T) {
 
 // simulation is one schedule: two teams share a.com, which is at the providers p and q.
 type simulation struct {
-	host       *host
+	repo       *fakeForge
 	sources    *sources
 	store      *store
 	metrics    *metrics.Metrics
@@ -109,10 +109,7 @@ type logLine struct {
 
 func newSimulation(seed uint64, counts map[string]int, shared *metrics.Metrics) *simulation {
 	s := &simulation{
-		host: &host{
-			commits: map[gitsync.Hash]commit{}, open: map[int]gitsync.Pull{},
-			comments: map[int][]string{}, statuses: map[gitsync.Hash][]gitsync.Status{},
-		},
+		repo:    newFakeForge(),
 		sources: &sources{changed: make(chan struct{}, 1)}, store: &store{}, metrics: shared, stop: func() {},
 		random: rand.New(rand.NewPCG(seed, 0)), commits: map[gitsync.Hash]int{}, outages: map[string]condition{}, counts: counts,
 		history: history{clusters: []clusterState{{addresses: map[ingress]datum{}}}}, wan: "198.51.100.1",
@@ -163,7 +160,7 @@ func (s *simulation) run() {
 
 func (s *simulation) newController() *controller.Controller {
 	return controller.New(controller.Options{
-		Owner: us, Repo: s.host, Forge: s.host, RequireMergedPR: true, Store: s.store, Metrics: s.metrics,
+		Owner: us, Repo: s.repo, Forge: s.repo, RequireMergedPR: true, Store: s.store, Metrics: s.metrics,
 		Providers: map[string]provider.Provider{"p": s.providers[0], "q": s.providers[1]},
 		Cluster:   s.sources, DetectWAN: s.detectWAN, DeleteAfter: 2 * time.Minute,
 		GitInterval: 4 * time.Minute, WANInterval: 4 * time.Minute,

@@ -21,7 +21,7 @@ const policy = "zones: {a.com: {providers: p}, b.com: {providers: q}}\nteams: {a
 // world is all that surrounds a controller, in virtual time. Team a has a.com at p, and b has b.com at q.
 type world struct {
 	*testing.T
-	*host
+	*fakeForge
 	sources    *sources
 	store      *store
 	p, q       *dns
@@ -34,12 +34,9 @@ func inWorld(t *testing.T, test func(w *world)) {
 	synctest.Test(t, func(t *testing.T) {
 		w := &world{
 			T: t, sources: &sources{changed: make(chan struct{}, 1)}, store: &store{}, stop: func() {},
-			p: &dns{memory: providertest.NewMemory(provider.Limits{}, "a.com")},
-			q: &dns{memory: providertest.NewMemory(provider.Limits{}, "b.com")},
-			host: &host{
-				commits: map[gitsync.Hash]commit{}, open: map[int]gitsync.Pull{},
-				comments: map[int][]string{}, statuses: map[gitsync.Hash][]gitsync.Status{},
-			},
+			p:         &dns{memory: providertest.NewMemory(provider.Limits{}, "a.com")},
+			q:         &dns{memory: providertest.NewMemory(provider.Limits{}, "b.com")},
+			fakeForge: newFakeForge(),
 		}
 		defer func() { w.stop() }()
 		w.sources.setWAN("198.51.100.1")
@@ -51,7 +48,7 @@ func inWorld(t *testing.T, test func(w *world)) {
 
 func (w *world) newController() *controller.Controller {
 	return controller.New(controller.Options{
-		Owner: "prod", Repo: w.host, Forge: w.host, RequireMergedPR: true, Store: w.store,
+		Owner: "prod", Repo: w.fakeForge, Forge: w.fakeForge, RequireMergedPR: true, Store: w.store,
 		Providers: map[string]provider.Provider{"p": w.p, "q": w.q},
 		Cluster:   w.sources, DetectWAN: w.sources.detect, DeleteAfter: 2 * time.Minute,
 	})

@@ -19,7 +19,6 @@ import (
 	"github.com/zonegate/zonegate/reconcile/controller/internal/syncer"
 	"github.com/zonegate/zonegate/reconcile/controller/internal/wake"
 	"github.com/zonegate/zonegate/reconcile/delay"
-	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/report/metrics"
 	"github.com/zonegate/zonegate/zones/record"
 )
@@ -38,7 +37,7 @@ type Repository interface {
 type Targets interface {
 	View(reconcile.Target) syncer.View
 	List(context.Context, reconcile.Target) (*syncer.Listing, error)
-	Limits(provider string) (limits provider.Limits, configured bool)
+	Limits(provider string) (limits syncer.Limits, configured bool)
 }
 
 // Approvals is the part of the Ledger that only reads.

@@ -63,8 +63,11 @@ func (s *Syncer) Overview() Overview {
 	return overview
 }
 
+// Limits is all that the other parts learn of a provider.
+type Limits = provider.Limits
+
 // Limits returns a provider's limits, and whether the configuration has that provider.
-func (s *Syncer) Limits(name string) (limits provider.Limits, configured bool) {
+func (s *Syncer) Limits(name string) (limits Limits, configured bool) {
 	if c := s.clients[name]; c != nil {
 		return c.Limits(), true
 	}
