@@ -12,12 +12,12 @@ import (
 	"github.com/zonegate/zonegate/zones/record"
 )
 
-// mayDelete decides whether a live set is planned for deletion. It is the only place that does. wanted
-// holds the desired sets at the set's name.
+// decideDeletion decides whether a live set is planned for deletion. It is the only place that does, and it
+// notes in the plan why a set stays. wanted holds the desired sets at the set's name.
 //
 // A deletion that it allows can still be stopped by two things that look beyond the one set: the guard
 // holds too many deletions, and planName keeps a whole name as it is if a desired set there is refused.
-func (p *planner) mayDelete(team string, set occupant, wanted []render.Record) bool {
+func (p *planner) decideDeletion(team string, set occupant, wanted []render.Record) bool {
 	key := set.Key()
 	stillWanted := slices.ContainsFunc(wanted, func(r render.Record) bool { return r.Type == key.Type })
 	if !set.ours || stillWanted {
@@ -40,13 +40,13 @@ func (p *planner) mayDelete(team string, set occupant, wanted []render.Record) b
 		// A file that has no right to the name declares it, as after a file was renamed.
 		return false
 	}
-	return !p.inGracePeriod(team, key)
+	return !p.applyGracePeriod(team, key)
 }
 
-// inGracePeriod reports whether a set that is no longer wanted outlives its object for now, and
+// applyGracePeriod reports whether a set that is no longer wanted outlives its object for now, and
 // remembers since when it has been without one. Nothing records which sets were discovered, so this
 // covers any set that one of the team's rules could have published, unless a commit removed it.
-func (p *planner) inGracePeriod(team string, key record.Key) bool {
+func (p *planner) applyGracePeriod(team string, key record.Key) bool {
 	if !p.desired.Discoverable(team, key) {
 		return false
 	}

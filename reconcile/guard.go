@@ -22,7 +22,7 @@ import (
 const minGuarded = 3
 
 func (p *planner) guardDeletions() {
-	p.next.Held = p.stillHeld()
+	p.next.Guarded = p.stillHeld()
 	for team, deletions := range p.guardedDeletions() {
 		n := len(deletions)
 		tooMany := n > p.zone.MaxDeletes || n >= minGuarded && 2*n > p.owned[team] || p.heldBefore(deletions) >= minGuarded
@@ -30,7 +30,7 @@ func (p *planner) guardDeletions() {
 		mayHaveBeenHeld := p.in.Memory.Incomplete && n >= minGuarded
 		for _, change := range deletions {
 			if tooMany {
-				p.next.Held[change.Key] = true
+				p.next.Guarded[change.Key] = true
 			}
 			if tooMany || mayHaveBeenHeld {
 				change.Hold = HeldGuard
@@ -43,12 +43,12 @@ func (p *planner) guardDeletions() {
 // merely missing from this plan, as while the team's file is broken, has not been withdrawn.
 func (p *planner) stillHeld() map[record.Key]bool {
 	held := map[record.Key]bool{}
-	if len(p.in.Memory.Held) == 0 {
+	if len(p.in.Memory.Guarded) == 0 {
 		return held
 	}
 	for i := range p.in.Live {
 		key := p.in.Live[i].Key()
-		if p.in.Memory.Held[key] && !wants(p.desired, key) {
+		if p.in.Memory.Guarded[key] && !wants(p.desired, key) {
 			held[key] = true
 		}
 	}
@@ -58,7 +58,7 @@ func (p *planner) stillHeld() map[record.Key]bool {
 func (p *planner) heldBefore(deletions []*Change) int {
 	count := 0
 	for _, change := range deletions {
-		if p.in.Memory.Held[change.Key] {
+		if p.in.Memory.Guarded[change.Key] {
 			count++
 		}
 	}

@@ -32,9 +32,9 @@ func NewPlan(in Input) *Plan {
 		return plan
 	}
 
-	// The first plan put nothing off, so it shows every set that there is a question about.
+	// The first plan put nothing off, so it shows every set to ask Lingers and Guarded about.
 	step.Now, step.DeleteAfter = time.Unix(0, 0), time.Second
-	step.Memory = Memory{Vanished: map[record.Key]time.Time{}, Held: map[record.Key]bool{}}
+	step.Memory = Memory{Vanished: map[record.Key]time.Time{}, Guarded: map[record.Key]bool{}}
 	for key := range found.Vanished {
 		step.Memory.Vanished[key] = time.Time{}
 		if in.Lingers != nil && in.Lingers(key) {
@@ -43,7 +43,7 @@ func NewPlan(in Input) *Plan {
 	}
 	for _, change := range plan.Changes {
 		if change.Action == Delete && in.Guarded != nil && in.Guarded(change.Key) {
-			step.Memory.Held[change.Key] = true
+			step.Memory.Guarded[change.Key] = true
 		}
 	}
 	plan, _ = planDesired(step, in.Desired)

@@ -17,23 +17,23 @@ type Memory struct {
 	// Vanished says since when each discovered set has had no object. The zero time means that a commit
 	// removed the set, so that it has no grace period.
 	Vanished map[record.Key]time.Time
-	// Held lists the deletions that the guard has held. They stay held until they are approved or withdrawn.
-	Held map[record.Key]bool
+	// Guarded lists the deletions that the guard has held. They stay held until they are approved or withdrawn.
+	Guarded map[record.Key]bool
 	// Incomplete is true while the saved memory cannot be read. Any deletion may then have been held before.
 	Incomplete bool
 }
 
 // Join adds a saved memory that was read late. Where both know when a set vanished, m is right.
 func (m Memory) Join(saved Memory) Memory {
-	joined := Memory{Zone: m.Zone, Vanished: map[record.Key]time.Time{}, Held: map[record.Key]bool{}}
+	joined := Memory{Zone: m.Zone, Vanished: map[record.Key]time.Time{}, Guarded: map[record.Key]bool{}}
 	for _, part := range []Memory{saved, m} {
 		maps.Copy(joined.Vanished, part.Vanished)
-		maps.Copy(joined.Held, part.Held)
+		maps.Copy(joined.Guarded, part.Guarded)
 	}
 	return joined
 }
 
 // Equal reports whether two memories put off the same deletions in the same way.
 func (m Memory) Equal(other Memory) bool {
-	return m.Incomplete == other.Incomplete && maps.Equal(m.Vanished, other.Vanished) && maps.Equal(m.Held, other.Held)
+	return m.Incomplete == other.Incomplete && maps.Equal(m.Vanished, other.Vanished) && maps.Equal(m.Guarded, other.Guarded)
 }

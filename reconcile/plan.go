@@ -1,5 +1,6 @@
 // Package reconcile compares desired and live record sets, and applies the difference. Start reading at
-// Step, the pure function that makes every plan, and at Apply, which writes a plan and reads it back.
+// Step, the pure function that makes every plan, and at Send and Confirm, which write a plan and judge
+// the read-back. Apply does both.
 package reconcile
 
 import (
@@ -42,7 +43,7 @@ func UnreadPlan(desired *render.Desired, limits provider.Limits, err error) *Pla
 	p := newPlanner(StepInput{Limits: limits}, desired)
 	for _, want := range desired.Records {
 		want.Set = limits.AsStored(want.Set, nil)
-		p.withinLimits(&want)
+		p.checkLimits(&want)
 	}
 	p.plan.Unread = true
 	p.plan.Problems = append(p.plan.Problems, p.plan.ReadFailure(err))

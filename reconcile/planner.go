@@ -97,7 +97,7 @@ func (p *planner) planName(name record.Name, wanted []render.Record, live []*rec
 	for _, set := range live {
 		o := occupant{Set: set, claim: p.registry.claimOnLive(set)}
 		o.ours = p.registry.owns(set, o.claim)
-		o.leaving = p.mayDelete(team, o, wanted)
+		o.leaving = p.decideDeletion(team, o, wanted)
 		if o.ours {
 			p.owned[team]++
 		}
@@ -106,9 +106,11 @@ func (p *planner) planName(name record.Name, wanted []render.Record, live []*rec
 	first, blocked := len(p.plan.Changes), false
 	for _, want := range wanted {
 		want.Set = p.in.Limits.AsStored(want.Set, live)
-		if !p.withinLimits(&want) || !p.planSet(&want, occupants) {
-			blocked = true
+		accepted := p.checkLimits(&want)
+		if accepted {
+			accepted = p.planSet(&want, occupants)
 		}
+		blocked = blocked || !accepted
 	}
 	if blocked {
 		// What is here may be what the refused record was to replace, so all of it stays.
@@ -133,7 +135,8 @@ func (p *planner) dropCreationsNeedingRoom(first int, occupants []occupant) {
 	p.plan.Changes = p.plan.Changes[:first+len(kept)]
 }
 
-func (p *planner) withinLimits(want *render.Record) bool {
+// checkLimits refuses a desired set that the provider would, and reports whether the set passed.
+func (p *planner) checkLimits(want *render.Record) bool {
 	err := p.in.Limits.Check(p.zone.Name, want.Set)
 	if err != nil {
 		p.refuse(want, record.CodeProviderLimit, "%s: the provider %s %v", want.Key(), p.plan.Provider, err)

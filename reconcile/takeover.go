@@ -75,8 +75,8 @@ func newMarkers(zone *zones.Setting, all []record.Set, live []*record.Set) *mark
 	return m
 }
 
-// guess lets each marker that claims nothing protect all that it may be for. Of several, one whose
-// owner is not listed for take-over counts.
+// guess handles markers whose naming the policy does not give. A marker that claims nothing protects every
+// set whose name it could have been made from. Where several do, one whose owner is not listed for take-over counts.
 func (m *markers) guess(unclaimed map[record.Name][]*record.Set, listed []string) {
 	for _, name := range slices.Sorted(maps.Keys(m.byName)) {
 		mk := m.byName[name]

@@ -111,7 +111,8 @@ func (w *writer) writeSingly(ctx context.Context, u *unit) {
 			return
 		}
 		for _, made := range slices.Backward(u.edits[:i]) {
-			if w.write(ctx, provider.Edit{Before: made.After, After: made.Before}) != nil {
+			undoErr := w.write(ctx, provider.Edit{Before: made.After, After: made.Before})
+			if undoErr != nil {
 				return
 			}
 		}

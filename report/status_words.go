@@ -105,7 +105,9 @@ func StatusJSON(w io.Writer, s Status) error {
 	for i := range s.Changes {
 		for _, set := range []**Set{&s.Changes[i].Before, &s.Changes[i].After} {
 			if *set != nil {
-				*set = &Set{TTL: (*set).TTL, Values: nonNil((*set).Values), Proxied: (*set).Proxied, AutoTTL: (*set).AutoTTL}
+				filled := **set
+				filled.Values = nonNil(filled.Values)
+				*set = &filled
 			}
 		}
 	}

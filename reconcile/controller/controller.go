@@ -2,6 +2,9 @@
 //
 // It is a facade. The work is done by the parts under internal/, each of which has its own lock and hands on
 // immutable values. This file shows how they are connected, and docs/architecture.md has a diagram.
+//
+// A part may call another while it holds its own lock only in this order: review.Previews, then syncer, then
+// approval, review.Results or sources, then faults.
 package controller
 
 import (
@@ -31,7 +34,7 @@ type Controller struct {
 	branch  *branch.Follower
 	sources *sources.Watcher
 	syncer  *syncer.Syncer
-	plans   *review.Planner
+	plans   *review.Previews
 	results *review.Results
 	status  *status.Reporter
 	// statusChanged wakes the Reporter.
@@ -69,7 +72,7 @@ func New(options Options) *Controller {
 		OnChange: o.OnChange, OnApply: o.OnApply,
 		Faults: board, Metrics: o.Metrics,
 	})
-	c.plans = review.NewPlanner(review.Options{
+	c.plans = review.NewPreviews(review.Options{
 		Owner: o.Owner, Dir: o.Dir, Repo: o.Repo, Forge: o.Forge, ForkPlans: o.ForkPlans, Providers: providers,
 		GitInterval: o.GitInterval, Resync: o.Resync, DeleteAfter: o.DeleteAfter,
 		Targets: c.syncer, Approvals: ledger, Sources: c.sources,
@@ -121,7 +124,8 @@ func (c *Controller) DetectWAN() { c.sources.WakeWAN() }
 func (c *Controller) poll(ctx context.Context) branch.Revision {
 	c.state.Load(ctx)
 	revision := c.branch.Poll(ctx)
-	c.plans.Follow(revision)
+	c.plans.Pause(revision)
+	// The merged pull requests are noted before the commit is accepted, so that no save has the commit without them.
 	c.results.Expect(revision)
 	c.branch.Accept(revision)
 	if revision.Moved {
@@ -130,7 +134,7 @@ func (c *Controller) poll(ctx context.Context) branch.Revision {
 		c.sources.Want(ctx, sources.InForce, revision.Needs.All)
 		c.syncer.Follow(revision)
 	}
-	c.plans.Relist()
+	c.plans.Resume(revision)
 	c.polled.Store(true)
 	c.statusChanged.Send()
 	return revision
@@ -144,9 +148,9 @@ func (c *Controller) sourcesChanged() {
 	c.statusChanged.Send()
 }
 
-func (c *Controller) moved(move syncer.Move) { c.results.Moved(move) }
+func (c *Controller) moved(move syncer.Move) { c.results.CommitChanged(move) }
 
-func (c *Controller) passed(outcome syncer.Outcome) {
+func (c *Controller) passed(outcome syncer.PassReport) {
 	c.results.Passed(outcome)
 	c.plans.Wake()
 	c.statusChanged.Send()

@@ -68,3 +68,41 @@ func TestZoneDroppedDuringItsReadIsNotWritten(t *testing.T) {
 		w.wantLive("www")
 	})
 }
+
+func TestAddressThatWasDroppedIsNotPublishedWhenDetectionFails(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.stop()
+		w.noCluster = true
+		w.restart()
+		w.land(followsWAN)
+		w.land(teamA("www"))
+		w.wait(5 * time.Minute)
+		w.sources.wan.set(down)
+		w.land(followsWAN)
+		w.wantLive("www")
+	})
+}
+
+func TestUnusablePolicyMergedWhileStoppedIsTold(t *testing.T) {
+	inWorld(t, func(w *world) {
+		number := w.review(files{"_policy": "zones: ["})
+		w.stop()
+		w.accept(number)
+		w.newController().Once(w.Context())
+		w.wantComment(number, 2, "its policy cannot be used")
+	})
+}
+
+func TestApprovalOutlastsABrokenFile(t *testing.T) {
+	inWorld(t, func(w *world) {
+		dry := teamA("www", "x").headed("strategy: DryRun")
+		w.land(dry)
+		approved := dry.headed(w.approval())
+		w.p.writes.set(down)
+		w.land(approved)
+		w.land(files{"a": "strategy: DryRun\nzones: ["})
+		w.p.writes.set(up)
+		w.land(approved)
+		w.wantLive("www x")
+	})
+}

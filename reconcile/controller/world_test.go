@@ -27,6 +27,7 @@ type world struct {
 	p, q       *dns
 	controller *controller.Controller
 	stop       func()
+	noCluster  bool
 }
 
 // inWorld runs a test with a started controller, after the merge of pull request 1: a has www, and b has www.
@@ -47,11 +48,15 @@ func inWorld(t *testing.T, test func(w *world)) {
 }
 
 func (w *world) newController() *controller.Controller {
-	return controller.New(controller.Options{
+	options := controller.Options{
 		Owner: "prod", Repo: w.fakeForge, Forge: w.fakeForge, RequireMergedPR: true, Store: w.store,
 		Providers: map[string]provider.Provider{"p": w.p, "q": w.q},
 		Cluster:   w.sources, DetectWAN: w.sources.detect, DeleteAfter: 2 * time.Minute,
-	})
+	}
+	if w.noCluster {
+		options.Cluster = nil
+	}
+	return controller.New(options)
 }
 
 func (w *world) restart() {

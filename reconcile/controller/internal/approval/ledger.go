@@ -26,8 +26,11 @@ type Ledger struct {
 	estate *zones.Estate
 	// restored is false until the saved ids are known. Until then nothing is approved, as any id may be spent.
 	restored bool
-	// spent has an entry for each id that has been acted on, which is true once the id is used up.
-	spent map[string]bool
+	// begun holds the ids that have had a permit, with none of their changes made yet, and spent those that are used up.
+	begun map[string]bool
+	spent Spent
+	// whole is true if every file in force could be read, so that an id that is not listed is really gone.
+	whole bool
 	// permits holds, by id, the approved changes that are still to be made. It is not saved: after a restart,
 	// an id that is not yet spent is matched again.
 	permits map[string]byTarget
@@ -47,7 +50,7 @@ func (b byTarget) planID() string {
 
 // New returns an empty ledger.
 func New(log *slog.Logger) *Ledger {
-	return &Ledger{log: log, estate: &zones.Estate{}, spent: map[string]bool{}, permits: map[string]byTarget{}, held: newHeldChanges()}
+	return &Ledger{log: log, estate: &zones.Estate{}, begun: map[string]bool{}, spent: Spent{}, permits: map[string]byTarget{}, held: newHeldChanges()}
 }
 
 // Follow takes the files that are now in force, and the zone of each of their targets. It returns the
@@ -126,7 +129,7 @@ func (l *Ledger) spend(pass Pass) {
 		if len(left) == len(changes) {
 			continue
 		}
-		l.spent[id] = true
+		l.useUp(id)
 		permit[pass.Plan.Target] = left
 		if len(left) == 0 {
 			delete(permit, pass.Plan.Target)
@@ -151,17 +154,24 @@ func (l *Ledger) issuePermits() (released []reconcile.Target) {
 		if !releases(l.estate, l.spent, team, id) || l.permits[id] != nil {
 			continue
 		}
-		l.spent[id], l.permits[id] = false, maps.Clone(held)
+		l.begun[id], l.permits[id] = true, maps.Clone(held)
 		released = slices.AppendSeq(released, maps.Keys(held))
 		l.log.Info("plan approved", "team", team, "plan", id)
 	}
-	if l.held.complete() {
+	if l.held.complete() && l.whole {
 		// An id that was begun before a restart, and matches nothing now, has been used.
-		for id := range l.spent {
-			l.spent[id] = l.spent[id] || l.permits[id] == nil
+		for id := range l.begun {
+			if l.permits[id] == nil {
+				l.useUp(id)
+			}
 		}
 	}
 	return released
+}
+
+func (l *Ledger) useUp(id string) {
+	delete(l.begun, id)
+	l.spent[id] = true
 }
 
 func listsAny(estate *zones.Estate, team string) bool {
@@ -186,20 +196,17 @@ func (l *Ledger) forgetUnlisted() {
 		}
 	}
 	maps.DeleteFunc(l.permits, func(id string, _ byTarget) bool { return !listed[id] })
-	maps.DeleteFunc(l.spent, func(id string, _ bool) bool { return !listed[id] && whole })
+	gone := func(id string, _ bool) bool { return !listed[id] && whole }
+	maps.DeleteFunc(l.begun, gone)
+	maps.DeleteFunc(l.spent, gone)
+	l.whole = whole
 }
 
 // Capture implements state.Section.
 func (l *Ledger) Capture(s *state.State) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, id := range slices.Sorted(maps.Keys(l.spent)) {
-		if l.spent[id] {
-			s.Spent = append(s.Spent, id)
-		} else {
-			s.Begun = append(s.Begun, id)
-		}
-	}
+	s.Begun, s.Spent = slices.Sorted(maps.Keys(l.begun)), slices.Sorted(maps.Keys(l.spent))
 }
 
 // Restore implements state.Section. The permits follow with the next pass.
@@ -208,7 +215,7 @@ func (l *Ledger) Restore(s state.State) {
 	defer l.mu.Unlock()
 	l.restored = true
 	for _, id := range s.Begun {
-		l.spent[id] = false
+		l.begun[id] = true
 	}
 	for _, id := range s.Spent {
 		l.spent[id] = true

@@ -14,7 +14,7 @@ func releases(estate *zones.Estate, spent Spent, team, id string) bool {
 	return estate.Approves(team, id) && !spent[id]
 }
 
-// Spent says which plan ids were used up at one moment.
+// Spent holds the plan ids that were used up at one moment.
 type Spent map[string]bool
 
 // Spent returns a copy of what the ledger knows now.

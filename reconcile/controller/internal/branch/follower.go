@@ -30,10 +30,10 @@ const (
 )
 
 var (
-	gitFault       = faults.Subject{Name: "branch", Code: record.CodeGitUnavailable, Severity: record.Error}
-	policyFault    = faults.Subject{Name: "policy"}
-	pushesFault    = faults.Subject{Name: "direct pushes"}
-	providersFault = faults.Subject{Name: "providers"}
+	gitFault       = faults.Part{Name: "branch", Code: record.CodeGitUnavailable, Severity: record.Error}
+	policyFault    = faults.Part{Name: "policy"}
+	pushesFault    = faults.Part{Name: "direct pushes"}
+	providersFault = faults.Part{Name: "providers"}
 )
 
 // Repository is the part of controller.Repository that reads the branch.
@@ -173,7 +173,7 @@ func (f *Follower) standing(ctx context.Context, tip gitsync.Hash) (gitsync.Stan
 	return standing, err
 }
 
-func (f *Follower) putInForce(r *Revision, next *Version, merged []gitsync.Pull) {
+func (f *Follower) putInForce(r *Revision, next *Files, merged []gitsync.Pull) {
 	r.Moved, r.Previous, r.Merged = true, r.InForce, merged
 	if r.Previous == None {
 		r.Previous = f.loadSaved(next)
@@ -192,7 +192,7 @@ func (f *Follower) putInForce(r *Revision, next *Version, merged []gitsync.Pull)
 }
 
 // load parses a commit from the clone, unless it is one of the two that are loaded already. "" gives None.
-func (f *Follower) load(commit gitsync.Hash, tip, inForce *Version) (*Version, error) {
+func (f *Follower) load(commit gitsync.Hash, tip, inForce *Files) (*Files, error) {
 	switch commit {
 	case "":
 		return None, nil
@@ -212,7 +212,7 @@ func (f *Follower) load(commit gitsync.Hash, tip, inForce *Version) (*Version, e
 }
 
 // loadSaved returns the commit that was in force before the restart, or None if the clone does not have it.
-func (f *Follower) loadSaved(like *Version) *Version {
+func (f *Follower) loadSaved(like *Files) *Files {
 	commit, _ := f.lastInForce()
 	saved, err := f.load(commit, like, None)
 	if err != nil {

@@ -12,8 +12,8 @@ import (
 	"github.com/zonegate/zonegate/zones/record"
 )
 
-// Subject is something that can be at fault, such as the branch or the saved state.
-type Subject struct {
+// Part is something that can be at fault, such as the branch or the saved state.
+type Part struct {
 	Name string
 	// Code and Severity are given to an error that is reported about it.
 	Code     record.Code
@@ -27,36 +27,36 @@ type Board struct {
 	onChange func()
 
 	mu       sync.Mutex
-	problems map[Subject][]record.Problem
+	problems map[Part][]record.Problem
 }
 
 // New returns an empty board. redact removes credentials from the text of errors. onChange must not block.
 func New(log *slog.Logger, redact func(string) string, onChange func()) *Board {
-	return &Board{log: log, redact: redact, onChange: onChange, problems: map[Subject][]record.Problem{}}
+	return &Board{log: log, redact: redact, onChange: onChange, problems: map[Part][]record.Problem{}}
 }
 
-// Report records the subject's error or, with nil, that it is well. An error that comes after ctx was
+// Report records the part's error or, with nil, that it is well. An error that comes after ctx was
 // cancelled is ignored, since stopping is no fault.
-func (b *Board) Report(ctx context.Context, subject Subject, err error) {
+func (b *Board) Report(ctx context.Context, part Part, err error) {
 	switch {
 	case err == nil:
-		b.Set(subject, nil)
+		b.Set(part, nil)
 	case !errors.Is(ctx.Err(), context.Canceled):
-		b.Set(subject, []record.Problem{{Severity: subject.Severity, Code: subject.Code, Message: b.redact(err.Error())}})
+		b.Set(part, []record.Problem{{Severity: part.Severity, Code: part.Code, Message: b.redact(err.Error())}})
 	}
 }
 
-// Set replaces the subject's problems.
-func (b *Board) Set(subject Subject, problems []record.Problem) {
+// Set replaces the part's problems.
+func (b *Board) Set(part Part, problems []record.Problem) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if slices.Equal(b.problems[subject], problems) {
+	if slices.Equal(b.problems[part], problems) {
 		return
 	}
-	LogNew(b.log, b.problems[subject], problems)
-	b.problems[subject] = problems
+	LogNew(b.log, b.problems[part], problems)
+	b.problems[part] = problems
 	if len(problems) == 0 {
-		delete(b.problems, subject)
+		delete(b.problems, part)
 	}
 	b.onChange()
 }

@@ -22,8 +22,8 @@ type outlook struct {
 func (o outlook) isUnread(problem record.Problem) bool { return slices.Contains(o.unread, problem) }
 
 // outlookOf plans one version of the files over the job's targets.
-func (j *job) outlookOf(version *branch.Version) outlook {
-	options, estate := &j.planner.options, version.Estate
+func (j *job) outlookOf(version *branch.Files) outlook {
+	options, estate := &j.previews.options, version.Estate
 	var o outlook
 	var plans []*reconcile.Plan
 	for _, view := range j.views {
@@ -53,9 +53,8 @@ func (j *job) outlookOf(version *branch.Version) outlook {
 			o.unread = append(o.unread, plan.ReadFailure(view.ReadErr))
 		}
 	}
-	spent := options.Approvals.Spent()
-	plans = spent.Release(estate, plans)
-	problems := spent.Problems(estate, plans)
+	plans = j.spent.Release(estate, plans)
+	problems := j.spent.Problems(estate, plans)
 	if estate.Policy != nil {
 		problems = append(problems, estate.Policy.CheckProviders(options.Providers)...)
 	}
@@ -70,9 +69,9 @@ func (j *job) comparePlans() {
 	if j.base.Tip != j.base.InForce {
 		atTip = j.outlookOf(j.base.Tip)
 	}
-	merged := j.outlookOf(j.merged)
+	merged := j.outlookOf(j.proposed)
 
-	r := &j.result
+	r := &j.preview
 	var brought []reconcile.Change
 	r.Pending, brought = splitChanges(merged.Changes, inForce.Changes)
 	r.Along, r.Changes = splitChanges(brought, atTip.Changes)
@@ -92,19 +91,19 @@ func (j *job) compareFiles() {
 	for i := range j.views {
 		j.views[i].ReadErr = errors.New("not read for a fork")
 	}
-	problemsOf := func(version *branch.Version) []record.Problem {
+	problemsOf := func(version *branch.Files) []record.Problem {
 		o := j.outlookOf(version)
 		return slices.DeleteFunc(o.Problems, func(problem record.Problem) bool {
 			return o.isUnread(problem) || problem.Code == record.CodeSourceUnknown
 		})
 	}
-	r := &j.result
-	r.Existing, r.Problems = splitProblems(problemsOf(j.merged), problemsOf(j.base.Tip))
+	r := &j.preview
+	r.Existing, r.Problems = splitProblems(problemsOf(j.proposed), problemsOf(j.base.Tip))
 	r.Existing = slices.DeleteFunc(r.Existing, func(problem record.Problem) bool { return !j.concerns(problem) })
 	j.addWarnings(nil, nil)
 	for name, versions := range j.inputs.zones {
 		r.Along = append(r.Along, reconcile.CompareFiles(versions.inForce, versions.tip)...)
-		r.Changes = append(r.Changes, reconcile.CompareFiles(versions.tip, j.merged.Estate.Zones[name])...)
+		r.Changes = append(r.Changes, reconcile.CompareFiles(versions.tip, j.proposed.Estate.Zones[name])...)
 	}
 	reconcile.SortChanges(r.Along)
 	reconcile.SortChanges(r.Changes)
@@ -112,19 +111,19 @@ func (j *job) compareFiles() {
 
 // checkCodeOwners adds the warnings about CODEOWNERS. One that is pressing earns the pull request a comment.
 func (j *job) checkCodeOwners() {
-	of := func(v *branch.Version) codeowners.Version {
+	of := func(v *branch.Files) codeowners.Version {
 		return codeowners.Version{File: zones.File(v.CodeOwners), Estate: v.Estate}
 	}
-	pressing, rest := codeowners.Review(j.base.InForce.Estate.Policy, of(j.base.Tip), of(j.merged), j.touched)
-	j.result.Problems = record.SortProblems(append(j.result.Problems, pressing...))
-	j.result.Existing = append(j.result.Existing, rest...)
+	pressing, rest := codeowners.Review(j.base.InForce.Estate.Policy, of(j.base.Tip), of(j.proposed), j.touched)
+	j.preview.Problems = record.SortProblems(append(j.preview.Problems, pressing...))
+	j.preview.Existing = append(j.preview.Existing, rest...)
 	j.concernsDNS = j.concernsDNS || len(pressing) > 0
 }
 
 // concerns reports whether an old problem is near enough to the pull request to be worth a mention.
 func (j *job) concerns(problem record.Problem) bool {
 	_, planned := j.inputs.zones[problem.Zone]
-	return planned || slices.Contains(j.touched, problem.File) || j.merged.Estate.Policy == nil
+	return planned || slices.Contains(j.touched, problem.File) || j.proposed.Estate.Policy == nil
 }
 
 // splitChanges parts changes into those that the base has too, held or not alike, and the new ones.

@@ -21,15 +21,15 @@ import (
 type base struct {
 	branch.Revision
 	previousTip gitsync.Hash
-	// moved holds only the zones that differ from those of previousTip.
-	moved *zones.Estate
+	// changedZones holds only the zones that differ from those of previousTip.
+	changedZones *zones.Estate
 }
 
 func (b base) moveTo(revision branch.Revision) base {
 	if revision.Tip != b.Tip {
 		moved := maps.Clone(revision.Tip.Estate.Zones)
 		maps.DeleteFunc(moved, func(name record.Name, zone *zones.Zone) bool { return b.Tip.Estate.Zones[name] == zone })
-		b.previousTip, b.moved = b.Tip.Commit, &zones.Estate{Zones: moved}
+		b.previousTip, b.changedZones = b.Tip.Commit, &zones.Estate{Zones: moved}
 	}
 	b.Revision = revision
 	b.Previous = nil // it is not needed here, and need not be kept in memory
@@ -42,7 +42,7 @@ func (b base) changedSince(tip gitsync.Hash) *zones.Estate {
 	case b.Tip.Commit:
 		return &zones.Estate{}
 	case b.previousTip:
-		return b.moved
+		return b.changedZones
 	}
 	return b.Tip.Estate
 }

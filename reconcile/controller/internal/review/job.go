@@ -11,6 +11,7 @@ import (
 
 	"github.com/zonegate/zonegate/gitsync"
 	"github.com/zonegate/zonegate/reconcile"
+	"github.com/zonegate/zonegate/reconcile/controller/internal/approval"
 	"github.com/zonegate/zonegate/reconcile/controller/internal/branch"
 	"github.com/zonegate/zonegate/reconcile/controller/internal/sources"
 	"github.com/zonegate/zonegate/reconcile/controller/internal/syncer"
@@ -28,33 +29,34 @@ const (
 // job is one pull request being planned. It plans the commit in force, the tip and the merge against the same
 // live data. What only the merge has is the pull request's doing, and what the tip adds comes from direct pushes.
 type job struct {
-	planner *Planner
-	review  *review
-	subject subject
-	base    base
+	previews *Previews
+	review   *review
+	subject  subject
+	base     base
 	// old is what the posted plan was made from, or nil, and inputs is what this one is made from.
 	old, inputs *planInputs
 
-	// merged is the pull request as merged onto the tip, and touched lists the zone files that it changes.
-	merged  *branch.Version
-	touched []string
+	// proposed is the pull request as merged onto the tip, and touched lists the zone files that it changes.
+	proposed *branch.Files
+	touched  []string
+	spent    approval.Spent
 	// views are the targets that are planned.
 	views []syncer.View
-	// result is what there is to say, and concernsDNS is true if that deserves a comment.
-	result      report.Review
+	// preview is what there is to say, and concernsDNS is true if that deserves a comment.
+	preview     report.Review
 	concernsDNS bool
 }
 
 // run plans the pull request and posts the plan, unless the posted one is still right.
 func (j *job) run(ctx context.Context) error {
-	options := &j.planner.options
+	options := &j.previews.options
 	j.inputs = &planInputs{subject: j.subject, tip: j.base.Tip.Commit, shared: j.base.sharedInputs()}
-	j.result = report.Review{Owner: options.Owner, Head: j.subject.Commit, Offline: j.subject.fork && !options.ForkPlans}
+	j.preview = report.Review{Owner: options.Owner, Head: j.subject.Commit, Offline: j.subject.fork && !options.ForkPlans}
 
-	merge, err := j.merge(ctx)
+	merge, err := j.trialMerge(ctx)
 	if errors.Is(err, gitsync.ErrUnmergeable) {
 		j.concernsDNS = true
-		j.result.Problems = []record.Problem{record.Errorf(record.CodeMergeConflict, record.Position{}, "%v", err)}
+		j.preview.Problems = []record.Problem{record.Errorf(record.CodeMergeConflict, record.Position{}, "%v", err)}
 		return j.post(ctx)
 	}
 	if err != nil {
@@ -63,13 +65,13 @@ func (j *job) run(ctx context.Context) error {
 	j.touched, j.concernsDNS = merge.Touched, len(merge.Touched) > 0
 	j.inputs.content = digestMerge(merge)
 	if j.postedPlanStands() {
-		moved := *j.old
-		moved.tip = j.inputs.tip
-		j.inputs = &moved
+		same := *j.old
+		same.tip = j.inputs.tip
+		j.inputs = &same
 		return nil
 	}
 
-	j.result.Conflicts = merge.Conflicts
+	j.preview.Conflicts = merge.Conflicts
 	if len(merge.Conflicts) == 0 {
 		j.plan(ctx, merge.Snapshot)
 	}
@@ -79,14 +81,14 @@ func (j *job) run(ctx context.Context) error {
 	return j.post(ctx)
 }
 
-// merge merges the head onto the tip. It fetches the head again if its ref lagged behind the forge's listing.
-func (j *job) merge(ctx context.Context) (gitsync.Merge, error) {
-	repo := j.planner.options.Repo
+// trialMerge merges the head onto the tip. It fetches the head again if its ref lagged behind the head that the forge gave.
+func (j *job) trialMerge(ctx context.Context) (gitsync.Merge, error) {
+	repo := j.previews.options.Repo
 	merge, err := repo.Merge(j.base.Tip.Commit, j.subject.Commit)
 	if !errors.Is(err, gitsync.ErrNotFetched) {
 		return merge, err
 	}
-	if err := j.planner.fetch(ctx, j.subject.Ref); err != nil {
+	if err := j.previews.fetch(ctx, j.subject.Ref); err != nil {
 		return merge, err
 	}
 	return repo.Merge(j.base.Tip.Commit, j.subject.Commit)
@@ -95,33 +97,34 @@ func (j *job) merge(ctx context.Context) (gitsync.Merge, error) {
 func (j *job) isNewHead() bool { return j.old == nil || j.old.subject != j.subject }
 
 func (j *job) postedPlanStands() bool {
-	return !j.isNewHead() && j.old.content == j.inputs.content && j.old.unchanged(j.base, &j.planner.options) &&
+	return !j.isNewHead() && j.old.content == j.inputs.content && j.old.unchanged(j.base, &j.previews.options) &&
 		j.old.neighbours.sameOn(j.base.Tip.Estate, j.base.changedSince(j.old.tip))
 }
 
 func (j *job) plan(ctx context.Context, snapshot gitsync.Snapshot) {
 	start := time.Now()
-	j.planner.parsing <- struct{}{}
-	j.merged = branch.Parse(j.planner.options.Dir, snapshot, j.base.Tip)
-	<-j.planner.parsing
+	j.previews.parsing <- struct{}{}
+	j.proposed = branch.Parse(j.previews.options.Dir, snapshot, j.base.Tip)
+	<-j.previews.parsing
 
+	j.spent = j.previews.options.Approvals.Spent()
 	j.chooseZones()
-	if j.result.Offline {
+	if j.preview.Offline {
 		j.compareFiles()
 	} else {
 		j.readLive(ctx)
 		j.comparePlans()
 	}
 	j.checkCodeOwners()
-	j.result.Unreviewed = j.base.Unreviewed
-	j.result.Policy = zones.DescribeChanges(j.base.InForce.Estate, j.merged.Estate)
-	j.planner.options.Metrics.Reviewed(time.Since(start))
+	j.preview.Unreviewed = j.base.Unreviewed
+	j.preview.Policy = zones.DescribeChanges(j.base.InForce.Estate, j.proposed.Estate)
+	j.previews.options.Metrics.Reviewed(time.Since(start))
 }
 
 // chooseZones picks the zones to plan: those that the merge would change, and those where the teams
 // concerned have held changes, since a plan id covers all of a team's.
 func (j *job) chooseZones() {
-	in, inForce, merged := j.inputs, j.base.InForce.Estate, j.merged.Estate
+	in, inForce, merged := j.inputs, j.base.InForce.Estate, j.proposed.Estate
 	in.zones, in.teams, in.generations = map[record.Name]zoneVersions{}, map[string]bool{}, map[reconcile.Target]int{}
 	for name, zone := range merged.Zones {
 		if versions := j.base.versionsOf(name); zone != versions.inForce || zone != versions.tip {
@@ -140,9 +143,9 @@ func (j *job) chooseZones() {
 			in.teams[name] = true
 		}
 	}
-	in.heldAt = j.planner.options.Approvals.HeldAt(in.teams)
+	in.heldAt = j.previews.options.Approvals.HeldAt(in.teams)
 	for _, id := range in.heldAt {
-		if !j.result.Offline && merged.Zones[id.Zone] != nil {
+		if !j.preview.Offline && merged.Zones[id.Zone] != nil {
 			in.zones[id.Zone] = j.base.versionsOf(id.Zone)
 		}
 	}
@@ -150,7 +153,7 @@ func (j *job) chooseZones() {
 	for _, name := range slices.Sorted(maps.Keys(in.zones)) {
 		zone := merged.Zones[name]
 		for _, provider := range zone.Providers {
-			if _, configured := j.planner.options.Targets.Limits(provider); configured && !zone.Disabled() {
+			if _, configured := j.previews.options.Targets.Limits(provider); configured && !zone.Disabled() {
 				j.views = append(j.views, syncer.View{Target: reconcile.Target{Zone: name, Provider: provider}})
 			}
 		}
@@ -159,9 +162,9 @@ func (j *job) chooseZones() {
 
 // readLive gathers the sources and the listings. A new head gets fresh listings; later plans use the passes' own.
 func (j *job) readLive(ctx context.Context) {
-	options, in := &j.planner.options, j.inputs
+	options, in := &j.previews.options, j.inputs
 	for name := range in.zones {
-		in.needs.Add(j.merged.Estate.Zones[name])
+		in.needs.Add(j.proposed.Estate.Zones[name])
 	}
 	options.Sources.Want(ctx, sources.Reader(j.subject.Name), in.needs)
 	in.sources = options.Sources.Snapshot()

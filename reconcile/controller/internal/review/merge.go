@@ -27,8 +27,8 @@ type merge struct {
 	// awaited holds the targets whose next pass counts, and results holds what each target has given so far.
 	awaited map[reconcile.Target]bool
 	results map[reconcile.Target]*targetResult
-	// version rises with each pass that is recorded, and toldVersion is the one that the comments show.
-	version, toldVersion int
+	// updates rises with each pass that is recorded, and toldUpdates is its value when the result was last told.
+	updates, toldUpdates int
 }
 
 // targetResult is what a merge did at one target.
@@ -40,13 +40,13 @@ type targetResult struct {
 }
 
 func newMerge(commit gitsync.Hash, pulls []int) *merge {
-	return &merge{commit: commit, pulls: pulls, awaited: map[reconcile.Target]bool{}, results: map[reconcile.Target]*targetResult{}, version: 1}
+	return &merge{commit: commit, pulls: pulls, awaited: map[reconcile.Target]bool{}, results: map[reconcile.Target]*targetResult{}, updates: 1}
 }
 
-func (m *merge) told() bool { return m.toldVersion > 0 }
+func (m *merge) told() bool { return m.toldUpdates > 0 }
 
 // record takes the outcome of a pass, if the merge waits for it or its last pass there failed.
-func (m *merge) record(outcome syncer.Outcome) {
+func (m *merge) record(outcome syncer.PassReport) {
 	result := m.results[outcome.Target]
 	retrying := result != nil && result.failed
 	if !m.awaited[outcome.Target] && !retrying {
@@ -57,14 +57,14 @@ func (m *merge) record(outcome syncer.Outcome) {
 		m.results[outcome.Target] = result
 	}
 	result.add(outcome)
-	m.version++
+	m.updates++
 	if !outcome.Again {
 		delete(m.awaited, outcome.Target)
 	}
 }
 
 // add keeps what the merge caused. That leaves out the repair of drift, and whatever the pass before had already.
-func (r *targetResult) add(outcome syncer.Outcome) {
+func (r *targetResult) add(outcome syncer.PassReport) {
 	older := reconcile.Fingerprints{}
 	for i := range outcome.Before.Changes {
 		older[outcome.Before.Changes[i].Fingerprint()] = true

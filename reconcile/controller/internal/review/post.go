@@ -21,16 +21,16 @@ type posted struct {
 // post writes the comment and the status, each only if it has changed. The status is tried also when
 // the comment fails, as on a locked pull request.
 func (j *job) post(ctx context.Context) error {
-	if !j.planner.isCurrent(j) {
+	if !j.previews.isCurrent(j) {
 		return nil
 	}
 	var commentErr error
 	if j.subject.number != 0 {
 		commentErr = j.postComment(ctx)
 	}
-	known, status := &j.review.posted, report.CommitStatus(j.result)
+	known, status := &j.review.posted, report.CommitStatus(j.preview)
 	if known.commit != j.subject.Commit || known.status != status {
-		if err := j.planner.options.Forge.SetStatus(ctx, j.subject.Commit, status); err != nil {
+		if err := j.previews.options.Forge.SetStatus(ctx, j.subject.Commit, status); err != nil {
 			return err
 		}
 		known.commit, known.status = j.subject.Commit, status
@@ -40,9 +40,9 @@ func (j *job) post(ctx context.Context) error {
 
 // postComment starts a comment only if the pull request concerns DNS, and keeps an old one current either way.
 func (j *job) postComment(ctx context.Context) error {
-	forge, known := j.planner.options.Forge, &j.review.posted
-	wanted := j.concernsDNS || len(j.result.Along) > 0
-	text := report.Comment(j.result)
+	forge, known := j.previews.options.Forge, &j.review.posted
+	wanted := j.concernsDNS || len(j.preview.Along) > 0
+	text := report.Comment(j.preview)
 	digest := sha256.Sum256([]byte(text))
 	if digest == known.comment || !wanted && known.noComment {
 		return nil

@@ -23,12 +23,12 @@ import (
 // maxMerges bounds the merges that are followed at once; the oldest is given up.
 const maxMerges = 50
 
-var resultsFault = faults.Subject{Name: "results", Code: record.CodeForgeUnavailable, Severity: record.Error}
+var resultsFault = faults.Part{Name: "results", Code: record.CodeForgeUnavailable, Severity: record.Error}
 
 // ResultsOptions configures Results. Only Forge may be nil.
 type ResultsOptions struct {
 	Forge gitsync.Forge
-	// Busy is Planner.Busy. A result waits for a plan that is being posted, which would overwrite it.
+	// Busy is Previews.Busy. A result waits for a plan that is being posted, which would overwrite it.
 	Busy func(number int) bool
 	// Teams returns the current status of the teams, with the plan ids of their held changes.
 	Teams       func() []reconcile.TeamStatus
@@ -38,8 +38,8 @@ type ResultsOptions struct {
 	Faults   *faults.Board
 }
 
-// Results follows each merge until its result can be told, and on for as long as that is a failure that may
-// pass. It is safe for concurrent use.
+// Results follows each merge until its result can be told. If that is a failure that the Syncer retries, it
+// goes on, and replaces the result when a retry works. It is safe for concurrent use.
 type Results struct {
 	options ResultsOptions
 	wake    wake.Signal
@@ -67,6 +67,9 @@ func (r *Results) Expect(revision branch.Revision) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.expected = append(r.expected, numbersOf(revision.Merged)...)
+	if revision.Refused == nil {
+		r.merges = slices.DeleteFunc(r.merges, func(m *merge) bool { return m.commit == "" })
+	}
 	if refusal := revision.Refused; refusal != nil && refusal.Commit != r.refused {
 		r.refused = refusal.Commit
 		m := newMerge("", numbersOf(refusal.Merged))
@@ -88,11 +91,10 @@ func (r *Results) add(m *merge) {
 	r.wake.Send()
 }
 
-// Moved starts to follow the expected pull requests, now that the Syncer works from their commit.
-func (r *Results) Moved(move syncer.Move) {
+// CommitChanged starts to follow the expected pull requests, now that the Syncer works from their commit.
+func (r *Results) CommitChanged(move syncer.Move) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.merges = slices.DeleteFunc(r.merges, func(m *merge) bool { return m.commit == "" })
 	for _, m := range r.merges {
 		for _, id := range move.Dropped {
 			delete(m.awaited, id)
@@ -134,7 +136,7 @@ func (r *Results) await(released []reconcile.Target) {
 }
 
 // Passed gives the outcome of a pass to the merges that wait for it.
-func (r *Results) Passed(outcome syncer.Outcome) {
+func (r *Results) Passed(outcome syncer.PassReport) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, m := range r.merges {
@@ -151,7 +153,8 @@ func (r *Results) Run(ctx context.Context) {
 	retry := delay.BackOff{First: time.Second, Max: r.options.GitInterval}
 	failures := 0
 	for r.wake.Wait(ctx, r.options.GitInterval) {
-		if r.Tell(ctx) {
+		told := r.Tell(ctx)
+		if told {
 			failures = 0
 			continue
 		}
@@ -179,12 +182,12 @@ func (r *Results) tell(ctx context.Context, m *merge) error {
 		return nil
 	}
 	r.mu.Lock()
-	if len(m.awaited) > 0 || m.toldVersion == m.version {
+	if len(m.awaited) > 0 || m.toldUpdates == m.updates {
 		r.mu.Unlock()
 		return nil
 	}
 	result, final := m.result()
-	version, together := m.version, slices.Concat(m.pulls, m.with)
+	updates, together := m.updates, slices.Concat(m.pulls, m.with)
 	mayBeTold := m.beforeStart && !m.told()
 	r.mu.Unlock()
 
@@ -202,8 +205,8 @@ func (r *Results) tell(ctx context.Context, m *merge) error {
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	m.toldVersion = version
-	if final && len(m.awaited) == 0 && version == m.version {
+	m.toldUpdates = updates
+	if final && len(m.awaited) == 0 && updates == m.updates {
 		r.merges = slices.DeleteFunc(r.merges, func(other *merge) bool { return other == m })
 	}
 	r.options.OnChange()

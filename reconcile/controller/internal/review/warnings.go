@@ -35,14 +35,14 @@ func (n neighbours) sameOn(tip, moved *zones.Estate) bool {
 }
 
 func (j *job) isPublic(provider string) bool {
-	limits, _ := j.planner.options.Targets.Limits(provider)
+	limits, _ := j.previews.options.Targets.Limits(provider)
 	return limits.Public
 }
 
 // addWarnings adds the likely mistakes in and around the zones that the pull request changes. It is
 // given the planned changes without and with the pull request.
 func (j *job) addWarnings(atTip, merged []reconcile.Change) {
-	before, after := j.base.Tip.Estate, j.merged.Estate
+	before, after := j.base.Tip.Estate, j.proposed.Estate
 	changed := map[record.Name]bool{}
 	for name, zone := range after.Zones {
 		if zone != before.Zones[name] {
@@ -58,13 +58,13 @@ func (j *job) addWarnings(atTip, merged []reconcile.Change) {
 	warningsBefore := findingsBefore.Warnings(j.listings(atTip, others), nil)
 	warningsAfter := findingsAfter.Warnings(j.listings(merged, others), before)
 	old, added := splitProblems(warningsAfter, warningsBefore)
-	j.result.Problems = record.SortProblems(append(j.result.Problems, added...))
-	j.result.Existing = record.SortProblems(append(j.result.Existing, old...))
+	j.preview.Problems = record.SortProblems(append(j.preview.Problems, added...))
+	j.preview.Existing = record.SortProblems(append(j.preview.Existing, old...))
 }
 
 // unplannedListings returns what the passes know of the wanted zones that the job does not plan.
 func (j *job) unplannedListings(wanted map[record.Name]bool) map[reconcile.Target]*lint.Listing {
-	if j.result.Offline {
+	if j.preview.Offline {
 		return nil
 	}
 	listings := map[reconcile.Target]*lint.Listing{}
@@ -72,8 +72,8 @@ func (j *job) unplannedListings(wanted map[record.Name]bool) map[reconcile.Targe
 		if _, planned := j.inputs.zones[name]; planned {
 			continue
 		}
-		for _, provider := range j.merged.Estate.Zones[name].Providers {
-			view := j.planner.options.Targets.View(reconcile.Target{Zone: name, Provider: provider})
+		for _, provider := range j.proposed.Estate.Zones[name].Providers {
+			view := j.previews.options.Targets.View(reconcile.Target{Zone: name, Provider: provider})
 			j.inputs.generations[view.Target] = view.Generation
 			if view.Listing != nil {
 				listings[view.Target] = lintListing(view, view.Plan.Changes)

@@ -142,9 +142,10 @@ func (w *Watcher) followCluster(ctx context.Context) {
 			return
 		case <-w.options.Cluster.Changed():
 		}
-		if delay.Sleep(ctx, burstWindow) == nil {
-			w.readCluster()
+		if err := delay.Sleep(ctx, burstWindow); err != nil {
+			return
 		}
+		w.readCluster()
 	}
 }
 

@@ -21,7 +21,7 @@ const wanTimeout = 30 * time.Second
 // wanAddress is the site's address of one family. Watcher.mu guards addr and asked.
 type wanAddress struct {
 	family wanip.Family
-	fault  faults.Subject
+	fault  faults.Part
 	// detecting is held across a detection, so that an older answer cannot overtake a newer one.
 	detecting *semaphore.Weighted
 
@@ -32,7 +32,7 @@ type wanAddress struct {
 func newWANAddress(family wanip.Family) *wanAddress {
 	return &wanAddress{
 		family:    family,
-		fault:     faults.Subject{Name: "WAN " + family.String(), Code: record.CodeSourceUnknown, Severity: record.Warning},
+		fault:     faults.Part{Name: "WAN " + family.String(), Code: record.CodeSourceUnknown, Severity: record.Warning},
 		detecting: semaphore.NewWeighted(1),
 	}
 }
@@ -54,11 +54,13 @@ func (w *Watcher) detectWAN(ctx context.Context, again bool) {
 		return
 	}
 	var detections sync.WaitGroup
+	dropped := false
 	w.mu.Lock()
 	needs := w.allNeeds()
 	for address, wanted := range map[*wanAddress]bool{w.v4: needs.WAN4, w.v6: needs.WAN6} {
 		if !wanted {
 			// An address that is no longer followed goes stale, and must not be published later.
+			dropped = dropped || address.addr.IsValid()
 			address.addr, address.asked = netip.Addr{}, false
 			w.options.Faults.Set(address.fault, nil)
 			w.options.Metrics.WANDropped(address.family.String())
@@ -67,12 +69,15 @@ func (w *Watcher) detectWAN(ctx context.Context, again bool) {
 		}
 	}
 	w.mu.Unlock()
+	if dropped {
+		w.options.OnChange()
+	}
 	detections.Wait()
 }
 
 // detect keeps the last good address when the detection fails.
 func (w *Watcher) detect(ctx context.Context, address *wanAddress) {
-	if address.detecting.Acquire(ctx, 1) != nil {
+	if err := address.detecting.Acquire(ctx, 1); err != nil {
 		return
 	}
 	defer address.detecting.Release(1)

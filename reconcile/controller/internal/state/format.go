@@ -45,8 +45,8 @@ func encode(s State) ([]byte, error) {
 		for key, since := range memory.Vanished {
 			doc.Vanished = append(doc.Vanished, savedSet{target.Zone, target.Provider, key.Name, key.Type, since.UTC(), len(memory.Vanished)})
 		}
-		for key := range memory.Held {
-			doc.Guarded = append(doc.Guarded, savedSet{target.Zone, target.Provider, key.Name, key.Type, time.Time{}, len(memory.Held)})
+		for key := range memory.Guarded {
+			doc.Guarded = append(doc.Guarded, savedSet{target.Zone, target.Provider, key.Name, key.Type, time.Time{}, len(memory.Guarded)})
 		}
 	}
 	doc.Vanished, doc.Guarded = firstSets(doc.Vanished), firstSets(doc.Guarded)
@@ -77,7 +77,7 @@ func decode(data []byte) (State, error) {
 	memoryOf := func(set savedSet) reconcile.Memory {
 		target := reconcile.Target{Zone: set.Zone, Provider: set.Provider}
 		if _, ok := s.Memories[target]; !ok {
-			s.Memories[target] = reconcile.Memory{Vanished: map[record.Key]time.Time{}, Held: map[record.Key]bool{}}
+			s.Memories[target] = reconcile.Memory{Vanished: map[record.Key]time.Time{}, Guarded: map[record.Key]bool{}}
 		}
 		return s.Memories[target]
 	}
@@ -85,7 +85,7 @@ func decode(data []byte) (State, error) {
 		memoryOf(set).Vanished[record.Key{Name: set.Name, Type: set.Type}] = set.Since
 	}
 	for _, set := range doc.Guarded {
-		memoryOf(set).Held[record.Key{Name: set.Name, Type: set.Type}] = true
+		memoryOf(set).Guarded[record.Key{Name: set.Name, Type: set.Type}] = true
 	}
 	return s, nil
 }

@@ -1,5 +1,5 @@
-// Package state saves what the controller must remember across restarts, and keeps the journal of what
-// it has applied. The state has no copy here: each part owns its section, and the Keeper collects them.
+// Package state saves what the controller must remember across restarts, and has the type of the journal.
+// The state has no copy here: each part owns its section, and the Keeper collects them.
 package state
 
 import (
@@ -20,7 +20,7 @@ import (
 
 const storeTimeout = 10 * time.Second
 
-var stateFault = faults.Subject{Name: "state", Code: record.CodeStateUnavailable, Severity: record.Warning}
+var stateFault = faults.Part{Name: "state", Code: record.CodeStateUnavailable, Severity: record.Warning}
 
 // State is all that is saved.
 type State struct {
@@ -107,7 +107,10 @@ func (k *Keeper) read(ctx context.Context) ([]byte, error) {
 // Save writes the state if it has changed. It writes nothing over a state that has not been loaded. A
 // failure is reported as a fault, and stops nothing.
 func (k *Keeper) Save(ctx context.Context) {
-	if k.store == nil || !k.loaded.Load() || k.saving.Acquire(ctx, 1) != nil {
+	if k.store == nil || !k.loaded.Load() {
+		return
+	}
+	if err := k.saving.Acquire(ctx, 1); err != nil {
 		return
 	}
 	defer k.saving.Release(1)

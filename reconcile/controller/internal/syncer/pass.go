@@ -22,8 +22,10 @@ type pass struct {
 	// listing is the zone as this pass last saw it. It is nil after a failed read.
 	listing *Listing
 	readErr error
-	// didRead is true once the provider has been asked, and failed if something is worth trying again soon.
-	didRead, failed bool
+	// didRead is true once the provider has been asked.
+	didRead bool
+	// failed is true if something went wrong that is worth trying again soon.
+	failed bool
 
 	inputs  inputs
 	planned *reconcile.Plan
@@ -88,7 +90,7 @@ func (p *pass) write(ctx context.Context) {
 	// An approval is on record before it is used, so that a crash cannot make it usable twice. A hold is on
 	// record before new sets are created beside it, since they would lower its share of the team's sets.
 	usesApproval := slices.ContainsFunc(p.planned.Changes, func(change reconcile.Change) bool { return change.Approved })
-	if usesApproval || len(p.memory.Held) > 0 {
+	if usesApproval || len(p.memory.Guarded) > 0 {
 		p.syncer.saveMemory(ctx, p.target, p.memory)
 	}
 	p.sentAt = time.Now()
@@ -138,12 +140,12 @@ func (p *pass) reportApply(tried []reconcile.Change) {
 	options.OnApply(apply, tried)
 }
 
-// takeInputs returns the target's newest inputs, which the running pass now answers for.
+// takeInputs returns the target's newest inputs. The running pass plans from them, so no replan is needed after it.
 func (s *Syncer) takeInputs(t *target) inputs {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if t.request == replan {
-		t.request = none // a new listing that was asked for since the pass began is still owed
+		t.request = none
 	}
 	return inputs{
 		commit:  s.revision.InForce.Commit,

@@ -10,8 +10,8 @@ import (
 	"github.com/zonegate/zonegate/zones"
 )
 
-// Result is what the last pass of a target left. All that it points to is never modified.
-type Result struct {
+// LastPass is what the last pass of a target left. All that it points to is never modified.
+type LastPass struct {
 	// Planned is the zone that the pass planned, and Plan is what was left to do. Both are nil before the first pass.
 	Planned *zones.Zone
 	Plan    *reconcile.Plan
@@ -22,8 +22,8 @@ type Result struct {
 	Generation int
 }
 
-// Outcome says what one pass did.
-type Outcome struct {
+// PassReport says what one pass did.
+type PassReport struct {
 	reconcile.Target
 	// Plan has the outcome of each change that was tried, and Before is what the pass before had left.
 	Plan, Before *reconcile.Plan
@@ -47,7 +47,7 @@ func (p *pass) publish(ctx context.Context) {
 	if p.didRead && !p.planned.Unread {
 		t.retries.forget(p.planned, time.Now(), 2*s.options.Resync)
 	}
-	result := Result{Planned: p.inputs.step.Zone, Plan: withoutApplied(p.planned), Listing: p.listing, ReadErr: p.readErr}
+	result := LastPass{Planned: p.inputs.step.Zone, Plan: withoutApplied(p.planned), Listing: p.listing, ReadErr: p.readErr}
 	held := reconcile.HeldByTeam(p.planned.Changes)
 
 	s.mu.Lock()
@@ -66,7 +66,7 @@ func (p *pass) publish(ctx context.Context) {
 		return // an interrupted pass is no result to tell anyone of
 	}
 
-	outcome := Outcome{
+	outcome := PassReport{
 		Target:   t.Target,
 		Plan:     p.planned,
 		Before:   before.Plan,
@@ -99,7 +99,7 @@ func (p *pass) schedule() {
 	}
 }
 
-func (r Result) differsFrom(before Result) bool {
+func (r LastPass) differsFrom(before LastPass) bool {
 	graceChanged := before.Plan != nil && len(before.Plan.Lingering) != len(r.Plan.Lingering)
 	return r.Listing != before.Listing || (r.ReadErr == nil) != (before.ReadErr == nil) || graceChanged
 }

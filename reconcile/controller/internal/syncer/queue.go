@@ -54,7 +54,8 @@ func (s *Syncer) Run(ctx context.Context) {
 func (s *Syncer) Drain(ctx context.Context) {
 	q, stop := s.startWorkers(ctx, true)
 	defer stop()
-	for !s.idle() && q.passEnded.Wait(ctx, time.Hour) {
+	for !s.idle() && ctx.Err() == nil {
+		q.passEnded.Wait(ctx, time.Hour)
 	}
 }
 
@@ -114,7 +115,8 @@ func (s *Syncer) work(ctx context.Context, queue workqueue.TypedInterface[reconc
 		if shutDown || ctx.Err() != nil {
 			return
 		}
-		if p := s.begin(id); p != nil {
+		p := s.begin(id)
+		if p != nil {
 			p.run(ctx)
 		}
 		queue.Done(id)
@@ -134,7 +136,7 @@ func (s *Syncer) begin(id reconcile.Target) *pass {
 		t.request = reread
 	}
 	if t.request == none {
-		s.enqueue(t) // a pass has put its resync off since it was queued
+		s.enqueue(t) // it was read since this resync was queued, so it is due later
 		return nil
 	}
 	p := &pass{syncer: s, target: t, client: s.clients[id.Provider], request: t.request, known: t.last.Listing}

@@ -38,7 +38,7 @@ type Options struct {
 	// OnMove and OnPass are called in the order in which things happened, with the Syncer's lock held. They
 	// must not block or call the Syncer.
 	OnMove func(Move)
-	OnPass func(Outcome)
+	OnPass func(PassReport)
 	// OnApply is told of each pass that wrote, with the changes that it tried. It must not block.
 	OnApply func(report.Apply, []reconcile.Change)
 
@@ -80,7 +80,7 @@ type target struct {
 	// failures counts the failed passes in a row.
 	failures int
 
-	last Result
+	last LastPass
 	// retries belongs to the running pass.
 	retries retries
 }

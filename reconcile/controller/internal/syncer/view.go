@@ -15,7 +15,7 @@ type View struct {
 	reconcile.Target
 	// Zone is as the commit in force has it. It is nil if the target is not in force, and the rest is then empty.
 	Zone *zones.Zone
-	Result
+	LastPass
 	Memory reconcile.Memory
 	// Settled is true if Plan is that of the commit in force, and no pass is about to change it.
 	Settled bool
@@ -34,17 +34,17 @@ func (s *Syncer) view(id reconcile.Target) View {
 		return View{Target: id}
 	}
 	return View{
-		Target:  id,
-		Zone:    t.zone,
-		Result:  t.last,
-		Memory:  s.memoryOf(id),
-		Settled: t.last.Planned == t.zone && t.request == none && !t.running,
+		Target:   id,
+		Zone:     t.zone,
+		LastPass: t.last,
+		Memory:   s.memoryOf(id),
+		Settled:  t.last.Planned == t.zone && t.request == none && !t.running,
 	}
 }
 
 // Overview is all the targets at one moment.
 type Overview struct {
-	InForce *branch.Version
+	InForce *branch.Files
 	Sources render.Sources
 	// Views are in no order.
 	Views []View

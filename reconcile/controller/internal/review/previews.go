@@ -1,4 +1,4 @@
-// Package review is all that the controller says on pull requests. The Planner keeps the plan of each open one
+// Package review is all that the controller says on pull requests. Previews keeps the plan of each open one
 // current, and Results tells each merged one what came of it. Neither has a way to write DNS.
 package review
 
@@ -25,7 +25,7 @@ import (
 
 const listTimeout = 2 * time.Minute
 
-var listFault = faults.Subject{Name: "pull requests", Code: record.CodeForgeUnavailable, Severity: record.Error}
+var listFault = faults.Part{Name: "pull requests", Code: record.CodeForgeUnavailable, Severity: record.Error}
 
 // Repository is the part of controller.Repository that reads pull requests.
 type Repository interface {
@@ -33,7 +33,7 @@ type Repository interface {
 	Merge(tip, head gitsync.Hash) (gitsync.Merge, error)
 }
 
-// Targets is the part of the Syncer that only reads.
+// Targets is the part of the Syncer that cannot be given anything to write.
 type Targets interface {
 	View(reconcile.Target) syncer.View
 	List(context.Context, reconcile.Target) (*syncer.Listing, error)
@@ -46,7 +46,7 @@ type Approvals interface {
 	HeldAt(teams map[string]bool) []reconcile.Target
 }
 
-// Options configures a Planner. Only Forge may be nil.
+// Options configures a Previews. Only Forge may be nil.
 type Options struct {
 	Owner, Dir string
 	Repo       Repository
@@ -65,8 +65,8 @@ type Options struct {
 	Metrics   *metrics.Metrics
 }
 
-// Planner is safe for concurrent use.
-type Planner struct {
+// Previews is safe for concurrent use.
+type Previews struct {
 	options        Options
 	wakeList, wake wake.Signal
 	// parsing bounds the pull requests that are parsed at once, and so the memory that they can take.
@@ -78,12 +78,13 @@ type Planner struct {
 	// after. While they differ, nothing is planned: a pull request that newest has merged may still seem open.
 	newest  branch.Revision
 	base    base
+	paused  bool
 	reviews map[string]*review
 	// merged holds the pull requests known to be merged, while the forge may still list them as open.
 	merged map[int]bool
 }
 
-// review is the Planner's record of one open pull request or merge-queue commit.
+// review is the record of one open pull request or merge-queue commit.
 type review struct {
 	subject subject
 	// closed is true if the forge no longer lists it. It is dropped when its work has ended.
@@ -104,16 +105,16 @@ type subject struct {
 	fork   bool
 }
 
-func (s subject) fault() faults.Subject {
-	return faults.Subject{Name: s.Name, Code: record.CodeForgeUnavailable, Severity: record.Error}
+func (s subject) fault() faults.Part {
+	return faults.Part{Name: s.Name, Code: record.CodeForgeUnavailable, Severity: record.Error}
 }
 
 func pullRef(number int) string { return fmt.Sprintf("refs/pull/%d/head", number) }
 
-// NewPlanner returns a planner that knows no pull request.
-func NewPlanner(options Options) *Planner {
+// NewPreviews returns Previews that know no pull request.
+func NewPreviews(options Options) *Previews {
 	nothing := branch.Revision{InForce: branch.None, Tip: branch.None, Stale: true}
-	return &Planner{
+	return &Previews{
 		options:  options,
 		wakeList: wake.New(),
 		wake:     wake.New(),
@@ -125,11 +126,12 @@ func NewPlanner(options Options) *Planner {
 	}
 }
 
-// Follow takes the result of a poll. Nothing more is planned on an older revision.
-func (p *Planner) Follow(revision branch.Revision) {
+// Pause is called as soon as a poll has a result, and Resume when the other parts have taken it too. If the branch
+// has moved, nothing is planned in between.
+func (p *Previews) Pause(revision branch.Revision) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.newest = revision
+	p.paused = revision.Moved
 	for _, pull := range revision.Merged {
 		p.merged[pull.Number] = true
 	}
@@ -140,14 +142,19 @@ func (p *Planner) Follow(revision branch.Revision) {
 	}
 }
 
-// Relist asks Run to list the open pull requests now, and then to plan on the revision that was last followed.
-func (p *Planner) Relist() { p.wakeList.Send() }
+// Resume asks Run to list the open pull requests now, and then to plan on the revision.
+func (p *Previews) Resume(revision branch.Revision) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.newest, p.paused = revision, false
+	p.wakeList.Send()
+}
 
 // Wake asks Run to look for plans that have gone out of date.
-func (p *Planner) Wake() { p.wake.Send() }
+func (p *Previews) Wake() { p.wake.Send() }
 
 // Busy reports whether a plan may be about to be posted on the pull request.
-func (p *Planner) Busy(number int) bool {
+func (p *Previews) Busy(number int) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	r := p.reviews[pullRef(number)]
@@ -155,10 +162,10 @@ func (p *Planner) Busy(number int) bool {
 }
 
 // Run keeps the plans current until ctx ends.
-func (p *Planner) Run(ctx context.Context) {
+func (p *Previews) Run(ctx context.Context) {
 	var work sync.WaitGroup
 	defer work.Wait()
-	work.Go(func() { p.keepListing(ctx) })
+	work.Go(func() { p.keepPullsCurrent(ctx) })
 	next := time.Now().Add(p.options.GitInterval)
 	for p.wake.Wait(ctx, time.Until(next)) {
 		next = p.startOutdated(ctx, &work)
@@ -167,8 +174,8 @@ func (p *Planner) Run(ctx context.Context) {
 }
 
 // Once lists the open pull requests, and plans each whose plan is out of date or has failed.
-func (p *Planner) Once(ctx context.Context) {
-	p.options.Faults.Report(ctx, listFault, p.list(ctx))
+func (p *Previews) Once(ctx context.Context) {
+	_ = p.list(ctx) // it has reported the fault
 	p.mu.Lock()
 	for _, r := range p.reviews {
 		r.retryAt = time.Time{}
@@ -179,14 +186,13 @@ func (p *Planner) Once(ctx context.Context) {
 	work.Wait()
 }
 
-// keepListing lists the open pull requests on Relist, and a few times more after a failure.
-func (p *Planner) keepListing(ctx context.Context) {
+// keepPullsCurrent lists the open pull requests on Resume, and a few times more after a failure.
+func (p *Previews) keepPullsCurrent(ctx context.Context) {
 	const quickRetries, never = 6, 24 * time.Hour
 	retry := delay.BackOff{First: 500 * time.Millisecond, Max: p.options.GitInterval}
 	failures, pause := 0, never
 	for p.wakeList.Wait(ctx, pause) {
 		err := p.list(ctx)
-		p.options.Faults.Report(ctx, listFault, err)
 		p.wake.Send()
 		pause = never
 		if err == nil {
@@ -199,16 +205,16 @@ func (p *Planner) keepListing(ctx context.Context) {
 }
 
 // list brings the reviews in line with the forge, fetches their commits, and moves the base to the newest revision.
-func (p *Planner) list(ctx context.Context) error {
+func (p *Previews) list(ctx context.Context) error {
 	p.mu.Lock()
 	revision := p.newest
 	p.mu.Unlock()
 	if p.options.Forge == nil || revision.Stale {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+	listing, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
-	subjects, err := p.openSubjects(ctx)
+	subjects, err := p.openSubjects(listing)
 	var refs []gitsync.Ref
 	for _, s := range subjects {
 		refs = append(refs, s.Ref)
@@ -216,6 +222,7 @@ func (p *Planner) list(ctx context.Context) error {
 	if subjects != nil {
 		err = errors.Join(p.fetch(ctx, refs...), err)
 	}
+	p.options.Faults.Report(ctx, listFault, err)
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -228,7 +235,7 @@ func (p *Planner) list(ctx context.Context) error {
 
 // openSubjects returns, by ref, the open pull requests and the merge queue. If only the queue cannot be listed,
 // it returns the pull requests beside the error.
-func (p *Planner) openSubjects(ctx context.Context) (map[string]subject, error) {
+func (p *Previews) openSubjects(ctx context.Context) (map[string]subject, error) {
 	pulls, err := p.options.Forge.OpenPulls(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("cannot list the pull requests: %w", err)
@@ -248,7 +255,9 @@ func (p *Planner) openSubjects(ctx context.Context) (map[string]subject, error) 
 	return subjects, nil
 }
 
-func (p *Planner) fetch(ctx context.Context, refs ...gitsync.Ref) error {
+func (p *Previews) fetch(ctx context.Context, refs ...gitsync.Ref) error {
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+	defer cancel()
 	start := time.Now()
 	err := p.options.Repo.FetchRefs(ctx, refs)
 	p.options.Metrics.GitCall("fetch_pulls", time.Since(start), err)
@@ -259,7 +268,7 @@ func (p *Planner) fetch(ctx context.Context, refs ...gitsync.Ref) error {
 }
 
 // setSubjects starts and ends reviews. The caller holds the lock, as for drop and outdated.
-func (p *Planner) setSubjects(subjects map[string]subject) {
+func (p *Previews) setSubjects(subjects map[string]subject) {
 	for name, r := range p.reviews {
 		_, open := subjects[name]
 		r.closed = !open
@@ -278,20 +287,20 @@ func (p *Planner) setSubjects(subjects map[string]subject) {
 	maps.DeleteFunc(p.merged, func(number int, _ bool) bool { return p.reviews[pullRef(number)] == nil })
 }
 
-func (p *Planner) drop(r *review) {
+func (p *Previews) drop(r *review) {
 	delete(p.reviews, r.subject.Name)
 	p.options.Sources.Forget(sources.Reader(r.subject.Name))
 	p.options.Faults.Set(r.subject.fault(), nil)
 }
 
 // startOutdated starts work on each review whose plan is out of date. It returns when a retry is next due.
-func (p *Planner) startOutdated(ctx context.Context, work *sync.WaitGroup) (next time.Time) {
+func (p *Previews) startOutdated(ctx context.Context, work *sync.WaitGroup) (next time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	now := time.Now()
 	next = now.Add(p.options.GitInterval)
-	if p.newest.Stale || p.newest.InForce != p.base.InForce || p.newest.Tip != p.base.Tip {
-		return next // a plan would be of a state that never was
+	if p.paused || p.newest.Stale || p.newest.InForce != p.base.InForce || p.newest.Tip != p.base.Tip {
+		return next // the base and the pull requests may not belong together
 	}
 	for _, r := range p.reviews {
 		switch {
@@ -302,7 +311,7 @@ func (p *Planner) startOutdated(ctx context.Context, work *sync.WaitGroup) (next
 			}
 		case p.outdated(r):
 			r.running = true
-			job := &job{planner: p, review: r, subject: r.subject, base: p.base, old: r.inputs}
+			job := &job{previews: p, review: r, subject: r.subject, base: p.base, old: r.inputs}
 			work.Go(func() { p.finish(ctx, job, job.run(ctx)) })
 		}
 	}
@@ -311,7 +320,7 @@ func (p *Planner) startOutdated(ctx context.Context, work *sync.WaitGroup) (next
 
 // outdated reports whether a review has to be looked at. One that has a plan waits for the passes on
 // its targets, so that its comment does not show what they are about to apply.
-func (p *Planner) outdated(r *review) bool {
+func (p *Previews) outdated(r *review) bool {
 	if r.inputs == nil || r.inputs.subject != r.subject {
 		return true
 	}
@@ -324,7 +333,7 @@ func (p *Planner) outdated(r *review) bool {
 }
 
 // finish records how a job ended, and schedules its retry if it failed.
-func (p *Planner) finish(ctx context.Context, job *job, err error) {
+func (p *Previews) finish(ctx context.Context, job *job, err error) {
 	s, r := job.subject, job.review
 	switch {
 	case err == nil:
@@ -343,7 +352,11 @@ func (p *Planner) finish(ctx context.Context, job *job, err error) {
 	case r.subject == s:
 		r.failures++
 		r.inputs = nil
-		r.retryAt = time.Now().Add(delay.BackOff{First: 500 * time.Millisecond, Max: p.options.Resync}.After(r.failures))
+		retry := delay.BackOff{First: 500 * time.Millisecond, Max: p.options.Resync}
+		if errors.Is(err, gitsync.ErrNotFetched) {
+			retry.Max = p.options.GitInterval
+		}
+		r.retryAt = time.Now().Add(retry.After(r.failures))
 	}
 	p.mu.Unlock()
 	p.wake.Send()
@@ -351,7 +364,7 @@ func (p *Planner) finish(ctx context.Context, job *job, err error) {
 }
 
 // isCurrent reports whether a job's subject is still the head of an open pull request.
-func (p *Planner) isCurrent(job *job) bool {
+func (p *Previews) isCurrent(job *job) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return job.review.subject == job.subject && !job.review.closed && !p.merged[job.subject.number]
