@@ -31,6 +31,8 @@ type Verdict string
 const (
 	Success Verdict = "success"
 	Failure Verdict = "failure"
+	// Pending is neither green nor red: something is not known yet, or waits for approval.
+	Pending Verdict = "pending"
 )
 
 // Status is the commit status of one installation.
