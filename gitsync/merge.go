@@ -63,7 +63,7 @@ func (r *Repo) Merge(tip, head Hash) (Merge, error) {
 		}
 		e := after.edits[name]
 		zoneFile := r.isZoneFile(name, old) || r.isZoneFile(name, e)
-		if zoneFile && (e.conflicted || e.Hash != old.Hash || e.IsRegular() != old.IsRegular()) {
+		if zoneFile && (e.conflicted || !readsAlike(e.Entry, old.Entry)) {
 			merge.Touched = append(merge.Touched, name)
 		}
 		if e.conflicted {

@@ -56,8 +56,10 @@ type Repo struct {
 	temporary   bool
 	now         func() time.Time
 
-	merged  *memo.Cache[[3]plumbing.Hash, mergedText]
-	answers answers
+	merged   *memo.Cache[[3]plumbing.Hash, mergedText]
+	links    *memo.Cache[plumbing.Hash, Link]
+	ancestry *memo.Cache[[2]plumbing.Hash, bool]
+	answers  answers
 
 	open     context.Context // ends with Close
 	close    context.CancelFunc
@@ -76,6 +78,8 @@ func Open(options Options) (*Repo, error) {
 		temporary:   options.CacheDir == "",
 		now:         time.Now,
 		merged:      memo.New[[3]plumbing.Hash, mergedText](64 << 20),
+		links:       memo.New[plumbing.Hash, Link](32 << 20),
+		ancestry:    memo.New[[2]plumbing.Hash, bool](1 << 20),
 		fetching:    make(chan struct{}, 1),
 	}
 	switch {

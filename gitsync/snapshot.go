@@ -34,7 +34,7 @@ type File struct {
 type Snapshot struct {
 	Commit Hash
 	// Files contains the YAML files at any depth under the directory, and the symlinks and submodules that
-	// could hide some, sorted by path.
+	// could hide some, sorted by path. Files and folders whose names begin with a dot are left out.
 	Files []File
 	// CodeOwners is zero if there is none.
 	CodeOwners File
@@ -103,7 +103,14 @@ func (r *Repo) mayHoldFiles(dir string) bool {
 	return r.inDir(dir) || r.leadsToDir(dir) || slices.Contains(codeOwnersPaths, dir+"/CODEOWNERS")
 }
 
-func (r *Repo) inDir(name string) bool { return r.dir == "." || isUnder(name, r.dir) }
+// inDir reports whether a path is in the directory and not hidden. As in package zones, a path is hidden if one of
+// its parts below the directory begins with a dot.
+func (r *Repo) inDir(name string) bool {
+	if r.dir == "." {
+		return !strings.Contains("/"+name, "/.")
+	}
+	return isUnder(name, r.dir) && !strings.Contains(name[len(r.dir):], "/.")
+}
 
 func (r *Repo) leadsToDir(name string) bool { return name == r.dir || isUnder(r.dir, name) }
 

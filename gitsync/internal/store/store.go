@@ -20,6 +20,9 @@ import (
 	"github.com/zonegate/zonegate/gitsync/internal/memo"
 )
 
+// ErrDamaged is wrapped by the error for an object that is missing from the cache or unreadable in it.
+var ErrDamaged = errors.New("the Git cache is damaged, and the next fetch replaces it")
+
 // Store is safe for concurrent use, but Add and Replace must not overlap.
 type Store struct {
 	dir     string
@@ -169,7 +172,7 @@ func (s *Store) access(hash plumbing.Hash, read func() error) (err error) {
 			s.damaged.Store(true)
 			// go-git keeps an index that it failed to load, and would later treat it as complete.
 			s.reopen()
-			err = fmt.Errorf("the Git cache is damaged, and the next fetch replaces it: object %s: %w", hash, err)
+			err = fmt.Errorf("%w: object %s: %w", ErrDamaged, hash, err)
 		}
 	}()
 	return read()
