@@ -59,7 +59,11 @@ type Forge struct {
 	unanswered *lru.Cache[int, time.Time]
 }
 
-var _ gitsync.Forge = (*Forge)(nil)
+var _ interface {
+	gitsync.Forge
+	gitsync.MergeLister
+	gitsync.PullInspector
+} = (*Forge)(nil)
 
 // New checks the options. It makes no request.
 func New(o Options) (*Forge, error) {
@@ -110,52 +114,61 @@ func statusCode(err error) int {
 }
 
 // call makes one request. It sends body as JSON unless that is nil, and decodes the answer unless into is nil. It
-// reports whether the answer links to a next page.
-func (f *Forge) call(ctx context.Context, method, path string, body, into any) (linked bool, err error) {
+// returns the answer's header.
+func (f *Forge) call(ctx context.Context, method, path string, body, into any) (header http.Header, err error) {
 	var encoded []byte
 	if body != nil {
 		encoded, err = json.Marshal(body)
 		if err != nil {
-			return false, err
+			return nil, err
 		}
 	}
 	req, err := http.NewRequestWithContext(ctx, method, f.apiURL+path, bytes.NewReader(encoded))
 	if err != nil {
-		return false, err
+		return nil, err
 	}
 	req.Header.Set("Accept", "application/json")
 	req.Header.Set("Content-Type", "application/json")
 	req.Header.Set("User-Agent", "zonegate")
 	resp, err := f.client.Do(req)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
 	defer resp.Body.Close()
 	answer, err := forgehttp.Buffer(resp)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
 	if resp.StatusCode/100 != 2 {
 		var refusal struct{ Message string }
 		_ = json.Unmarshal(answer, &refusal) // a proxy's page has no message
-		return false, &statusError{resp.StatusCode, forgetext.Description(refusal.Message)}
+		return nil, &statusError{resp.StatusCode, forgetext.Description(refusal.Message)}
 	}
 	if into != nil {
 		if err := json.Unmarshal(answer, into); err != nil {
-			return false, fmt.Errorf("the answer is not the expected JSON (does the API URL end in /api/v1?): %w", err)
+			return nil, fmt.Errorf("the answer is not the expected JSON (does the API URL end in /api/v1?): %w", err)
 		}
 	}
-	return strings.Contains(strings.Join(resp.Header.Values("Link"), ","), `rel="next"`), nil
+	return resp.Header, nil
+}
+
+func linksToNextPage(header http.Header) bool {
+	return strings.Contains(strings.Join(header.Values("Link"), ","), `rel="next"`)
 }
 
 func pageQuery(n int) string { return fmt.Sprintf("limit=%d&page=%d", pageSize, n) }
 
 // list reads a whole list. The path ends in "?" or "&".
 func list[T any, K comparable](ctx context.Context, f *Forge, path string, key func(*T) K) ([]*T, error) {
-	return forgehttp.ListAll(key, pageSize, func(n int) (items []*T, linked bool, err error) {
-		linked, err = f.call(ctx, http.MethodGet, path+pageQuery(n), nil, &items)
-		return items, linked, err
-	})
+	return forgehttp.ListAll(key, pageSize, pages[T](ctx, f, path))
+}
+
+// pages reads the pages of a list. The path ends in "?" or "&".
+func pages[T any](ctx context.Context, f *Forge, path string) forgehttp.PageFunc[T] {
+	return func(n int) (items []*T, linked bool, err error) {
+		header, err := f.call(ctx, http.MethodGet, path+pageQuery(n), nil, &items)
+		return items, linksToNextPage(header), err
+	}
 }
 
 // failed says what went wrong and how to fix it. It passes nil on.

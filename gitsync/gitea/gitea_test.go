@@ -156,13 +156,14 @@ func checkComments(t *testing.T, s *giteatest.Server, number int) {
 func checkStatuses(t *testing.T, s *giteatest.Server, number int) {
 	head, writes := s.Head(number), 0
 	good, bad := gitsync.Status{Verdict: gitsync.Success, Description: "fine"}, gitsync.Status{Verdict: gitsync.Failure, Description: "1 error"}
-	for _, status := range []gitsync.Status{good, good, bad, good} {
+	pending := gitsync.Status{Verdict: gitsync.Pending, Description: "fine"}
+	for _, status := range []gitsync.Status{good, good, bad, pending, pending, good} {
 		for _, owner := range []string{"a", "b", "c"} { // more than a page
 			equal(t, "error", counting(s, owner, &writes).SetStatus(t.Context(), head, status), nil)
 		}
 		equal(t, "status", s.Status(number, "zonegate/a"), status)
 	}
-	equal(t, "status writes", writes, 9)
+	equal(t, "status writes", writes, 12)
 }
 
 func checkFailures(t *testing.T, s *giteatest.Server, commit gitsync.Hash) {
@@ -177,7 +178,8 @@ func checkFailures(t *testing.T, s *giteatest.Server, commit gitsync.Hash) {
 		f := must(gitea.New(o))
 		_, listErr := f.OpenPulls(t.Context())
 		_, mergedErr := f.MergedPull(t.Context(), commit)
-		for _, err := range []error{listErr, mergedErr, f.SetComment(t.Context(), 1, "x"), f.SetStatus(t.Context(), commit, gitsync.Status{})} {
+		_, recentErr := f.RecentMerges(t.Context(), time.Time{})
+		for _, err := range []error{listErr, mergedErr, recentErr, f.SetComment(t.Context(), 1, "x"), f.SetStatus(t.Context(), commit, gitsync.Status{})} {
 			if err == nil || !strings.Contains(err.Error(), hint) || strings.Contains(err.Error(), wrong) {
 				t.Errorf("got %v, want %q and no token", err, hint)
 			}

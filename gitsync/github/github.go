@@ -56,7 +56,11 @@ type Forge struct {
 	statuses *lru.Cache[gitsync.Hash, gitsync.Status]
 }
 
-var _ gitsync.Forge = (*Forge)(nil)
+var _ interface {
+	gitsync.Forge
+	gitsync.MergeLister
+	gitsync.PullInspector
+} = (*Forge)(nil)
 
 const memos = 4096
 

@@ -167,6 +167,7 @@ func TestMergeIntoAForkDoesNotCount(t *testing.T) {
 				"base":{"ref":"main","repo":{"id":%d,"full_name":"other/dns"}}}]`, commit, id)
 		}))))
 		equal(t, "counts", must(f.MergedPull(t.Context(), gitsync.Hash(commit))) != nil, counts)
+		equal(t, "is listed", len(must(f.RecentMerges(t.Context(), time.Time{}))) == 1, counts)
 	}
 }
 

@@ -8,73 +8,45 @@ import (
 	gh "github.com/google/go-github/v60/github"
 
 	"github.com/zonegate/zonegate/gitsync"
+	"github.com/zonegate/zonegate/gitsync/internal/forgehttp"
 	"github.com/zonegate/zonegate/gitsync/internal/forgetext"
 )
 
-// OpenPulls lists every open pull request against the branch, oldest first.
+// pull is a pull request as GitHub gives it.
+type pull struct {
+	gh.PullRequest
+	// Stack is set for a member of a stack. The base of an upper member is the branch of the one below it, and the
+	// stack's base is the branch into which they are all merged.
+	Stack *struct{ Base struct{ Ref string } }
+}
+
+func (p *pull) number() int { return p.GetNumber() }
+
+// targets reports whether merging the pull request changes the branch.
+func (p *pull) targets(branch string) bool {
+	return p.GetBase().GetRef() == branch || p.Stack != nil && p.Stack.Base.Ref == branch
+}
+
+// OpenPulls lists every open pull request against the branch, or in a stack on it, oldest first.
 func (f *Forge) OpenPulls(ctx context.Context) ([]gitsync.Pull, error) {
 	const doing = "listing pull requests"
-	listed, err := listAll((*gh.PullRequest).GetNumber, func(page gh.ListOptions) ([]*gh.PullRequest, *gh.Response, error) {
-		return f.api.PullRequests.List(ctx, f.org, f.repo, &gh.PullRequestListOptions{
-			State: "open", Base: f.branch, Sort: "created", Direction: "asc", ListOptions: page,
-		})
-	})
+	// GitHub's filter by base would leave out the upper members of a stack.
+	listed, err := forgehttp.ListAll((*pull).number, pageSize, pages[pull](ctx, f, "pulls?state=open&sort=created&direction=asc&"))
 	if err != nil {
 		return nil, f.failed(doing, err)
 	}
 	var pulls []gitsync.Pull
 	for _, p := range listed {
-		pull, err := toPull(p)
+		if p.GetBase().GetRef() != "" && !p.targets(f.branch) {
+			continue
+		}
+		converted, err := p.convert()
 		if err != nil {
 			return nil, f.failed(doing, err)
 		}
-		if p.GetBase().GetRef() == f.branch {
-			pulls = append(pulls, pull)
-		}
+		pulls = append(pulls, converted)
 	}
 	return pulls, nil
-}
-
-// MergedPull returns the pull request whose merge into the branch ended in this commit, or nil.
-func (f *Forge) MergedPull(ctx context.Context, commit gitsync.Hash) (*gitsync.Pull, error) {
-	doing := "finding the pull request of " + commit.Short()
-	if err := forgetext.CheckHash(commit); err != nil {
-		return nil, f.failed(doing, err)
-	}
-	listed, err := listAll((*gh.PullRequest).GetNumber, func(page gh.ListOptions) ([]*gh.PullRequest, *gh.Response, error) {
-		return f.api.PullRequests.ListPullRequestsWithCommit(ctx, f.org, f.repo, string(commit), &page)
-	})
-	if err != nil {
-		return nil, f.failed(doing, err)
-	}
-	for _, p := range listed {
-		if p.MergedAt == nil || p.GetBase().GetRef() != f.branch || p.GetMergeCommitSHA() != string(commit) {
-			continue
-		}
-		ours, err := f.isOurs(ctx, p.GetBase().GetRepo())
-		if err != nil {
-			return nil, f.failed(doing, err)
-		}
-		if !ours {
-			continue
-		}
-		pull, err := toPull(p)
-		if err != nil {
-			return nil, f.failed(doing, err)
-		}
-		return &pull, nil
-	}
-	return nil, nil
-}
-
-// isOurs reports whether the pull request is against our repository, even after a rename. GitHub also lists those
-// of forks, which have the same commits but other reviewers.
-func (f *Forge) isOurs(ctx context.Context, repo *gh.Repository) (bool, error) {
-	if strings.EqualFold(repo.GetFullName(), f.org+"/"+f.repo) {
-		return true, nil
-	}
-	ours, _, err := f.api.Repositories.Get(ctx, f.org, f.repo)
-	return ours.GetID() != 0 && ours.GetID() == repo.GetID(), err
 }
 
 // Queued lists the commits that the branch's merge queue is waiting on.
@@ -102,7 +74,7 @@ func (f *Forge) Queued(ctx context.Context) ([]gitsync.Ref, error) {
 	return refs, nil
 }
 
-func toPull(p *gh.PullRequest) (gitsync.Pull, error) {
+func (p *pull) convert() (gitsync.Pull, error) {
 	head := gitsync.Hash(p.GetHead().GetSHA())
 	if p.GetNumber() <= 0 || forgetext.CheckHash(head) != nil || p.GetBase().GetRef() == "" {
 		return gitsync.Pull{}, fmt.Errorf("pull request %d comes without a number, a head or a base", p.GetNumber())

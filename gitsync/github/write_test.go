@@ -126,9 +126,11 @@ func TestStatusIsPostedOnlyOnChange(t *testing.T) {
 	}
 	equal(t, "writes", s.Counts().Writes, 2)
 	equal(t, "description", s.Status(1, "zonegate/prod").Description, "no "+strings.Repeat("é", 136)+"…")
-	status.Verdict = gitsync.Success
-	check(t, must(New(o)).SetStatus(t.Context(), s.Head(1), status))
-	equal(t, "verdict", s.Status(1, "zonegate/prod").Verdict, gitsync.Success)
+	for _, verdict := range []gitsync.Verdict{gitsync.Pending, gitsync.Success} {
+		status.Verdict = verdict
+		check(t, must(New(o)).SetStatus(t.Context(), s.Head(1), status))
+		equal(t, "verdict", s.Status(1, "zonegate/prod").Verdict, verdict)
+	}
 	fails(t, must(New(o)).SetStatus(t.Context(), "main", status), "not a commit id")
 }
 

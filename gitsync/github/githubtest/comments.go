@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Comment is a comment on a pull request. Body includes any hidden tag.
@@ -38,7 +39,28 @@ func (s *Server) DeleteComment(id int64) {
 	s.comments = slices.DeleteFunc(s.comments, func(c Comment) bool { return c.ID == id })
 }
 
+// SetLocked locks a pull request's conversation, so that the API refuses to create or edit its comments, or unlocks it.
+func (s *Server) SetLocked(number int, locked bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if p := s.pull(number); p != nil {
+		p.locked = locked
+	}
+}
+
+func (s *Server) isLocked(number int) bool {
+	p := s.pull(number)
+	return p != nil && p.locked
+}
+
+func refuseLocked() (int, any) {
+	return refuse(http.StatusForbidden, "Unable to create comment because issue is locked.")
+}
+
 func (s *Server) addComment(number int, author, body string) Comment {
+	if p := s.pull(number); p != nil {
+		p.updatedAt = time.Now()
+	}
 	s.lastComment++
 	c := Comment{ID: s.lastComment, Pull: number, Author: author, Body: body}
 	s.comments = append(s.comments, c)
@@ -88,6 +110,9 @@ func (s *Server) createComment(c call) (int, any) {
 	if s.pull(number) == nil {
 		return notFound()
 	}
+	if s.isLocked(number) {
+		return refuseLocked()
+	}
 	body, ok := readBody(c)
 	if !ok {
 		return badBody()
@@ -100,6 +125,9 @@ func (s *Server) editComment(c call) (int, any) {
 	i := s.commentIndex(c)
 	if i < 0 {
 		return notFound()
+	}
+	if s.isLocked(s.comments[i].Pull) {
+		return refuseLocked()
 	}
 	body, ok := readBody(c)
 	if !ok {

@@ -23,16 +23,33 @@ type PullOptions struct {
 	Base string
 	// Fork puts the head in another repository, and ForkDeleted in one that is gone.
 	Fork, ForkDeleted bool
+	// StackedOn is the number of an open pull request to stack this one on, in the place of Base. Merging this one
+	// then merges all below it too, as one group.
+	StackedOn int
 }
 
 type pull struct {
-	PullOptions
+	PullOptions // Base is the branch that a merge changes, also in a stack
 	number      int
 	commits     []gitsync.Hash // the last is the head
+	stacked     bool
+	locked      bool
 	closed      bool
-	mergedAt    *time.Time
-	mergeCommit gitsync.Hash
 	queued      gitsync.Ref
+
+	pushedAt, updatedAt, mergedAt time.Time
+	// mergedOnto and mergeCommit are the tips of Base before and after the merge.
+	mergedOnto, mergeCommit gitsync.Hash
+}
+
+func headBranch(number int) string { return fmt.Sprintf("change-%d", number) }
+
+// baseRef is the base as GitHub names it.
+func (p *pull) baseRef() string {
+	if p.StackedOn != 0 {
+		return headBranch(p.StackedOn)
+	}
+	return p.Base
 }
 
 func (p *pull) head() gitsync.Hash { return p.commits[len(p.commits)-1] }
@@ -60,11 +77,22 @@ func (s *Server) Open(o PullOptions) (int, error) {
 	p := &pull{PullOptions: o}
 	err := s.act("pull_request", "opened", func() error {
 		p.number, p.Base = len(s.pulls)+1, cmp.Or(o.Base, s.opts.Branch)
-		head, err := s.repo.Commit(p.ref(), p.Base, o.Title, o.Files)
-		if err == nil {
-			p.commits, s.pulls = []gitsync.Hash{head}, append(s.pulls, p)
+		from, below := p.Base, s.pull(o.StackedOn)
+		if o.StackedOn != 0 {
+			if below == nil || below.closed {
+				return fmt.Errorf("there is no open pull request #%d", o.StackedOn)
+			}
+			from, p.Base = below.ref(), below.Base
+			p.stacked, below.stacked = true, true
 		}
-		return err
+		head, err := s.repo.Commit(p.ref(), from, o.Title, o.Files)
+		if err != nil {
+			return err
+		}
+		p.commits = []gitsync.Hash{head}
+		p.pushedAt, p.updatedAt = time.Now(), time.Now()
+		s.pulls = append(s.pulls, p)
+		return nil
 	})
 	return p.number, err
 }
@@ -77,6 +105,7 @@ func (s *Server) Push(number int, files map[string]string) (head gitsync.Hash, e
 			return err
 		}
 		p.commits = append(p.commits, head)
+		p.pushedAt = time.Now()
 		return s.dequeue(p)
 	})
 	return head, err
@@ -94,13 +123,22 @@ func (s *Server) PushDirect(message string, files map[string]string) (tip gitsyn
 // Merge merges an open pull request, and returns the new tip of its base.
 func (s *Server) Merge(number int, style gittest.Style) (tip gitsync.Hash, err error) {
 	err = s.change(number, "pull_request", "closed", func(p *pull) (err error) {
+		onto, err := s.repo.Resolve(p.Base)
+		if err != nil {
+			return err
+		}
 		tip, err = s.repo.Merge(p.Base, p.ref(), style, p.message())
 		if err != nil {
 			return err
 		}
-		now := time.Now().UTC().Truncate(time.Second)
-		p.closed, p.mergedAt, p.mergeCommit = true, &now, tip
-		return s.dequeue(p)
+		for ; p != nil && !p.closed; p = s.pull(p.StackedOn) {
+			p.closed, p.mergedOnto, p.mergeCommit = true, onto, tip
+			p.mergedAt, p.updatedAt = time.Now(), time.Now()
+			if err := s.dequeue(p); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 	return tip, err
 }
@@ -170,6 +208,7 @@ func (s *Server) change(number int, event, action string, do func(*pull) error) 
 		if p == nil || p.closed {
 			return fmt.Errorf("there is no open pull request #%d", number)
 		}
+		p.updatedAt = time.Now()
 		return do(p)
 	})
 }
@@ -179,27 +218,44 @@ func (s *Server) getRepo(call) (int, any) { return http.StatusOK, s.repoJSON() }
 func (s *Server) repoJSON() object { return object{"id": repoID, "full_name": s.opts.Repository} }
 
 func (s *Server) pullJSON(p *pull) object {
-	head := object{"sha": p.head(), "ref": fmt.Sprintf("change-%d", p.number), "repo": s.repoJSON()}
+	head := object{"sha": p.head(), "ref": headBranch(p.number), "repo": s.repoJSON()}
 	if p.ForkDeleted {
 		head["ref"], head["repo"] = p.Base, nil
 	} else if p.Fork {
 		head["ref"], head["repo"] = p.Base, object{"id": forkID, "full_name": "fork/dns"}
 	}
-	return object{
-		"number": p.number, "title": p.Title, "state": p.state(), "merged_at": p.mergedAt,
+	answer := object{
+		"number": p.number, "title": p.Title, "state": p.state(), "locked": p.locked,
+		"merged_at": timestamp(p.mergedAt), "updated_at": timestamp(p.updatedAt),
 		"html_url": fmt.Sprintf("%s/%s/pull/%d", strings.TrimSuffix(s.URL, "/api/v3"), s.opts.Repository, p.number),
-		"head":     head, "base": object{"ref": p.Base, "repo": s.repoJSON()},
+		"head":     head, "base": object{"ref": p.baseRef(), "repo": s.repoJSON()},
 		// GitHub fills this in before a merge too, so it is no proof of one.
 		"merge_commit_sha": cmp.Or(p.mergeCommit, p.head()),
 	}
+	if p.stacked {
+		answer["stack"] = object{"base": object{"ref": p.Base}}
+	}
+	return answer
+}
+
+// timestamp gives whole seconds, or null for the zero time.
+func timestamp(t time.Time) any {
+	if t.IsZero() {
+		return nil
+	}
+	return t.UTC().Format(time.RFC3339)
 }
 
 func (s *Server) listPulls(c call) (int, any) {
 	query := c.URL.Query()
 	state := cmp.Or(query.Get("state"), "open")
+	pulls := slices.Clone(s.pulls)
+	if query.Get("sort") == "updated" {
+		slices.SortStableFunc(pulls, func(a, b *pull) int { return a.updatedAt.Compare(b.updatedAt) })
+	}
 	var items []object
-	for _, p := range s.pulls {
-		if (state == "all" || state == p.state()) && p.Base == cmp.Or(query.Get("base"), p.Base) {
+	for _, p := range pulls {
+		if (state == "all" || state == p.state()) && p.baseRef() == cmp.Or(query.Get("base"), p.baseRef()) {
 			items = append(items, s.pullJSON(p))
 		}
 	}
@@ -224,7 +280,8 @@ func (s *Server) listCommitPulls(c call) (int, any) {
 	}
 	var items []object
 	for _, p := range s.pulls {
-		if p.mergeCommit == commit || slices.Contains(p.commits, commit) {
+		late := p.mergeCommit != "" && time.Since(p.mergedAt) < s.indexLag
+		if !late && (p.mergeCommit == commit || slices.Contains(p.commits, commit)) {
 			items = append(items, s.pullJSON(p))
 		}
 	}

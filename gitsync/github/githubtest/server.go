@@ -63,7 +63,9 @@ type Server struct {
 	statuses      map[gitsync.Hash][]status
 	installTokens map[string]time.Time
 	counts        Counts
-	down          bool
+	outage        int // the status of every answer, or 0
+	indexLag      time.Duration
+	filesLag      time.Duration
 	limit         Limit
 	limitedUntil  time.Time
 	hookURL       string
@@ -105,9 +107,34 @@ func (s *Server) ResetCounts() {
 
 // SetDown makes every request fail with 503, or ends that.
 func (s *Server) SetDown(down bool) {
+	if down {
+		s.FailWith(http.StatusServiceUnavailable)
+	} else {
+		s.FailWith(0)
+	}
+}
+
+// FailWith makes every request fail with a status such as 502. Zero ends that.
+func (s *Server) FailWith(status int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.down = down
+	s.outage = status
+}
+
+// SetIndexLag makes the list of a commit's pull requests leave out each one until d after its merge. The list of closed
+// pull requests is never late.
+func (s *Server) SetIndexLag(d time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.indexLag = d
+}
+
+// SetFilesLag makes a pull request's files and commits, and their counts, stay those of its previous head until d after
+// a push. For as long after it is opened, they are not found.
+func (s *Server) SetFilesLag(d time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.filesLag = d
 }
 
 // Limit is one of the ways in which GitHub says to slow down.
@@ -159,6 +186,9 @@ func (s *Server) routes() http.Handler {
 
 		"GET " + repo:                                 s.getRepo,
 		"GET " + repo + "/pulls":                      s.listPulls,
+		"GET " + repo + "/pulls/{number}":             s.getPull,
+		"GET " + repo + "/pulls/{number}/files":       s.listPullFiles,
+		"GET " + repo + "/pulls/{number}/commits":     s.listPullCommits,
 		"GET " + repo + "/commits/{sha}/pulls":        s.listCommitPulls,
 		"GET " + repo + "/git/matching-refs/{ref...}": s.listQueueRefs,
 		"GET " + repo + "/commits/{sha}/status":       s.getCombinedStatus,
@@ -189,8 +219,8 @@ func (s *Server) serve(authenticate func(token string) (login string, ok bool), 
 		var code int
 		var answer any
 		switch {
-		case s.down:
-			code, answer = refuse(http.StatusServiceUnavailable, "Service Unavailable")
+		case s.outage != 0:
+			code, answer = refuse(s.outage, http.StatusText(s.outage))
 		case !bearer || !known:
 			code, answer = refuse(http.StatusUnauthorized, "Bad credentials")
 		case time.Now().Before(s.limitedUntil):

@@ -19,7 +19,11 @@ type status struct {
 
 // Status returns the latest status of a context on a pull request's head. It is zero if there is none.
 func (s *Server) Status(number int, context string) gitsync.Status {
-	commit := s.Head(number)
+	return s.CommitStatus(s.Head(number), context)
+}
+
+// CommitStatus is Status for any commit.
+func (s *Server) CommitStatus(commit gitsync.Hash, context string) gitsync.Status {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	i := s.statusIndex(commit, context)

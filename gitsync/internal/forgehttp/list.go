@@ -14,9 +14,15 @@ type PageFunc[T any] func(n int) (items []*T, linked bool, err error)
 // ListAll reads a whole list or fails. If an item leaves a page that was already read, the later items move up and
 // one of them is missed. So a list of several pages is read until two readings agree.
 func ListAll[T any, K comparable](key func(*T) K, pageSize int, page PageFunc[T]) ([]*T, error) {
+	return ListUntil(key, pageSize, page, func([]*T) bool { return false })
+}
+
+// ListUntil is ListAll for the start of a list. After each page it asks whether the items so far, of which there
+// is at least one, are enough.
+func ListUntil[T any, K comparable](key func(*T) K, pageSize int, page PageFunc[T], enough func([]*T) bool) ([]*T, error) {
 	var last []*T
 	for range 4 {
-		items, pages, err := listOnce(key, pageSize, page)
+		items, pages, err := listOnce(key, pageSize, page, enough)
 		if err != nil {
 			return nil, err
 		}
@@ -29,7 +35,7 @@ func ListAll[T any, K comparable](key func(*T) K, pageSize int, page PageFunc[T]
 }
 
 // listOnce asks for pages by number, so the URLs in a Link header are never requested.
-func listOnce[T any, K comparable](key func(*T) K, pageSize int, page PageFunc[T]) (all []*T, pages int, err error) {
+func listOnce[T any, K comparable](key func(*T) K, pageSize int, page PageFunc[T], enough func([]*T) bool) (all []*T, pages int, err error) {
 	seen := map[K]bool{}
 	for n := 1; n <= maxPages; n++ {
 		items, linked, err := page(n)
@@ -50,7 +56,7 @@ func listOnce[T any, K comparable](key func(*T) K, pageSize int, page PageFunc[T
 		// which has no link to the next page, is used again. A full page is therefore never trusted to be the
 		// last.
 		mayContinue := len(items) == pageSize && len(all) > before
-		if !linked && !mayContinue {
+		if !linked && !mayContinue || len(all) > 0 && enough(all) {
 			return all, n, nil
 		}
 	}

@@ -43,3 +43,10 @@ func Description(text string) string {
 	}
 	return string(runes)
 }
+
+// Subject is the first line of a commit's message, in the form of gitsync.Commit.Subject.
+func Subject(message string) string {
+	const limit = 200
+	subject, _, _ := strings.Cut(strings.TrimSpace(message), "\n")
+	return strings.ToValidUTF8(strings.TrimSpace(subject[:min(len(subject), limit)]), "")
+}
