@@ -30,6 +30,7 @@ func newZone(setting *Setting, blocks []*block) *Zone {
 		for _, rule := range b.rules {
 			z.addRule(rule)
 		}
+		z.addEphemeral(b)
 	}
 	slices.SortFunc(z.Records, func(a, b *Record) int {
 		if order := a.Key().Compare(b.Key()); order != 0 {
@@ -40,6 +41,16 @@ func newZone(setting *Setting, blocks []*block) *Zone {
 	z.checkNames()
 	z.checkCuts()
 	return z
+}
+
+func (z *Zone) addEphemeral(b *block) {
+	if len(b.ephemeral) == 0 {
+		return
+	}
+	if z.ephemeral == nil {
+		z.ephemeral = map[string][]record.Name{}
+	}
+	z.ephemeral[b.team] = append(z.ephemeral[b.team], b.ephemeral...)
 }
 
 // keep protects the live sets behind a record that is not applied.

@@ -44,6 +44,7 @@ func DescribeChanges(before, after *Estate) []string {
 		}
 		describeList(&d, old.Approve, team.Approve, name+" approves its held changes with the plan id %s", "")
 	}
+	d.ephemeral(before, after)
 	return d
 }
 
@@ -113,11 +114,25 @@ func (d *description) zones(before, after *Policy) {
 	}
 }
 
+func (d *description) ephemeral(before, after *Estate) {
+	for _, name := range slices.Sorted(maps.Keys(after.Zones)) {
+		zone := after.Zones[name]
+		for _, team := range slices.Sorted(maps.Keys(zone.ephemeral)) {
+			var old []record.Name
+			if was := before.Zones[name]; was != nil {
+				old = was.ephemeral[team]
+			}
+			describeList(d, old, zone.ephemeral[team], "the discovered records of "+team+" at and below %s may be deleted in any number without approval", "")
+		}
+	}
+}
+
 func (d *description) teams(before, after *Policy) {
 	for _, name := range unionOfKeys(before.Teams, after.Teams) {
 		old, existed := before.Teams[name]
 		team, exists := after.Teams[name]
 		if !existed {
+			old.MaxDeletes = DefaultTeamMaxDeletes
 			d.say("the team %s is added", name)
 		} else if !exists {
 			d.say("the team %s is removed", name)
@@ -143,6 +158,9 @@ func (d *description) teams(before, after *Policy) {
 			d.say("%s may read Nodes", name)
 		} else if old.Nodes && !team.Nodes {
 			d.say("%s may no longer read Nodes", name)
+		}
+		if old.MaxDeletes != team.MaxDeletes {
+			d.say("%s may delete %d record sets at once over all its zones without approval, instead of %d", name, team.MaxDeletes, old.MaxDeletes)
 		}
 		describeList(d, old.Reviewers, team.Reviewers, "%s becomes a reviewer for "+name, "%s is no longer a reviewer for "+name)
 	}

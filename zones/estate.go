@@ -33,6 +33,8 @@ type Team struct {
 	Strategy Strategy
 	Approve  []string
 	Files    []string
+	// ApproveFile is the first of its files that has the key approve, or "".
+	ApproveFile string
 	// Partial is true if its files could not be read whole. It then gets no deletions.
 	Partial bool
 }
@@ -203,6 +205,9 @@ func (e *Estate) join(team *Team, file *teamFile) {
 		team.Strategy = file.strategy
 	}
 	team.Approve = append(team.Approve, file.approve...)
+	if file.hasApprove && team.ApproveFile == "" {
+		team.ApproveFile = file.Path
+	}
 	team.Files = append(team.Files, file.Path)
 	team.Partial = team.Partial || file.partial
 }
@@ -216,7 +221,7 @@ func (e *Estate) settings(blocks map[record.Name][]*block) map[record.Name]*Sett
 		settings[name] = &Setting{
 			Name: name, ZonePolicy: e.Policy.Zones[name], grants: map[record.Name]string{},
 			children: map[record.Name][]*Rule{}, ignored: map[record.Name]bool{},
-			Members: map[string]Member{NoTeam: {Strategy: FullSync, Partial: e.unattributed}},
+			Members: map[string]Member{NoTeam: {Strategy: FullSync, Partial: e.unattributed, MaxDeletes: DefaultTeamMaxDeletes}},
 		}
 		for _, ignored := range settings[name].Ignore {
 			settings[name].ignored[ignored] = true
@@ -232,6 +237,7 @@ func (e *Estate) settings(blocks map[record.Name][]*block) map[record.Name]*Sett
 		setting.Members[team] = Member{
 			Strategy: e.Teams[team].Strategy, Partial: e.Teams[team].Partial,
 			Namespaces: e.Policy.Teams[team].Namespaces, Nodes: e.Policy.Teams[team].Nodes, Discovering: discovering[team],
+			MaxDeletes: e.Policy.Teams[team].MaxDeletes,
 		}
 	}
 	for name, team := range e.Policy.grants {

@@ -26,6 +26,9 @@ const (
 // MarkLabel is the label in each zone below which the ownership marks are kept. No team may write below it.
 const MarkLabel = "_zonegate"
 
+// DefaultTeamMaxDeletes is how many sets a team may delete at once over all its zones, unless the policy says otherwise.
+const DefaultTeamMaxDeletes = 50
+
 // AllNamespaces lets a team that lists it read every namespace.
 const AllNamespaces = "*"
 
@@ -42,6 +45,8 @@ type Policy struct {
 	Teams   map[string]TeamPolicy
 	Admins  []string
 	Approve []string
+	// HasApprove is true if it has the key approve, even with no id.
+	HasApprove bool
 
 	grants    map[record.Name]string
 	zoneLines map[record.Name]int
@@ -66,6 +71,8 @@ type TeamPolicy struct {
 	Namespaces []string
 	Nodes      bool
 	Reviewers  []string
+	// MaxDeletes bounds its deletions over all its zones.
+	MaxDeletes int
 }
 
 // ZoneOf returns the longest zone that the name is within.
@@ -110,7 +117,7 @@ var (
 	policyKeys      = []string{"zones", "teams", "admins", "approve"}
 	zonePolicyKeys  = []string{"providers", "ownership", "ignore", "maxDeletes", "takeOverFrom", "externalDNS"}
 	externalDNSKeys = []string{"prefix", "suffix", "wildcard", "guess"}
-	teamPolicyKeys  = []string{"names", "namespaces", "nodes", "reviewers"}
+	teamPolicyKeys  = []string{"names", "namespaces", "nodes", "reviewers", "maxDeletes"}
 )
 
 // word is a kind of identifier, with what to say when a text is not one.
@@ -159,13 +166,14 @@ func parsePolicy(file File) (*Policy, []record.Problem) {
 		return nil, doc.Problems()
 	}
 	policy := &Policy{
-		Path:      file.Path,
-		Zones:     map[record.Name]ZonePolicy{},
-		Teams:     map[string]TeamPolicy{},
-		Admins:    yamlfile.Scalars(doc, fields.Get("admins"), "admins", reviewerWord.parse),
-		Approve:   yamlfile.Scalars(doc, fields.Get("approve"), "approve", parsePlanID),
-		grants:    map[record.Name]string{},
-		zoneLines: map[record.Name]int{},
+		Path:       file.Path,
+		Zones:      map[record.Name]ZonePolicy{},
+		Teams:      map[string]TeamPolicy{},
+		Admins:     yamlfile.Scalars(doc, fields.Get("admins"), "admins", reviewerWord.parse),
+		Approve:    yamlfile.Scalars(doc, fields.Get("approve"), "approve", parsePlanID),
+		HasApprove: fields.Get("approve") != nil,
+		grants:     map[record.Name]string{},
+		zoneLines:  map[record.Name]int{},
 	}
 	policy.parseZones(doc, doc.Require(root, fields, "zones", "{example.com: {providers: [local]}}"))
 	warnings := policy.parseTeams(doc, doc.Require(root, fields, "teams", "{platform: {names: [example.com]}}"))
@@ -266,6 +274,7 @@ func (p *Policy) parseTeams(doc *yamlfile.Doc, node *yaml.Node) (warnings []reco
 			Namespaces: yamlfile.Scalars(doc, fields.Get("namespaces"), "namespaces", namespaceWord.parse),
 			Nodes:      doc.Bool(fields.Get("nodes"), "nodes", false),
 			Reviewers:  yamlfile.Scalars(doc, fields.Get("reviewers"), "reviewers", reviewerWord.parse),
+			MaxDeletes: doc.Count(fields.Get("maxDeletes"), "maxDeletes", DefaultTeamMaxDeletes),
 		}
 		for _, item := range doc.List(doc.Require(entry.Key, fields, "names", "[a.example.com]"), "names") {
 			grant, ok := yamlfile.Scalar(doc, item, "names", parseSubtree)

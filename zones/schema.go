@@ -66,9 +66,10 @@ func TeamSchema() yamlfile.Schema {
 		"strategy": yamlfile.ChoiceSchema(strategies...).About("FullSync (the default) applies the plan, DryRun holds it, and Disabled makes none."),
 		"approve":  approveSchema(),
 		"zones": yamlfile.EntriesSchema(yamlfile.FieldsSchema(blockKeys, schemas{
-			"ttl":      ttlOrAuto.About("The TTL of records that give none: seconds, 5m, 1h, 1d, or auto. The default is 300."),
-			"records":  yamlfile.ListSchema(rec, 0).About("The team's record sets in this zone."),
-			"discover": yamlfile.ListSchema(rule, 0).About("Rules that publish the hosts of cluster objects."),
+			"ttl":       ttlOrAuto.About("The TTL of records that give none: seconds, 5m, 1h, 1d, or auto. The default is 300."),
+			"records":   yamlfile.ListSchema(rec, 0).About("The team's record sets in this zone."),
+			"discover":  yamlfile.ListSchema(rule, 0).About("Rules that publish the hosts of cluster objects."),
+			"ephemeral": yamlfile.ListSchema(name, 0).About("Names at and below which discovered sets come and go without counting for the deletion guard."),
 		})).About("The team's records, by zone. {} declares nothing."),
 	}, "zones").Root("Zonegate team file")
 }
@@ -95,6 +96,7 @@ func PolicySchema() yamlfile.Schema {
 		"namespaces": yamlfile.ListSchema(namespaceWord.schema(), 0).About(`The only namespaces that the team may read; "*" for all.`),
 		"nodes":      yamlfile.BoolSchema().About("Lets the team read Nodes."),
 		"reviewers":  reviewers.About("Who reviews the team's files."),
+		"maxDeletes": yamlfile.CountSchema().With("default", DefaultTeamMaxDeletes).About("More deletions at once than this, over all the team's zones, wait for approval."),
 	}, "names")
 	return yamlfile.FieldsSchema(policyKeys, schemas{
 		"zones":   yamlfile.EntriesSchema(zone).About("The zones, by name."),

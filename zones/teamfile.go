@@ -1,6 +1,7 @@
 package zones
 
 import (
+	"fmt"
 	"iter"
 	"strings"
 
@@ -15,7 +16,7 @@ const DefaultTTL = 300
 
 var (
 	teamFileKeys = []string{"strategy", "approve", "zones"}
-	blockKeys    = []string{"ttl", "records", "discover"}
+	blockKeys    = []string{"ttl", "records", "discover", "ephemeral"}
 )
 
 // teamFile is one parsed file. It does not depend on the policy, so it is reused while its bytes are the same.
@@ -25,6 +26,7 @@ type teamFile struct {
 	strategy   Strategy // "" if the file does not say
 	strategyAt record.Position
 	approve    []string
+	hasApprove bool
 	blocks     []*block
 	// partial is true if the file may declare something that was not read.
 	partial bool
@@ -43,6 +45,8 @@ type block struct {
 	rules   []*Rule
 	// faulty has the names of the records that have errors.
 	faulty []record.Name
+	// ephemeral lists the names at and below which discovered sets do not count for the deletion guard.
+	ephemeral []record.Name
 }
 
 // teamParser reads one team file.
@@ -103,6 +107,7 @@ func (p teamParser) parseRoot(root *yaml.Node) {
 		}
 		p.file.strategy, p.file.strategyAt = strategy, p.At(node)
 	}
+	p.file.hasApprove = fields.Get("approve") != nil
 	p.file.approve = yamlfile.Scalars(p.Doc, fields.Get("approve"), "approve", parsePlanID)
 
 	lines := map[record.Name]int{}
@@ -134,6 +139,13 @@ func (p teamParser) parseBlock(zone record.Name, entry yamlfile.Entry) *block {
 	}
 	p.whole(func() {
 		items, rules = p.Items(fields.Get("records"), "records"), p.List(fields.Get("discover"), "discover")
+	})
+	b.ephemeral = yamlfile.Scalars(p.Doc, fields.Get("ephemeral"), "ephemeral", func(text string) (record.Name, error) {
+		name, err := record.ParseNameIn(strings.TrimSpace(text), zone)
+		if err == nil && name.IsWildcard() {
+			return "", fmt.Errorf("%q is a wildcard; write %s, which covers all below it", text, name.Parent().Relative(zone))
+		}
+		return name, err
 	})
 
 	for item := range items {

@@ -2,6 +2,8 @@ package zones
 
 import (
 	"fmt"
+	"iter"
+	"maps"
 	"reflect"
 	"slices"
 
@@ -34,6 +36,8 @@ type Member struct {
 	Nodes      bool
 	// Discovering lists the zones in which the team has discovery rules.
 	Discovering []record.Name
+	// MaxDeletes bounds its deletions over all its zones.
+	MaxDeletes int
 }
 
 // Reads reports whether the team may read objects in the namespace.
@@ -48,6 +52,15 @@ func (s *Setting) Holder(name record.Name) string {
 	}
 	return NoTeam
 }
+
+// Grant returns the longest grant that covers a name of the zone, or "".
+func (s *Setting) Grant(name record.Name) record.Name {
+	grant, _ := longestMatch(s.grants, name)
+	return grant
+}
+
+// Grants yields each grant that bears on the zone, and its team.
+func (s *Setting) Grants() iter.Seq2[record.Name, string] { return maps.All(s.grants) }
 
 // Ignores reports whether the policy's ignore list covers the name.
 func (s *Setting) Ignores(name record.Name) bool {
@@ -100,6 +113,8 @@ type Zone struct {
 	Problems []record.Problem
 
 	blocks []*block
+	// ephemeral holds the names that each team lists under that key.
+	ephemeral map[string][]record.Name
 	// disputes has the keys behind Disputed; a key with no type stands for any.
 	disputes map[record.Key]bool
 	// withUnsoundRule lists the teams that have an unsound rule here.
@@ -109,6 +124,11 @@ type Zone struct {
 // Partial reports whether the team may want records here that the Zone does not show.
 func (z *Zone) Partial(team string) bool {
 	return z.Members[team].Partial || slices.Contains(z.withUnsoundRule, team)
+}
+
+// Ephemeral reports whether the team lists the name, or one above it, as a place where discovered sets come and go.
+func (z *Zone) Ephemeral(team string, name record.Name) bool {
+	return slices.ContainsFunc(z.ephemeral[team], name.Within)
 }
 
 // Disputes reports whether such a set is declared by a file that may not speak for it here.
