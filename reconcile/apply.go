@@ -33,6 +33,9 @@ func Apply(ctx context.Context, p provider.Provider, plan *Plan, progress func(d
 type SendOptions struct {
 	// Progress, if set, is told how many changes have been sent.
 	Progress func(done, total int)
+	// Filter, if set, is asked before each batch which changes are still to be sent; nil means all. A change that is left
+	// out keeps no outcome. This is how a long apply follows a newer commit.
+	Filter func() Filter
 }
 
 // Sent is a plan whose changes were sent to the provider, and are not yet confirmed.
@@ -46,7 +49,10 @@ type Sent struct {
 // Send is the first half of Apply: it writes the plan's due changes.
 func Send(ctx context.Context, p provider.Provider, plan *Plan, options SendOptions) *Sent {
 	plan = plan.clone()
-	w := &writer{provider: p, zone: plan.Zone}
+	w := &writer{provider: p, zone: plan.Zone, filter: options.Filter}
+	if w.filter == nil {
+		w.filter = func() Filter { return nil }
+	}
 	units := plan.units()
 	w.writeAll(ctx, units, options.Progress)
 	markers := plan.markerUnits(units)
@@ -79,6 +85,9 @@ func (r *Result) judge(units []*unit) {
 		live[r.Live[i].Key()] = &r.Live[i]
 	}
 	for _, u := range units {
+		if u.skipped {
+			continue
+		}
 		if len(u.changes) == 0 && u.err != nil && live[u.edits[0].Key()].Same(u.edits[0].Before) {
 			r.Problems = append(r.Problems, r.failure("remove an unused ownership mark from", u.err))
 		}
@@ -87,7 +96,7 @@ func (r *Result) judge(units []*unit) {
 			if r.ReadBack {
 				made = u.tried && change.madeIn(live)
 			}
-			change.Outcome = Applied
+			change.Outcome, change.Unconfirmed = Applied, made && !r.ReadBack
 			if !made {
 				change.Outcome = Failed
 			}

@@ -64,7 +64,8 @@ func Held(plans []*Plan) []Change {
 func (p *planner) holdDryRuns() {
 	for i := range p.plan.Changes {
 		change := &p.plan.Changes[i]
-		if p.zone.Members[change.Team].Strategy == zones.DryRun {
+		// The two teams differ for a deletion under a former grant.
+		if p.zone.Members[change.Team].Strategy == zones.DryRun || p.zone.Members[p.zone.Holder(change.Name)].Strategy == zones.DryRun {
 			change.Hold = HeldDryRun
 		}
 	}

@@ -72,9 +72,15 @@ type Change struct {
 	// Drift is true if it restores a set that was right before, and that someone else has changed.
 	Drift   bool
 	Outcome Outcome
+	// Unconfirmed is true if the provider accepted it, and the zone could not be read back.
+	Unconfirmed bool
 
 	// mark is the edit of the ownership mark that goes with it, if any.
 	mark provider.Edit
+	// counted is true for a deletion that counts for the guard, and unshown if that is for the loss of its object.
+	counted, unshown bool
+	// rule says why the guard holds it.
+	rule GuardRule
 }
 
 // Fingerprint identifies what the change does. It leaves out the position, which moves when an

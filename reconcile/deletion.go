@@ -23,6 +23,12 @@ func (p *planner) decideDeletion(team string, set occupant, wanted []render.Reco
 	if !set.ours || stillWanted {
 		return false
 	}
+	replaced := slices.ContainsFunc(wanted, func(r render.Record) bool {
+		return r.Type.Clashes(key.Type) || r.Type.IsAddress() && key.Type.IsAddress()
+	})
+	if !replaced {
+		p.noteUnwanted(key)
+	}
 	if p.desired.Keeps(team, key) {
 		// Something that may ask for it has an error, or could not be read.
 		if p.desired.Unsure(team, key) {
@@ -30,9 +36,6 @@ func (p *planner) decideDeletion(team string, set occupant, wanted []render.Reco
 		}
 		return false
 	}
-	replaced := slices.ContainsFunc(wanted, func(r render.Record) bool {
-		return r.Type.Clashes(key.Type) || r.Type.IsAddress() && key.Type.IsAddress()
-	})
 	if replaced {
 		return true
 	}
@@ -65,38 +68,86 @@ func (p *planner) applyGracePeriod(team string, key record.Key) bool {
 	return true
 }
 
-// removedByCommit reports whether the zone as it was last planned would still want the set.
-func (p *planner) removedByCommit(key record.Key) bool {
-	before := p.in.Memory.Zone
-	if before == nil || before == p.zone {
-		return false
+// noteUnwanted keeps track of a set of ours that nothing asks for, whether or not it may be deleted now.
+func (p *planner) noteUnwanted(key record.Key) {
+	team := p.teamOfUnwanted(key.Name)
+	p.unwanted[team] = append(p.unwanted[team], key)
+	if grant, found := p.in.Memory.formerGrant(key.Name, p.zone); found {
+		p.next.FormerGrants[grant] = p.in.Memory.FormerGrants[grant]
 	}
-	if p.desiredBefore == nil {
-		p.desiredBefore = render.Zone(before, p.plan.Provider, p.in.Sources)
-	}
-	followsSource := func(r *zones.Record) bool { return r.From != nil && r.Providers.Has(p.plan.Provider) }
-	return wants(p.desiredBefore, key) || slices.ContainsFunc(before.RecordsAt(key.Name), followsSource)
 }
 
-func wants(desired *render.Desired, key record.Key) bool {
-	_, found := slices.BinarySearchFunc(desired.Records, key, func(r render.Record, key record.Key) int { return r.Key().Compare(key) })
-	return found
+// teamOfUnwanted returns the team that the deletions at a name are counted and shown under. That is the name's
+// holder, unless the name's grant was removed and its new holder declares nothing there.
+func (p *planner) teamOfUnwanted(name record.Name) string {
+	if grant, found := p.in.Memory.formerGrant(name, p.zone); found && !wantsName(p.desired, name) {
+		return p.in.Memory.FormerGrants[grant]
+	}
+	return p.zone.Holder(name)
+}
+
+// renderBefore returns the zone as it was last planned, or nil if that is this one or is not known.
+func (p *planner) renderBefore() *render.Desired {
+	before := p.in.Memory.Zone
+	if p.desiredBefore == nil && before != nil && before != p.zone {
+		p.desiredBefore = render.Zone(before, p.plan.Provider, p.in.Sources)
+	}
+	return p.desiredBefore
+}
+
+// removedByCommit reports whether the zone as it was last planned would still want the set.
+func (p *planner) removedByCommit(key record.Key) bool {
+	before := p.renderBefore()
+	followsSource := func(r *zones.Record) bool { return r.From != nil && r.Providers.Has(p.plan.Provider) }
+	return before != nil && (wants(before, key) || slices.ContainsFunc(before.Zone.RecordsAt(key.Name), followsSource))
+}
+
+// searchRecords returns where the key is, or would be, among the desired sets.
+func searchRecords(desired *render.Desired, key record.Key) (int, bool) {
+	return slices.BinarySearchFunc(desired.Records, key, func(r render.Record, key record.Key) int { return r.Key().Compare(key) })
+}
+
+func findRecord(desired *render.Desired, key record.Key) *render.Record {
+	if i, found := searchRecords(desired, key); found {
+		return &desired.Records[i]
+	}
+	return nil
+}
+
+func wants(desired *render.Desired, key record.Key) bool { return findRecord(desired, key) != nil }
+
+func wantsName(desired *render.Desired, name record.Name) bool {
+	i, _ := searchRecords(desired, record.Key{Name: name})
+	return i < len(desired.Records) && desired.Records[i].Name == name
+}
+
+// mayWant is true if the zone wants the set, and also if that cannot be told.
+func mayWant(desired *render.Desired, key record.Key) bool {
+	team := desired.Zone.Holder(key.Name)
+	return wants(desired, key) || desired.Keeps(team, key) || desired.Zone.Members[team].Strategy == zones.Disabled
 }
 
 // reportUnsure says which deletions wait, so that a removed record does not just fail to go.
 func (p *planner) reportUnsure() {
-	const maxListed = 3
-	for _, team := range slices.Sorted(maps.Keys(p.unsure)) {
-		keys := p.unsure[team]
-		listed := strings.Join(keys[:min(len(keys), maxListed)], ", ")
-		if len(keys) > maxListed {
-			listed += fmt.Sprintf(" and %d more", len(keys)-maxListed)
-		}
+	p.warnTeams(record.CodeSourceUnknown, p.unsure, func(team, list string) string {
 		cause := "its discovery rules can be run"
 		if p.zone.Partial(team) {
 			cause = "the files can be read whole"
 		}
-		problem := record.Warnf(record.CodeSourceUnknown, record.Position{}, "%s may still want these, so they are not deleted until %s: %s", team, cause, listed)
+		return fmt.Sprintf("%s may still want these, so they are not deleted until %s: %s", team, cause, list)
+	})
+}
+
+// warnTeams gives each team one warning that lists the first few of its sets.
+func (p *planner) warnTeams(code record.Code, sets map[string][]string, message func(team, list string) string) {
+	const maxListed = 3
+	for _, team := range slices.Sorted(maps.Keys(sets)) {
+		keys := sets[team]
+		list := strings.Join(keys[:min(len(keys), maxListed)], ", ")
+		if len(keys) > maxListed {
+			list += fmt.Sprintf(" and %d more", len(keys)-maxListed)
+		}
+		problem := record.Warnf(code, record.Position{}, "%s", message(team, list))
 		problem.Team, problem.Zone, problem.Provider = team, p.plan.Zone, p.plan.Provider
 		p.plan.Problems = append(p.plan.Problems, problem)
 	}

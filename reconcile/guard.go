@@ -2,80 +2,256 @@ package reconcile
 
 import (
 	"slices"
+	"time"
 
+	"github.com/zonegate/zonegate/zones"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
-// The deletion guard holds a team's deletions at a target until someone approves them, if
+// The deletion guard holds a team's deletions until someone approves them, if they are too many:
 //
-//   - there are more than the zone's maxDeletes, or
-//   - there are at least three, and they are over half of the team's sets there, or
-//   - at least three of them were held before.
+//   - more than the zone's maxDeletes at one target, or
+//   - at least three, and over half of the team's sets at that target, or
+//   - more than the team's maxDeletes over all its zones (see tally.go).
 //
-// The last rule is why the guard needs a memory. Say that a team replaces all 3 of its sets with 4 new
-// ones. The deletions are held, as they are over half, and the 4 new sets are created. On the next pass
-// the same deletions are only 3 of 7, and would go ahead if the hold were not remembered.
+// A deletion is unshown if no pull request showed it, because its object has gone. Objects may go one by one, so
+// unshown deletions are counted together with the sets that are still in their grace period, and with the unshown
+// deletions of the last 15 minutes. If 60 Ingresses are deleted over a minute, the first set to come due is one of 60.
 //
-// A change of type at one name is no deletion. Nor is the removal of a finished ACME challenge.
+// What is held stays held, which is why the guard needs a memory. Say that a team replaces all 3 of its sets with 4
+// new ones. The deletions are held, as they are over half, and the 4 new sets are created. On the next pass the same
+// deletions are only 3 of 7, and would go ahead if the hold were not remembered.
+//
+// Three kinds of deletion never count: a change of type at one name, a finished ACME challenge, and a discovered set
+// under a name that its team lists as ephemeral.
 
-// minGuarded is the fewest deletions that are held for their share of a team's sets, or for an earlier hold.
-const minGuarded = 3
+const (
+	// minGuarded is the fewest deletions that are held for their share of a team's sets.
+	minGuarded = 3
+	// guardWindow is how long an unshown deletion counts after it was made.
+	guardWindow = 15 * time.Minute
+)
+
+// GuardRule says why the guard holds a deletion. Its values are saved in the state.
+type GuardRule string
+
+// The guard's rules.
+const (
+	OverZoneLimit GuardRule = "zone"
+	OverHalf      GuardRule = "half"
+	OverInWindow  GuardRule = "window"
+	OverTeamLimit GuardRule = "team"
+	// MaybeHeld is for a deletion that may have been held before, where the state cannot say.
+	MaybeHeld GuardRule = "unknown"
+)
 
 func (p *planner) guardDeletions() {
-	p.next.Guarded = p.stillHeld()
-	for team, deletions := range p.guardedDeletions() {
-		n := len(deletions)
-		tooMany := n > p.zone.MaxDeletes || n >= minGuarded && 2*n > p.owned[team] || p.heldBefore(deletions) >= minGuarded
-		// A hold that is only for want of the saved memory is not remembered, so that it ends once that is read.
-		mayHaveBeenHeld := p.in.Memory.Incomplete && n >= minGuarded
-		for _, change := range deletions {
-			if tooMany {
-				p.next.Guarded[change.Key] = true
-			}
-			if tooMany || mayHaveBeenHeld {
-				change.Hold = HeldGuard
-			}
+	p.next.Guarded = p.stillGuarded()
+	p.makeUpForLoss()
+	p.next.Deleted = p.recentDeletions()
+	p.plan.Tally = p.tally()
+
+	for team, deletions := range p.plan.countedDeletions() {
+		p.guardAtTarget(team, deletions)
+	}
+	p.plan.guardAcrossZones(p.in.Elsewhere, p.in.Now)
+	for i := range p.plan.Changes {
+		if change := &p.plan.Changes[i]; change.Hold == HeldGuard {
+			p.next.Guarded[change.Key] = change.rule
 		}
+	}
+	if p.in.Memory.Incomplete {
+		p.holdUntilMemoryIsRead()
 	}
 }
 
-// stillHeld returns the remembered holds whose sets are still live and still unwanted. A deletion that is
-// merely missing from this plan, as while the team's file is broken, has not been withdrawn.
-func (p *planner) stillHeld() map[record.Key]bool {
-	held := map[record.Key]bool{}
-	if len(p.in.Memory.Guarded) == 0 {
-		return held
-	}
-	for i := range p.in.Live {
-		key := p.in.Live[i].Key()
-		if p.in.Memory.Guarded[key] && !wants(p.desired, key) {
-			held[key] = true
-		}
-	}
-	return held
-}
-
-func (p *planner) heldBefore(deletions []*Change) int {
-	count := 0
+// guardAtTarget applies the rules that look at one team's deletions at this target alone.
+func (p *planner) guardAtTarget(team string, deletions []*Change) {
+	var heldBefore []*Change
 	for _, change := range deletions {
-		if p.in.Memory.Guarded[change.Key] {
+		if rule, held := p.next.Guarded[change.Key]; held {
+			change.holdFor(rule)
+			heldBefore = append(heldBefore, change)
+		}
+	}
+	if rule := p.ruleAgainst(team, len(deletions), 0); rule != "" {
+		holdAll(deletions, rule)
+	} else if len(heldBefore) >= minGuarded {
+		holdAll(deletions, heldBefore[0].rule)
+	}
+
+	inWindow, gone := p.plan.Tally.teams[team].unshown, 0
+	for key := range inWindow {
+		if p.liveSet(key) == nil {
+			gone++
+		}
+	}
+	if p.ruleAgainst(team, len(inWindow), gone) != "" {
+		holdAll(onlyUnshown(deletions), OverInWindow)
+	}
+}
+
+// ruleAgainst returns the rule, if any, that n deletions of a team's sets break. gone of them have been made already.
+func (p *planner) ruleAgainst(team string, n, gone int) GuardRule {
+	switch {
+	case n > p.zone.MaxDeletes:
+		return OverZoneLimit
+	case n >= minGuarded && 2*n > p.ownedBefore(team)+gone:
+		return OverHalf
+	}
+	return ""
+}
+
+// ownedBefore counts the team's live sets, less the ephemeral ones and those that the newest commits have added. The
+// added ones are live already if the state is older than DNS, and must not lower the share of the deletions.
+func (p *planner) ownedBefore(team string) int {
+	before := p.renderBefore()
+	count := 0
+	for _, set := range p.owned[team] {
+		key := set.Key()
+		added := before != nil && wants(p.desired, key) && !mayWant(before, key)
+		if !added && !p.isEphemeral(team, key) {
 			count++
 		}
 	}
 	return count
 }
 
-// guardedDeletions returns, by team, the deletions that count for the guard.
-func (p *planner) guardedDeletions() map[string][]*Change {
-	byTeam := map[string][]*Change{}
-	for changes := range byName(p.plan.Changes) {
-		for _, change := range withoutChangesOfType(changes) {
-			if change.Hold == "" && !p.desired.Transient(change.Team, change.Key) {
-				byTeam[change.Team] = append(byTeam[change.Team], change)
+// holdFor keeps the rule for which a change was first held.
+func (c *Change) holdFor(rule GuardRule) {
+	if c.Hold == "" {
+		c.Hold, c.rule = HeldGuard, rule
+	}
+}
+
+func holdAll(changes []*Change, rule GuardRule) {
+	for _, change := range changes {
+		change.holdFor(rule)
+	}
+}
+
+func onlyUnshown(changes []*Change) []*Change {
+	return slices.DeleteFunc(slices.Clone(changes), func(change *Change) bool { return !change.unshown })
+}
+
+// stillGuarded returns the remembered holds whose sets are still live and still unwanted. A deletion that is merely
+// missing from this plan, as while the team's file is broken, has not been withdrawn. Once a team has withdrawn
+// all but one or two, those are judged afresh.
+func (p *planner) stillGuarded() map[record.Key]GuardRule {
+	guarded := map[record.Key]GuardRule{}
+	if len(p.in.Memory.Guarded) == 0 {
+		return guarded
+	}
+	for i := range p.in.Live {
+		key := p.in.Live[i].Key()
+		if rule, held := p.in.Memory.Guarded[key]; held && !wants(p.desired, key) {
+			guarded[key] = rule
+		}
+	}
+	left, withdrew := map[string][]record.Key{}, map[string]bool{}
+	for key := range p.in.Memory.Guarded {
+		team := p.teamOfUnwanted(key.Name)
+		if _, held := guarded[key]; held {
+			left[team] = append(left[team], key)
+		} else {
+			withdrew[team] = true
+		}
+	}
+	for team, keys := range left {
+		if withdrew[team] && len(keys) < minGuarded {
+			for _, key := range keys {
+				delete(guarded, key)
 			}
 		}
 	}
+	return guarded
+}
+
+// makeUpForLoss takes for held whatever may have been, when the saved memory is gone. Those are the unwanted sets,
+// other than the ones that the newest commit has removed: for them, the guard can judge as it would have then.
+func (p *planner) makeUpForLoss() {
+	if p.in.Memory.Loss == NoLoss {
+		return
+	}
+	for team, unwanted := range p.unwanted {
+		older := slices.DeleteFunc(slices.Clone(unwanted), func(key record.Key) bool { return p.isRoutine(team, key) || p.removedByCommit(key) })
+		if len(older) < minGuarded && p.in.Memory.Loss == AllLost {
+			continue
+		}
+		for _, key := range older {
+			if _, known := p.next.Guarded[key]; !known {
+				p.next.Guarded[key] = MaybeHeld
+			}
+		}
+	}
+}
+
+// holdUntilMemoryIsRead holds what may have been held before. It is not remembered, so it ends when the memory is read.
+func (p *planner) holdUntilMemoryIsRead() {
+	for _, deletions := range p.plan.countedDeletions() {
+		for _, change := range deletions {
+			if len(deletions) >= minGuarded || !p.removedByCommit(change.Key) {
+				change.holdFor(MaybeHeld)
+			}
+		}
+	}
+}
+
+// recentDeletions returns the remembered unshown deletions that still count. One whose set is wanted again does not.
+func (p *planner) recentDeletions() map[record.Key]time.Time {
+	recent := map[record.Key]time.Time{}
+	for key, at := range p.in.Memory.Deleted {
+		if p.in.Now.Before(at.Add(guardWindow)) && !wants(p.desired, key) {
+			recent[key] = at
+		}
+	}
+	return recent
+}
+
+// rememberDeletions notes the unshown deletions that are about to be made. Approved ones count no further.
+func (p *planner) rememberDeletions() {
+	for i := range p.plan.Changes {
+		if change := &p.plan.Changes[i]; change.unshown && change.Due() && !change.Approved {
+			p.next.Deleted[change.Key] = p.in.Now
+		}
+	}
+}
+
+// classifyDeletions notes on each deletion whether it counts for the guard, and whether it is unshown.
+func (p *planner) classifyDeletions() {
+	for changes := range byName(p.plan.Changes) {
+		for _, change := range withoutChangesOfType(changes) {
+			change.counted = change.Hold == "" && !p.isRoutine(change.Team, change.Key)
+			change.unshown = change.counted && !p.next.Vanished[change.Key].IsZero()
+		}
+	}
+}
+
+// countedDeletions returns, by team, the deletions that count for the guard.
+func (p *Plan) countedDeletions() map[string][]*Change {
+	byTeam := map[string][]*Change{}
+	for i := range p.Changes {
+		if change := &p.Changes[i]; change.counted {
+			byTeam[change.Team] = append(byTeam[change.Team], change)
+		}
+	}
 	return byTeam
+}
+
+// isRoutine reports whether the loss of such a set is no reason for concern.
+func (p *planner) isRoutine(team string, key record.Key) bool {
+	return p.desired.Transient(team, key) || p.isEphemeral(team, key)
+}
+
+// isEphemeral reports whether a set is, or was, a discovered one under a name that its team lists as ephemeral.
+func (p *planner) isEphemeral(team string, key record.Key) bool {
+	if !p.zone.Ephemeral(team, key.Name) || !p.desired.Discoverable(team, key) {
+		return false
+	}
+	declares := func(zone *zones.Zone) bool { return zone != nil && len(zone.RecordsAt(key.Name)) > 0 }
+	since, vanished := p.next.Vanished[key]
+	removedByCommit := vanished && since.IsZero()
+	return !declares(p.zone) && !declares(p.in.Memory.Zone) && !removedByCommit
 }
 
 // withoutChangesOfType returns the deletions among the changes at one name, less those that a created set

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"slices"
 	"time"
 
 	"github.com/zonegate/zonegate/reconcile/provider"
@@ -34,16 +35,20 @@ func NewPlan(in Input) *Plan {
 
 	// The first plan put nothing off, so it shows every set to ask Lingers and Guarded about.
 	step.Now, step.DeleteAfter = time.Unix(0, 0), time.Second
-	step.Memory = Memory{Vanished: map[record.Key]time.Time{}, Guarded: map[record.Key]bool{}}
+	step.Memory = Memory{Vanished: map[record.Key]time.Time{}, Guarded: map[record.Key]GuardRule{}}
 	for key := range found.Vanished {
 		step.Memory.Vanished[key] = time.Time{}
 		if in.Lingers != nil && in.Lingers(key) {
 			step.Memory.Vanished[key] = step.Now
 		}
 	}
-	for _, change := range plan.Changes {
-		if change.Action == Delete && in.Guarded != nil && in.Guarded(change.Key) {
-			step.Memory.Guarded[change.Key] = true
+	for _, deletions := range plan.countedDeletions() {
+		held := slices.DeleteFunc(deletions, func(change *Change) bool { return in.Guarded == nil || !in.Guarded(change.Key) })
+		if len(held) < minGuarded {
+			continue
+		}
+		for _, change := range held {
+			step.Memory.Guarded[change.Key] = OverHalf
 		}
 	}
 	plan, _ = planDesired(step, in.Desired)

@@ -26,6 +26,8 @@ type Plan struct {
 	Waiting []zones.ObjectRef
 	// Lingering lists the sets that outlive their objects for now.
 	Lingering []record.Key
+	// Tally is what the guard has counted here, for the Steps of the other targets.
+	Tally Tally
 	// Unread is true if the live zone is not known, so that having no changes says nothing.
 	Unread bool
 	// Outdated is true if the files have changed since it was made.
@@ -40,13 +42,17 @@ type Plan struct {
 // UnreadPlan is the plan of a zone that could not be read: no changes, the provider's error, and
 // whatever its limits would refuse.
 func UnreadPlan(desired *render.Desired, limits provider.Limits, err error) *Plan {
-	p := newPlanner(StepInput{Limits: limits}, desired)
-	for _, want := range desired.Records {
-		want.Set = limits.AsStored(want.Set, nil)
+	return newPlanner(StepInput{Limits: limits, ReadErr: err}, desired).planUnread()
+}
+
+func (p *planner) planUnread() *Plan {
+	for _, want := range p.desired.Records {
+		want.Set = p.in.Limits.AsStored(want.Set, nil)
 		p.checkLimits(&want)
 	}
+	p.plan.Tally = p.tallyUnread()
 	p.plan.Unread = true
-	p.plan.Problems = append(p.plan.Problems, p.plan.ReadFailure(err))
+	p.plan.Problems = append(p.plan.Problems, p.plan.ReadFailure(p.in.ReadErr))
 	return p.plan
 }
 

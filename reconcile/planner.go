@@ -23,8 +23,9 @@ type planner struct {
 	plan *Plan
 	next Memory
 
-	// owned counts each team's live sets, for the deletion guard.
-	owned map[string]int
+	// owned lists each team's live sets, and unwanted those of them that nothing asks for or replaces.
+	owned    map[string][]*record.Set
+	unwanted map[string][]record.Key
 	// unsure lists each team's sets that would be deleted if all its files and sources were known.
 	unsure map[string][]string
 	// refused holds the names at which a desired set cannot be written.
@@ -34,6 +35,7 @@ type planner struct {
 }
 
 func newPlanner(in StepInput, desired *render.Desired) *planner {
+	in.Memory = in.Memory.WithFormerGrants(desired.Zone)
 	p := &planner{
 		in:      in,
 		zone:    desired.Zone,
@@ -44,10 +46,11 @@ func newPlanner(in StepInput, desired *render.Desired) *planner {
 			Records:  map[string]int{},
 			Waiting:  desired.Waiting,
 		},
-		next:    Memory{Zone: desired.Zone, Incomplete: in.Memory.Incomplete},
-		owned:   map[string]int{},
-		unsure:  map[string][]string{},
-		refused: map[record.Name]bool{},
+		next:     Memory{Zone: desired.Zone, FormerGrants: map[record.Name]string{}, Incomplete: in.Memory.Incomplete},
+		owned:    map[string][]*record.Set{},
+		unwanted: map[string][]record.Key{},
+		unsure:   map[string][]string{},
+		refused:  map[record.Name]bool{},
 	}
 	for i := range desired.Records {
 		p.plan.Records[desired.Records[i].Team]++
@@ -78,6 +81,15 @@ func (p *planner) compareNames() {
 	}
 }
 
+// liveSet returns nil if there is no such set that Zonegate may consider.
+func (p *planner) liveSet(key record.Key) *record.Set {
+	i, found := slices.BinarySearchFunc(p.live, key, func(set *record.Set, key record.Key) int { return set.Key().Compare(key) })
+	if !found {
+		return nil
+	}
+	return p.live[i]
+}
+
 // occupant is a live set at the name being planned.
 type occupant struct {
 	*record.Set
@@ -93,13 +105,17 @@ func (p *planner) planName(name record.Name, wanted []render.Record, live []*rec
 	if p.zone.Members[team].Strategy == zones.Disabled {
 		return
 	}
+	countedUnder := team
+	if len(wanted) == 0 {
+		countedUnder = p.teamOfUnwanted(name)
+	}
 	occupants := make([]occupant, 0, 4)
 	for _, set := range live {
 		o := occupant{Set: set, claim: p.registry.claimOnLive(set)}
 		o.ours = p.registry.owns(set, o.claim)
 		o.leaving = p.decideDeletion(team, o, wanted)
 		if o.ours {
-			p.owned[team]++
+			p.owned[countedUnder] = append(p.owned[countedUnder], set)
 		}
 		occupants = append(occupants, o)
 	}
@@ -121,7 +137,7 @@ func (p *planner) planName(name record.Name, wanted []render.Record, live []*rec
 	for _, o := range occupants {
 		if o.leaving {
 			p.plan.Changes = append(p.plan.Changes, Change{
-				Target: p.plan.Target, Key: o.Key(), Team: team, Action: Delete, Before: o.Set, mark: provider.Edit{Before: o.mark},
+				Target: p.plan.Target, Key: o.Key(), Team: countedUnder, Action: Delete, Before: o.Set, mark: provider.Edit{Before: o.mark},
 			})
 		}
 	}

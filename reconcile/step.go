@@ -16,6 +16,10 @@ type StepInput struct {
 	// Zone is what the files declare, and Sources is what its records may follow.
 	Zone    *zones.Zone
 	Sources render.Sources
+	// Later holds the zone as the commits after the one in force have it, the tip first. It is empty if the tip has
+	// the same zone. Unverified is true if nothing is known of such commits. See rollback.go.
+	Later      []*zones.Zone
+	Unverified bool
 
 	// Provider is the one among the zone's providers that is planned.
 	Provider string
@@ -31,6 +35,8 @@ type StepInput struct {
 	DeleteAfter time.Duration
 	// Approved lists the changes that may be made although they would be held.
 	Approved Fingerprints
+	// Elsewhere holds the tallies of the other targets of the teams that have deletions here.
+	Elsewhere []Tally
 }
 
 // Step plans one target, and returns the memory to give to the next Step of that target. It is pure:
@@ -39,7 +45,9 @@ type StepInput struct {
 func Step(in StepInput) (*Plan, Memory) {
 	desired := render.Zone(in.Zone, in.Provider, in.Sources)
 	if in.ReadErr != nil {
-		return UnreadPlan(desired, in.Limits, in.ReadErr), in.Memory
+		in.Live = nil
+		p := newPlanner(in, desired)
+		return p.planUnread(), p.in.Memory
 	}
 	return planDesired(in, desired)
 }
@@ -48,11 +56,19 @@ func Step(in StepInput) (*Plan, Memory) {
 func planDesired(in StepInput, desired *render.Desired) (*Plan, Memory) {
 	p := newPlanner(in, desired)
 	p.compareNames()
+	p.dropRollbacks()
 	p.planTakeOvers()
 	p.holdDryRuns()
+	p.classifyDeletions()
 	p.guardDeletions()
+	p.dropUnverified()
 	p.reportUnsure()
-	p.plan.unusedMarks = p.registry.unusedMarks(p.live, p.plan.Changes)
-	p.plan.release(in.Approved.Has)
+	if in.Unverified {
+		p.plan.markerRemovals = nil
+	} else {
+		p.plan.unusedMarks = p.registry.unusedMarks(p.live, p.plan.Changes)
+		p.plan.release(in.Approved.Has)
+	}
+	p.rememberDeletions()
 	return p.plan, p.next
 }

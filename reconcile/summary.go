@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -30,11 +31,16 @@ type TeamStatus struct {
 	PlanID string
 	// ApproveIn is the file into which PlanID is best pasted.
 	ApproveIn string
+	// ReplaceApprove is true if that file has an approve line already.
+	ReplaceApprove bool
 	// Reasons say why it is not Ready, the gravest first. Only the first few are kept.
 	Reasons []string
 }
 
 const maxReasons = 5
+
+// pendingCodes are the warnings that say that something is left undone.
+var pendingCodes = []record.Code{record.CodeSourceUnknown, record.CodeApprovalSpent, record.CodeSuperseded}
 
 // Summary joins the plans of many targets.
 type Summary struct {
@@ -92,7 +98,7 @@ func Summarize(estate *zones.Estate, plans []*Plan, others ...record.Problem) Su
 		for _, name := range affectedTeams(estate, problem) {
 			if problem.Severity == record.Error {
 				team(name).lower(Degraded, problem.Message)
-			} else if problem.Code == record.CodeSourceUnknown || problem.Code == record.CodeApprovalSpent {
+			} else if slices.Contains(pendingCodes, problem.Code) {
 				team(name).lower(Pending, problem.Message)
 			}
 		}
@@ -101,8 +107,12 @@ func Summarize(estate *zones.Estate, plans []*Plan, others ...record.Problem) Su
 		t := teams[name]
 		t.PlanID = ids[name]
 		if t.Held > 0 {
-			t.ApproveIn = approvalFile(estate, name)
-			t.lower(Pending, fmt.Sprintf("held changes: %d; to apply them, add approve: [%s]", t.Held, t.PlanID))
+			t.ApproveIn, t.ReplaceApprove = approvalFile(estate, name), hasApproveLine(estate, name)
+			verb := "add"
+			if t.ReplaceApprove {
+				verb = "replace the approve line with"
+			}
+			t.lower(Pending, fmt.Sprintf("held changes: %d; to apply them, %s approve: [%s]", t.Held, verb, t.PlanID))
 		}
 		if unapplied[name] > 0 {
 			t.lower(Pending, fmt.Sprintf("changes not yet applied: %d", unapplied[name]))
@@ -142,34 +152,73 @@ func affectedTeams(estate *zones.Estate, problem record.Problem) []string {
 
 // holdProblems explains each use of the deletion guard, with the line that lifts it.
 func holdProblems(estate *zones.Estate, changes []Change, ids map[string]string) []record.Problem {
+	// Deletions that are held for their number over all zones share one place, which has no target.
 	type place struct {
 		team string
 		Target
 	}
-	guarded := map[place]int{}
+	counts, rules := map[place]int{}, map[place]GuardRule{}
 	for i := range changes {
-		if changes[i].Hold == HeldGuard {
-			guarded[place{changes[i].Team, changes[i].Target}]++
+		change := &changes[i]
+		if change.Hold != HeldGuard {
+			continue
 		}
+		at := place{team: change.Team}
+		if change.rule != OverTeamLimit {
+			at.Target = change.Target
+		}
+		counts[at]++
+		rules[at] = max(rules[at], change.rule)
 	}
 	var problems []record.Problem
-	for at, count := range guarded {
-		reason := "over half of its record sets there"
-		if zone := estate.Zones[at.Zone]; zone != nil && count > zone.MaxDeletes {
-			reason = fmt.Sprintf("more than maxDeletes (%d)", zone.MaxDeletes)
+	for at, count := range counts {
+		where := "its zones"
+		if at.Zone != "" {
+			where = at.Target.String()
 		}
-		problem := record.Warnf(record.CodeDeleteGuard, record.Position{}, "the deletions of %s in %s are held: %d is %s; to apply them, add approve: [%s] to %s",
-			at.team, at.Target, count, reason, ids[at.team], approvalFile(estate, at.team))
+		problem := record.Warnf(record.CodeDeleteGuard, record.Position{}, "the deletions of %s in %s are held: %s; to apply them, %s",
+			at.team, where, guardReason(estate.Zones[at.Zone], rules[at], count), approvalAdvice(estate, at.team, ids[at.team]))
 		problem.Team, problem.Zone, problem.Provider = at.team, at.Zone, at.Provider
 		problems = append(problems, problem)
 	}
 	return problems
 }
 
+func guardReason(zone *zones.Zone, rule GuardRule, count int) string {
+	switch {
+	case rule == OverTeamLimit:
+		return "together they are more than the team's maxDeletes"
+	case zone != nil && count > zone.MaxDeletes:
+		return fmt.Sprintf("%d is more than maxDeletes (%d)", count, zone.MaxDeletes)
+	case rule == OverInWindow:
+		return "too many of its objects have gone within 15 minutes"
+	case rule == MaybeHeld:
+		return "they may have been held before, and the saved state cannot say"
+	case rule == OverZoneLimit:
+		return "they are what is left of a larger deletion"
+	}
+	return fmt.Sprintf("%d is over half of its record sets there", count)
+}
+
+func approvalAdvice(estate *zones.Estate, team, id string) string {
+	if hasApproveLine(estate, team) {
+		return fmt.Sprintf("replace the approve line in %s with approve: [%s]", approvalFile(estate, team), id)
+	}
+	return fmt.Sprintf("add approve: [%s] to %s", id, approvalFile(estate, team))
+}
+
+// hasApproveLine reports whether the file that approvalFile names has the key already, which cannot be given twice.
+func hasApproveLine(estate *zones.Estate, team string) bool {
+	if t := estate.Teams[team]; t != nil && len(t.Files) > 0 {
+		return t.ApproveFile != ""
+	}
+	return estate.Policy != nil && estate.Policy.HasApprove
+}
+
 // approvalFile returns the file into which a team's plan id is best pasted.
 func approvalFile(estate *zones.Estate, team string) string {
 	if t := estate.Teams[team]; t != nil && len(t.Files) > 0 {
-		return t.Files[0]
+		return cmp.Or(t.ApproveFile, t.Files[0])
 	}
 	if estate.Policy == nil {
 		return "the policy"

@@ -17,6 +17,8 @@ type unit struct {
 	// tried and err say how writing it went.
 	tried bool
 	err   error
+	// skipped is true if it was left for a later pass.
+	skipped bool
 }
 
 // phase orders units so that nothing points at a name before it exists, and nothing goes before
@@ -24,9 +26,10 @@ type unit struct {
 type phase int
 
 const (
-	phaseAddresses phase = iota
-	phasePointers        // BIND refuses these while their target is missing
-	phaseSigners         // a DS needs its delegation
+	phaseMoves phase = iota // a name that answers with a stale address is down, so it goes ahead of bulk work
+	phaseAddresses
+	phasePointers // BIND refuses these while their target is missing
+	phaseSigners  // a DS needs its delegation
 	phaseDeletions
 	phaseSweep
 )
@@ -47,6 +50,32 @@ func phaseOf(change *Change) phase {
 func (p *Plan) Writes() bool {
 	unconditional := func(r markerRemoval) bool { return len(r.after) == 0 }
 	return len(p.unusedMarks) > 0 || slices.ContainsFunc(p.Changes, Change.Due) || slices.ContainsFunc(p.markerRemovals, unconditional)
+}
+
+// A Filter chooses among the units of a plan. It is given the changes that are written together: one, or a change of type.
+type Filter func(changes []*Change) bool
+
+// MovesAddress is the Filter for a name that has an address, and whose source now gives another.
+func MovesAddress(changes []*Change) bool {
+	return slices.ContainsFunc(changes, func(c *Change) bool {
+		return c.From != "" && c.Type.IsAddress() && (c.Action == Update || c.Action == Create && len(changes) > 1)
+	})
+}
+
+// Selected returns the due changes that a filter lets through. A nil filter lets them all through.
+func (p *Plan) Selected(filter Filter) []*Change {
+	var selected []*Change
+	for _, u := range p.units() {
+		if u.passes(filter) {
+			selected = append(selected, u.changes...)
+		}
+	}
+	return selected
+}
+
+// passes is false for the removal of a mark or a marker under any filter, since that is never urgent.
+func (u *unit) passes(filter Filter) bool {
+	return filter == nil || len(u.changes) > 0 && filter(u.changes)
 }
 
 // Due reports whether the change is neither held nor already tried.
@@ -95,6 +124,9 @@ func newUnit(changes ...*Change) *unit {
 		if change.mark.After != nil {
 			u.edits = append(u.edits, change.mark)
 		}
+	}
+	if MovesAddress(changes) {
+		u.phase = phaseMoves
 	}
 	for _, first := range []bool{true, false} {
 		for _, change := range changes {

@@ -16,6 +16,8 @@ const maxUnanswered = 3
 type writer struct {
 	provider provider.Provider
 	zone     record.Name
+	// filter is asked before each batch.
+	filter func() Filter
 	// unanswered counts the writes in a row that got neither a yes nor a no.
 	unanswered int
 	// stopped is why no further write is tried.
@@ -27,29 +29,39 @@ func (w *writer) writeAll(ctx context.Context, units []*unit, progress func(done
 	for _, u := range units {
 		total += len(u.changes)
 	}
-	batch := w.provider.Limits().Batch
+	limit := w.provider.Limits().Batch
 	for len(units) > 0 && w.stopped == nil {
-		n := 0
-		for spent := 0; n < len(units); n++ {
-			spent += units[n].cost(batch)
-			if spent > batch.Budget {
-				break
-			}
-		}
-		if n == 0 {
-			n = 1
-			w.writeSingly(ctx, units[0])
+		var batch []*unit
+		batch, units = nextBatch(units, limit, w.filter())
+		if len(batch) == 1 && batch[0].cost(limit) > limit.Budget {
+			w.writeSingly(ctx, batch[0])
 		} else {
-			w.writeBatch(ctx, units[:n])
+			w.writeBatch(ctx, batch)
 		}
-		for _, u := range units[:n] {
+		for _, u := range batch {
 			done += len(u.changes)
 		}
-		units = units[n:]
 		if progress != nil {
 			progress(done, total)
 		}
 	}
+}
+
+// nextBatch takes the units that fit in one write, or else one unit that does not. It skips those that the filter refuses.
+func nextBatch(units []*unit, limit provider.Batch, filter Filter) (batch, rest []*unit) {
+	spent := 0
+	for i, u := range units {
+		if !u.passes(filter) {
+			u.skipped = true
+			continue
+		}
+		spent += u.cost(limit)
+		if spent > limit.Budget && len(batch) > 0 {
+			return batch, units[i:]
+		}
+		batch = append(batch, u)
+	}
+	return batch, nil
 }
 
 func (w *writer) write(ctx context.Context, edits ...provider.Edit) error {

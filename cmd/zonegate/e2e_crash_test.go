@@ -94,11 +94,12 @@ func TestKilledApplyIsFinished(t *testing.T) {
 		return slices.Sorted(slices.Values(lines))
 	}
 
+	policy := strings.NewReplacer("[local]", "[local], maxDeletes: 1000", "names:", "maxDeletes: 1000, names:").Replace(rigPolicy)
 	random, halfDone := rand.New(rand.NewPCG(1, 2)), 0
 	for round := range *crashRounds {
 		file, want := generation(round)
 		want = slices.Sorted(slices.Values(append(want, "example.com TXT [theirs]", "foreign.example.com A [192.0.2.200]")))
-		r.land(map[string]string{"zones/_policy.yaml": strings.Replace(rigPolicy, "[local]", "[local], maxDeletes: 1000", 1), "zones/team-a.yaml": file})
+		r.land(map[string]string{"zones/_policy.yaml": policy, "zones/team-a.yaml": file})
 		before := zone()
 
 		started := make(chan *process, 1)

@@ -69,9 +69,9 @@ func (a *app) explain(ctx context.Context, name record.Name) (e reconcile.Explan
 	if err != nil {
 		return e, false, err
 	}
-	// A plan id covers all of a team's held changes, so a hold makes its other zones concerned too.
+	// A plan id covers all of a team's held changes, and its deletions are counted over all its zones.
 	if slices.ContainsFunc(tree.plans, func(plan *reconcile.Plan) bool {
-		return slices.ContainsFunc(plan.Changes, func(c reconcile.Change) bool { return c.Name == name && c.Hold != "" })
+		return slices.ContainsFunc(plan.Changes, func(c reconcile.Change) bool { return c.Name == name && (c.Hold != "" || c.CountsForGuard()) })
 	}) {
 		var others []*zones.Zone
 		for _, other := range estate.Zones {
@@ -83,7 +83,7 @@ func (a *app) explain(ctx context.Context, name record.Name) (e reconcile.Explan
 			return e, false, err
 		}
 	}
-	tree.plans = reconcile.ReleaseApproved(tree.plans, estate.Approves)
+	tree.plans = reconcile.ReleaseApproved(reconcile.GuardAcrossZones(tree.plans), estate.Approves)
 	complete = !slices.ContainsFunc(tree.plans, func(plan *reconcile.Plan) bool { return plan.Unread })
 	return reconcile.Explain(name, estate, sources, readings, a.summarize(tree)), complete, nil
 }

@@ -1,0 +1,117 @@
+package reconcile
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/zonegate/zonegate/render"
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+// DNS is never taken back to an older state. The commit in force can be older than what is live: the history was
+// rewritten, the forge is late, or an old state was restored. So a set that is already as a later commit says is
+// left alone, although that commit is not in force.
+//
+// For example, the commit in force has www at 192.0.2.1 and no api. The tip has www at 192.0.2.2, and adds api. If
+// www is live at 192.0.2.2 it stays so, and a live api is not deleted. If www is live at 192.0.2.9, it is set to
+// 192.0.2.1, and a missing api is not created: nothing is ever written because a later commit says so.
+
+// dropRollbacks takes out the changes that would undo what a later commit says.
+func (p *planner) dropRollbacks() {
+	if len(p.in.Later) == 0 || len(p.plan.Changes) == 0 {
+		return
+	}
+	later := make([]*render.Desired, len(p.in.Later))
+	for i, zone := range p.in.Later {
+		later[i] = render.Zone(zone, p.plan.Provider, p.in.Sources)
+	}
+	p.dropChanges("they are already as a commit after the one in force says", func(change *Change) bool {
+		if change.Action == Adopt || p.agreesWith(later[0], change) {
+			return false
+		}
+		return slices.ContainsFunc(later, func(desired *render.Desired) bool { return p.mayHaveWritten(desired, change) })
+	})
+}
+
+// agreesWith reports whether another version of the zone asks for the same change.
+func (p *planner) agreesWith(other *render.Desired, change *Change) bool {
+	want := p.storedForm(other, change)
+	if want == nil && mayWant(other, change.Key) {
+		return false
+	}
+	return want.Same(change.After)
+}
+
+// mayHaveWritten reports whether the live set of a change is, or may be, as another version of the zone says.
+func (p *planner) mayHaveWritten(other *render.Desired, change *Change) bool {
+	want := findRecord(other, change.Key)
+	switch {
+	case want == nil && mayWant(other, change.Key):
+		// What that version says is not known, which is no reason to delete.
+		return change.Action == Delete
+	case want != nil && want.From != "" && want.From != change.From:
+		// It follows a source, whose value may have moved on since it was written.
+		return change.Before != nil
+	}
+	return p.storedForm(other, change).Same(change.Before)
+}
+
+// storedForm returns the set that another version of the zone wants in place of the change's, or nil.
+func (p *planner) storedForm(other *render.Desired, change *Change) *record.Set {
+	want := findRecord(other, change.Key)
+	if want == nil {
+		return nil
+	}
+	var live []*record.Set
+	if change.Before != nil {
+		live = append(live, change.Before)
+	}
+	return p.in.Limits.AsStored(want.Set, live)
+}
+
+// dropUnverified takes out the changes that do not follow a source, while nothing is known of later commits.
+func (p *planner) dropUnverified() {
+	if !p.in.Unverified {
+		return
+	}
+	followsSource := map[record.Name]bool{}
+	for i := range p.plan.Changes {
+		if change := &p.plan.Changes[i]; change.From != "" {
+			followsSource[change.Name] = true
+		}
+	}
+	p.dropChanges("Git has not answered since the start, so the commit in force may be an old one", func(change *Change) bool {
+		makesRoom := change.Action == Delete && !change.counted && followsSource[change.Name]
+		return change.Hold == "" && change.From == "" && !makesRoom
+	})
+}
+
+// dropChanges takes changes out of the plan, and warns their teams. A change of type goes as a whole.
+func (p *planner) dropChanges(reason string, drop func(*Change) bool) {
+	var kept []Change
+	dropped := map[string][]string{}
+	for changes := range byName(p.plan.Changes) {
+		swaps := func(c Change) bool { return c.Action == Create || c.Action == Delete }
+		dropsSwap := changesType(changes) && slices.ContainsFunc(changes, func(c Change) bool { return swaps(c) && drop(&c) })
+		for _, change := range changes {
+			if drop(&change) || dropsSwap && swaps(change) {
+				dropped[change.Team] = append(dropped[change.Team], change.Key.String())
+				p.refused[change.Name] = true
+			} else {
+				kept = append(kept, change)
+			}
+		}
+	}
+	p.plan.Changes = kept
+	p.warnTeams(record.CodeSuperseded, dropped, func(team, list string) string {
+		return fmt.Sprintf("these sets of %s in %s are left as they are, because %s: %s", team, p.plan.Target, reason, list)
+	})
+}
+
+// changesType reports whether the changes at one name both create and delete.
+func changesType(changes []Change) bool {
+	has := func(action Action) bool {
+		return slices.ContainsFunc(changes, func(c Change) bool { return c.Action == action })
+	}
+	return has(Create) && has(Delete)
+}
