@@ -31,7 +31,7 @@ func TestCommentAndStatus(t *testing.T) {
 	}{
 		{"everyday", Review{Changes: everyday()}, gitsync.Success, "1 to update, 2 to create"},
 		{"empty", Review{Existing: unread}, gitsync.Success, "No DNS changes"},
-		{"unread", Review{Unread: unread}, gitsync.Success, "Incomplete plan: some zones could not be read"},
+		{"unread", Review{Unread: unread}, gitsync.Pending, "Incomplete plan: some zones could not be read"},
 		{"conflict", Review{Conflicts: []string{"zones/team-a.yaml"}}, gitsync.Failure, "Not planned: merge conflicts in 1 file"},
 		{"fork", Review{Offline: true, Changes: []reconcile.Change{fork}}, gitsync.Success, "1 to create; not checked against live DNS"},
 		{"guarded", Review{Changes: guarded, Held: []reconcile.TeamStatus{{Name: "team-z", Held: 3, PlanID: "07d2b43f9a1c", ApproveIn: "zones/team-z.yaml"}}},

@@ -70,6 +70,8 @@ func label(stage Stage, c *reconcile.Change) string {
 		return string(c.Action) + " (held)"
 	case c.Outcome == reconcile.Failed:
 		return string(c.Action) + " (FAILED)"
+	case c.Unconfirmed:
+		return string(c.Action) + " (not confirmed)"
 	case stage == Applied && c.Outcome != reconcile.Applied:
 		return string(c.Action) + " (not applied)"
 	case c.Approved:
@@ -198,9 +200,14 @@ func approvals(teams []reconcile.TeamStatus, changes ...[]reconcile.Change) []ap
 		if holds[t.Name] == reconcile.HeldDryRun || t.Strategy == zones.DryRun {
 			why = count(t.Held, "change") + " held, because its strategy is DryRun"
 		}
+		file := plain(cmp.Or(t.ApproveIn, "the team's file"))
+		how := "add this to " + file
+		if t.ReplaceApprove {
+			how = "replace the approve line in " + file + " with this"
+		}
 		all = append(all, approval{
 			why:   plain(t.Name) + ": " + why + ".",
-			where: "To go ahead, add this to " + plain(cmp.Or(t.ApproveIn, "the team's file")) + ":",
+			where: "To go ahead, " + how + ":",
 			line:  "approve: [" + plain(t.PlanID) + "]",
 		})
 	}

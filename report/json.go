@@ -18,10 +18,12 @@ type Team struct {
 	Strategy zones.Strategy   `json:"strategy"`
 	PlanID   string           `json:"planId,omitempty"`
 	// ApproveIn is the file into which the plan id is best pasted.
-	ApproveIn string   `json:"approveIn,omitempty"`
-	Records   int      `json:"records"`
-	Held      int      `json:"held"`
-	Reasons   []string `json:"reasons"`
+	ApproveIn string `json:"approveIn,omitempty"`
+	// ReplaceApprove is true if that file has an approve line already, which the new one has to replace.
+	ReplaceApprove bool     `json:"replaceApprove,omitempty"`
+	Records        int      `json:"records"`
+	Held           int      `json:"held"`
+	Reasons        []string `json:"reasons"`
 }
 
 // Teams converts statuses to their JSON form, in which no list is null.
@@ -29,7 +31,7 @@ func Teams(statuses []reconcile.TeamStatus) []Team {
 	teams := make([]Team, len(statuses))
 	for i, t := range statuses {
 		teams[i] = Team{
-			Name: t.Name, Health: t.Health, Strategy: t.Strategy, PlanID: t.PlanID, ApproveIn: t.ApproveIn,
+			Name: t.Name, Health: t.Health, Strategy: t.Strategy, PlanID: t.PlanID, ApproveIn: t.ApproveIn, ReplaceApprove: t.ReplaceApprove,
 			Records: t.Records, Held: t.Held, Reasons: append([]string{}, t.Reasons...),
 		}
 	}

@@ -60,16 +60,8 @@ func outcomeTag(result MergeResult) string {
 }
 
 func resultPage(planned digest, result MergeResult) *page {
-	var v verdict
+	v := resultVerdict(result)
 	errs, warnings := bySeverity(result.Problems)
-	v.say(len(errs), alarmed, count(len(errs), "error"))
-	v.sayChanges(Applied, result.Changes)
-	if result.Resumed {
-		v.otherwise("nothing was left to do")
-	} else {
-		v.otherwise("no DNS changes")
-	}
-
 	var notes []string
 	if result.Commit != "" {
 		notes = append(notes, "Commit "+code(result.Commit.Short())+" is in force.")
@@ -115,11 +107,7 @@ func resultPage(planned digest, result MergeResult) *page {
 		unplannedSection.intro = "These may be the doing of " + pulls(result.With) + "."
 		alteredSection.intro += " That may be the doing of " + pulls(result.With) + "."
 	}
-	name := "Merged"
-	if len(errs)+len(unfinished) == 0 {
-		name = "Merged and applied"
-	}
-	p := &page{head: headline(name, v) + "\n\n" + strings.Join(notes, " "), sections: []section{
+	p := &page{head: headline(resultName(result), v) + "\n\n" + strings.Join(notes, " "), sections: []section{
 		problemSection("❌ Errors", "", rankError, errs),
 		problemSection("⚠️ Warnings", "", rankWarning, warnings),
 		changeSection("Not applied", Applied, unfinished),
@@ -137,16 +125,18 @@ func resultPage(planned digest, result MergeResult) *page {
 // withOutcome returns the changes that were applied, or those that were not. If that is all of them, it
 // returns the caller's slice, to spare a large copy.
 func withOutcome(changes []reconcile.Change, applied bool) (picked []reconcile.Change) {
-	if !slices.ContainsFunc(changes, func(c reconcile.Change) bool { return (c.Outcome == reconcile.Applied) != applied }) {
+	if !slices.ContainsFunc(changes, func(c reconcile.Change) bool { return isLive(c) != applied }) {
 		return changes
 	}
 	for _, c := range changes {
-		if (c.Outcome == reconcile.Applied) == applied {
+		if isLive(c) == applied {
 			picked = append(picked, c)
 		}
 	}
 	return picked
 }
+
+func isLive(c reconcile.Change) bool { return c.Outcome == reconcile.Applied && !c.Unconfirmed }
 
 // pulls links to the first few pull requests.
 func pulls(numbers []int) string {

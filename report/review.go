@@ -53,7 +53,7 @@ type MergeResult struct {
 	Resumed bool
 	// Changes are those that the merge brought: applied, failed or held.
 	Changes []reconcile.Change
-	// Problems are the errors that kept something from being applied.
+	// Problems are the errors and warnings that kept something from being applied.
 	Problems []record.Problem
 	// Held lists the teams of which changes are held, with their plan ids.
 	Held []reconcile.TeamStatus
@@ -64,4 +64,10 @@ type MergeResult struct {
 func (r MergeResult) Failed() bool {
 	return record.HasErrors(r.Problems) ||
 		slices.ContainsFunc(r.Changes, func(c reconcile.Change) bool { return c.Hold == "" && c.Outcome == reconcile.Failed })
+}
+
+// Done reports whether all that the merge declares is live: nothing failed, is held, is unconfirmed or waits for a source.
+func (r MergeResult) Done() bool {
+	undone := func(p record.Problem) bool { return p.Code != record.CodeApprovalUnmatched }
+	return !slices.ContainsFunc(r.Problems, undone) && !slices.ContainsFunc(r.Changes, func(c reconcile.Change) bool { return !isLive(c) })
 }

@@ -81,7 +81,7 @@ func statusSections(s Status) []section {
 
 	held := section{title: "Held until approved", noun: "approval line"}
 	for _, t := range s.Teams {
-		for _, a := range approvals([]reconcile.TeamStatus{{Name: t.Name, Strategy: t.Strategy, PlanID: t.PlanID, ApproveIn: t.ApproveIn, Held: t.Held}}) {
+		for _, a := range approvals([]reconcile.TeamStatus{{Name: t.Name, Strategy: t.Strategy, PlanID: t.PlanID, ApproveIn: t.ApproveIn, ReplaceApprove: t.ReplaceApprove, Held: t.Held}}) {
 			held.entries = append(held.entries, entry{text: a.why + "\n  " + a.where + "\n    " + a.line, rank: statusHeld})
 		}
 	}

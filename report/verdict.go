@@ -65,7 +65,7 @@ var actions = []reconcile.Action{reconcile.Delete, reconcile.Update, reconcile.C
 // sayChanges counts each change once: by its action if it goes ahead, or else by what stops it.
 func (v *verdict) sayChanges(stage Stage, changes []reconcile.Change) {
 	ahead := map[reconcile.Action]int{}
-	var held, heldDeletions, failed, untried int
+	var held, heldDeletions, failed, untried, unconfirmed int
 	for i := range changes {
 		switch c := &changes[i]; {
 		case c.Hold != "":
@@ -75,6 +75,8 @@ func (v *verdict) sayChanges(stage Stage, changes []reconcile.Change) {
 			}
 		case c.Outcome == reconcile.Failed:
 			failed++
+		case c.Unconfirmed:
+			unconfirmed++
 		case stage == Applied && c.Outcome != reconcile.Applied:
 			untried++
 		default:
@@ -83,6 +85,7 @@ func (v *verdict) sayChanges(stage Stage, changes []reconcile.Change) {
 	}
 	v.say(failed, alarmed, count(failed, "change")+" failed")
 	v.say(untried, careful, count(untried, "change")+" not applied")
+	v.say(unconfirmed, careful, count(unconfirmed, "change")+" not confirmed")
 
 	var counts phrases
 	for _, action := range actions {
@@ -165,14 +168,53 @@ func reviewVerdict(r Review) verdict {
 	return v
 }
 
-// CommitStatus fails a pull request for conflicts and for the errors that it brings. Errors that are
-// there without it, and zones that could not be read, do not fail it.
+// maxDescription is the longest description of a status that forges take.
+const maxDescription = 140
+
+// CommitStatus fails a pull request for conflicts and for the errors that it brings. Errors that are there without it do
+// not fail it. While some of its zones could not be read, it is pending.
 func CommitStatus(r Review) gitsync.Status {
-	const maxDescription = 140
 	v := reviewVerdict(r)
 	status := gitsync.Status{Verdict: gitsync.Success, Description: clip(v.sentence(), maxDescription)}
-	if len(r.Conflicts) > 0 || record.HasErrors(r.Problems) {
+	switch {
+	case len(r.Conflicts) > 0 || record.HasErrors(r.Problems):
 		status.Verdict = gitsync.Failure
+	case len(r.Unread) > 0:
+		status.Verdict = gitsync.Pending
 	}
 	return status
+}
+
+// MergeStatus is the status of a merge commit. It is a success only if all that the merge declares is live.
+func MergeStatus(result MergeResult) gitsync.Status {
+	v := resultVerdict(result)
+	status := gitsync.Status{Verdict: gitsync.Pending, Description: clip(resultName(result)+": "+v.String(), maxDescription)}
+	switch {
+	case result.Failed():
+		status.Verdict = gitsync.Failure
+	case result.Done():
+		status.Verdict = gitsync.Success
+	}
+	return status
+}
+
+func resultName(result MergeResult) string {
+	if result.Done() {
+		return "Merged and applied"
+	}
+	return "Merged"
+}
+
+func resultVerdict(result MergeResult) verdict {
+	var v verdict
+	errs, warnings := bySeverity(result.Problems)
+	v.say(len(errs), alarmed, count(len(errs), "error"))
+	v.sayChanges(Applied, result.Changes)
+	if result.Resumed {
+		v.otherwise("nothing was left to do")
+	} else {
+		v.otherwise("no DNS changes")
+	}
+	v.say(len(warnings), careful, count(len(warnings), "warning"))
+	return v
 }
