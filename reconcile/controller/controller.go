@@ -76,12 +76,12 @@ func New(options Options) *Controller {
 		Owner: o.Owner, Dir: o.Dir, Repo: o.Repo, Forge: o.Forge, ForkPlans: o.ForkPlans, Providers: providers,
 		GitInterval: o.GitInterval, Resync: o.Resync, DeleteAfter: o.DeleteAfter,
 		Targets: c.syncer, Approvals: ledger, Sources: c.sources,
-		OnPlanned: c.planned,
-		Faults:    board, Metrics: o.Metrics,
+		OnPlanned: c.planned, Redact: o.Redact,
+		Faults: board, Metrics: o.Metrics,
 	})
 	c.results = review.NewResults(review.ResultsOptions{
 		Forge: o.Forge, GitInterval: o.GitInterval,
-		Busy: c.plans.Busy, Teams: func() []reconcile.TeamStatus { return c.Status().Teams },
+		Busy: c.plans.Busy, Matched: ledger.Matched, Summary: func() reconcile.Summary { return c.Status().Summary },
 		OnChange: c.statusChanged.Send,
 		Faults:   board,
 	})
@@ -106,7 +106,7 @@ func (c *Controller) Run(ctx context.Context) {
 func (c *Controller) Once(ctx context.Context) Status {
 	return Status(c.status.Collect(func() {
 		c.sources.Refresh(ctx)
-		c.poll(ctx)
+		branch.PollUntilSettled(ctx, c.poll)
 		c.syncer.Drain(ctx)
 		c.results.Tell(ctx)
 		c.plans.Once(ctx)
@@ -125,10 +125,13 @@ func (c *Controller) poll(ctx context.Context) branch.Revision {
 	c.state.Load(ctx)
 	revision := c.branch.Poll(ctx)
 	c.plans.Pause(revision)
-	// The merged pull requests are noted before the commit is accepted, so that no save has the commit without them.
+	// What the commit means for the other parts is noted before it is accepted, so that no save has the one without the other.
 	c.results.Expect(revision)
-	c.branch.Accept(revision)
 	if revision.Moved {
+		c.syncer.Expect(revision)
+	}
+	c.branch.Accept(revision)
+	if revision.Changed {
 		// The commit is saved first, so that a restart while Git is down cannot go back to an older one.
 		c.state.Save(ctx)
 		c.sources.Want(ctx, sources.InForce, revision.Needs.All)

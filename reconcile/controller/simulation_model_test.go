@@ -253,3 +253,8 @@ func (h *history) objection(from window, judge func(facts) string) string {
 	}
 	return objection
 }
+
+// sameHolders reports whether two labels have had the same holder in every merged commit.
+func (h *history) sameHolders(a, b string) bool {
+	return !slices.ContainsFunc(h.merged, func(r *revision) bool { return r.holder(a) != r.holder(b) })
+}

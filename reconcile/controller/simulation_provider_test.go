@@ -247,18 +247,19 @@ func (p *simProvider) objectionUnder(f facts, edit provider.Edit, key record.Key
 		return "it is still wanted"
 	case w.unsure && key.Type != record.TXT:
 		return "its source is unknown"
-	case len(w.sets) == 0 && !f.approved[at] && p.losses(f, w.team) >= f.maxDeletes:
+	case len(w.sets) == 0 && !f.approved[at] && p.losses(f, at.label) >= f.maxDeletes:
 		return "it is over maxDeletes, and not approved"
 	}
 	return ""
 }
 
-// losses counts this pass's unapproved deletions at the team's names that are to have nothing.
-func (p *simProvider) losses(f facts, team string) (n int) {
+// losses counts this pass's unapproved deletions at names that are to have nothing, and that count for the same team as
+// the label. Sets whose grant has moved count for the team that had them.
+func (p *simProvider) losses(f facts, label string) (n int) {
 	for _, made := range p.pass.made {
 		if key, isMark := subjectOf(made); !isMark && made.After == nil {
 			at := slot{labelOf(key), p.name}
-			if w := f.wish(at); w.team == team && len(w.sets) == 0 && !f.approved[at] {
+			if w := f.wish(at); p.sim.sameHolders(at.label, label) && len(w.sets) == 0 && !f.approved[at] {
 				n++
 			}
 		}

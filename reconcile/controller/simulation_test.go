@@ -245,7 +245,8 @@ func (s *simulation) converge() {
 	if cluster := last(s.clusters); cluster.unknown {
 		s.publish(clusterState{addresses: cluster.addresses})
 	}
-	if !last(s.merged).brokenPolicy {
+	// After a direct push, the sets that are already as it says are left alone.
+	if !last(s.merged).brokenPolicy && s.tip == last(s.merged) {
 		s.await(false)
 	}
 	mended := s.tip.clone()

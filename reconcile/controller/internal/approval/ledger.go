@@ -97,13 +97,13 @@ func (l *Ledger) Approved(target reconcile.Target) reconcile.Fingerprints {
 	return approved
 }
 
-// HeldAt lists, sorted, the targets at which any of the teams has held changes.
+// HeldAt lists, sorted, the targets at which any of the teams has held changes. nil stands for all teams.
 func (l *Ledger) HeldAt(teams map[string]bool) []reconcile.Target {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	var targets []reconcile.Target
 	for team, held := range l.held.byTeam {
-		if teams[team] {
+		if teams == nil || teams[team] {
 			targets = slices.AppendSeq(targets, maps.Keys(held))
 		}
 	}

@@ -24,10 +24,15 @@ func (l *Ledger) Spent() Spent {
 	return maps.Clone(l.spent)
 }
 
-// Release returns the plans as they would be if the files were in force, and spends nothing. The plans must
-// cover every target at which their teams have held changes.
-func (s Spent) Release(estate *zones.Estate, plans []*reconcile.Plan) []*reconcile.Plan {
-	return reconcile.ReleaseApproved(plans, func(team, id string) bool { return releases(estate, s, team, id) })
+// Release returns the plans as they would be if the files were in force, and the ids that release something in them. It
+// spends nothing. The plans must cover every target at which their teams have held changes.
+func (s Spent) Release(estate *zones.Estate, plans []*reconcile.Plan) (released []*reconcile.Plan, matched map[string]bool) {
+	matched = map[string]bool{}
+	released = reconcile.ReleaseApproved(plans, func(team, id string) bool {
+		matched[id] = releases(estate, s, team, id)
+		return matched[id]
+	})
+	return released, matched
 }
 
 // Problems warns each team whose held changes have an id that the files list, but that is used up.

@@ -1,16 +1,12 @@
 // Package branch turns Git and the forge into a Revision: what is in force, the tip, and what was merged.
-//
-// The commit in force is the newest first-parent commit that a merged pull request produced. Say that the
-// branch is A, B, C, where A and B are merges and C was pushed directly. B is then in force, and C is
-// unreviewed. When the next pull request is merged as D, D is in force and brings C along. If D's policy has
-// an error, D is refused and B stays. If Git or the forge cannot be asked, B stays too, also across a restart.
+// gate.go says how the commit in force is chosen. If Git or the forge cannot be asked it stays, also across a restart.
 package branch
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -23,11 +19,11 @@ import (
 	"github.com/zonegate/zonegate/zones/record"
 )
 
-const (
-	pollTimeout = 2 * time.Minute
-	// quickPolls is how often Git is read again soon, after a fault or an answer that may be early.
-	quickPolls = 6
-)
+// quickPolls is how often Git is read again soon, after a fault or an answer that may be early.
+const quickPolls = 6
+
+// unsettledPause is the longest pause between polls while plans wait for the forge to settle.
+const unsettledPause = 2 * time.Second
 
 var (
 	gitFault       = faults.Part{Name: "branch", Code: record.CodeGitUnavailable, Severity: record.Error}
@@ -62,39 +58,58 @@ type Follower struct {
 	options Options
 	wake    wake.Signal
 
+	// These belong to the goroutine that polls. gate is nil if the repository is no gitsync.History.
+	gate           *gate
+	loader         loader
+	unsettledSince time.Time
+
 	mu       sync.Mutex
 	revision Revision
-	// saved is what was in force in an earlier process. It counts until this one has a commit in force.
-	saved struct {
-		commit gitsync.Hash
-		pull   int
-	}
+	// saved is the commit in force, savedPull is its pull request, and packed holds its files. Until this process has
+	// put a commit in force, they are those of the saved state.
+	saved     position
+	savedPull int
+	packed    *state.PackedFiles
 }
 
 // New returns a follower with no commit in force.
 func New(options Options) *Follower {
-	return &Follower{options: options, wake: wake.New(), revision: Revision{InForce: None, Previous: None, Tip: None}}
+	f := &Follower{
+		options:  options,
+		wake:     wake.New(),
+		loader:   loader{dir: options.Dir, repo: options.Repo, loaded: map[gitsync.Hash]*Files{}, like: None},
+		revision: Revision{InForce: None, Tip: None},
+	}
+	if history, ok := options.Repo.(gitsync.History); ok {
+		f.gate = &gate{dir: options.Dir, history: history, answers: newAnswers(options.Forge)}
+	}
+	return f
 }
 
 // Wake asks Run for a poll now.
 func (f *Follower) Wake() { f.wake.Send() }
 
-// Run calls poll at each interval and on Wake, until ctx ends. It polls sooner while the revision is stale or
-// its tip is not in force, since just after a merge the forge may not yet link the commit to its pull request.
+// Run calls poll at each interval and on Wake, until ctx ends. It polls sooner after a failure, and while there are
+// unreviewed commits, since just after a merge the forge may not yet link the commit to its pull request.
 func (f *Follower) Run(ctx context.Context, poll func(context.Context) Revision) {
 	soon := delay.BackOff{First: 500 * time.Millisecond, Max: f.options.Interval}
-	var lastTip gitsync.Hash
-	unsettled := 0
+	var newestUnreviewed gitsync.Hash
+	quick := 0
 	for {
 		revision := poll(ctx)
-		settled := !revision.Stale && len(revision.Unreviewed) == 0
-		if settled || revision.Tip.Commit != lastTip {
-			unsettled, lastTip = 0, revision.Tip.Commit
+		if len(revision.Unreviewed) > 0 && revision.Unreviewed[0].Hash != newestUnreviewed {
+			quick, newestUnreviewed = 0, revision.Unreviewed[0].Hash
 		}
 		pause := f.options.Interval
-		if !settled && unsettled < quickPolls {
-			unsettled++
-			pause = soon.After(unsettled)
+		switch {
+		case !revision.Stale && len(revision.Unreviewed) == 0:
+			quick = 0
+		case quick < quickPolls:
+			quick++
+			pause = soon.After(quick)
+		}
+		if revision.Unsettled && !revision.Stale {
+			pause = min(pause, unsettledPause)
 		}
 		if !f.wake.Wait(ctx, pause) {
 			return
@@ -102,141 +117,66 @@ func (f *Follower) Run(ctx context.Context, poll func(context.Context) Revision)
 	}
 }
 
-// Poll reads Git and the forge, and returns the revision that follows the accepted one. If they fail, the
-// commit in force stays, and the fault is reported.
-func (f *Follower) Poll(ctx context.Context) Revision {
-	next := f.accepted()
-	next.Moved, next.Previous, next.Merged = false, None, nil
-
-	polling, cancel := context.WithTimeout(ctx, pollTimeout)
-	defer cancel()
-	err := f.read(polling, &next)
-	f.options.Faults.Report(ctx, gitFault, err)
-	next.Stale = err != nil
-
-	if next.InForce == None {
-		// The branch offers no commit to use, so the one from before the restart goes on.
-		if saved := f.loadSaved(None); saved.usable() {
-			f.putInForce(&next, saved, nil)
+// PollUntilSettled is for a caller that does not use Run. It calls poll, and again for as long as the revision is Unsettled.
+func PollUntilSettled(ctx context.Context, poll func(context.Context) Revision) {
+	for ctx.Err() == nil {
+		revision := poll(ctx)
+		if !revision.Unsettled || revision.Stale {
+			return
 		}
+		_ = delay.Sleep(ctx, unsettledPause) // the loop notices the end of ctx
 	}
-	return next
-}
-
-// read brings the revision up to date with the branch. After an error, the revision is as it was.
-func (f *Follower) read(ctx context.Context, r *Revision) error {
-	start := time.Now()
-	hash, err := f.options.Repo.Fetch(ctx)
-	f.options.Metrics.GitCall("fetch", time.Since(start), err)
-	if err != nil {
-		return fmt.Errorf("cannot fetch the repository: %w", err)
-	}
-	standing, err := f.standing(ctx, hash)
-	if err != nil {
-		return fmt.Errorf("cannot tell which commit is in force: %w", err)
-	}
-	tip, err := f.load(hash, r.Tip, r.InForce)
-	if err != nil {
-		return err
-	}
-	merged, err := f.load(standing.Commit, tip, r.InForce)
-	if err != nil {
-		return err
-	}
-
-	r.Tip, r.Unreviewed, r.Refused = tip, standing.Unreviewed, nil
-	switch {
-	case merged == None || merged.Commit == r.InForce.Commit:
-	case merged.usable():
-		f.putInForce(r, merged, standing.Merged)
-	default:
-		refusal := record.Errorf(record.CodeInvalid, record.Position{}, "commit %s is not applied, because its policy cannot be used", merged.Commit.Short())
-		r.Refused = &Refusal{Commit: merged.Commit, Merged: standing.Merged, Problems: append(merged.Estate.Problems(), refusal)}
-	}
-	return nil
-}
-
-// standing says which of the commits up to the tip have been through a pull request.
-func (f *Follower) standing(ctx context.Context, tip gitsync.Hash) (gitsync.Standing, error) {
-	switch {
-	case f.options.Forge == nil && f.options.RequireMergedPR:
-		return gitsync.Standing{}, errors.New("a merged pull request is required, and there is no forge")
-	case f.options.Forge == nil:
-		return gitsync.Standing{Commit: tip}, nil
-	}
-	last, _ := f.lastInForce()
-	standing, err := f.options.Repo.InForce(ctx, tip, last, f.options.Forge.MergedPull)
-	if !f.options.RequireMergedPR {
-		// The forge is then asked only so that merged pull requests hear their result.
-		return gitsync.Standing{Commit: tip, Merged: standing.Merged}, nil
-	}
-	return standing, err
-}
-
-func (f *Follower) putInForce(r *Revision, next *Files, merged []gitsync.Pull) {
-	r.Moved, r.Previous, r.Merged = true, r.InForce, merged
-	if r.Previous == None {
-		r.Previous = f.loadSaved(next)
-	}
-	last, lastPull := f.lastInForce()
-	switch {
-	case len(merged) > 0:
-		r.Pull = merged[0].Number
-	case next.Commit == last:
-		r.Pull = lastPull
-	default:
-		r.Pull = 0
-	}
-	r.Needs = r.needsOf(next)
-	r.InForce = next
-}
-
-// load parses a commit from the clone, unless it is one of the two that are loaded already. "" gives None.
-func (f *Follower) load(commit gitsync.Hash, tip, inForce *Files) (*Files, error) {
-	switch commit {
-	case "":
-		return None, nil
-	case inForce.Commit:
-		return inForce, nil
-	case tip.Commit:
-		return tip, nil
-	}
-	snapshot, err := f.options.Repo.Snapshot(commit)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read commit %s: %w", commit.Short(), err)
-	}
-	if tip == None {
-		return Parse(f.options.Dir, snapshot, inForce), nil
-	}
-	return Parse(f.options.Dir, snapshot, tip), nil
-}
-
-// loadSaved returns the commit that was in force before the restart, or None if the clone does not have it.
-func (f *Follower) loadSaved(like *Files) *Files {
-	commit, _ := f.lastInForce()
-	saved, err := f.load(commit, like, None)
-	if err != nil {
-		return None
-	}
-	return saved
 }
 
 // Accept makes a revision that Poll returned the current one. From then on it is what the state saves.
 func (f *Follower) Accept(r Revision) {
-	f.mu.Lock()
-	f.revision = r
-	f.mu.Unlock()
-
+	if r.Moved {
+		f.noteInForce(r)
+	}
 	var unusable []record.Problem
 	if r.Refused != nil {
 		unusable = r.Refused.Problems
 	}
-	f.options.Faults.Set(policyFault, unusable)
-	f.options.Faults.Set(pushesFault, directPushes(r.Unreviewed))
-	if r.Moved {
-		f.options.Faults.Set(providersFault, r.InForce.Estate.Policy.CheckProviders(f.options.Providers))
-		f.options.Log.Info("commit in force", "commit", r.InForce.Commit.Short(), "zones", len(r.InForce.Estate.Zones))
+	if last, _ := f.lastInForce(); r.InForce == None && !r.Stale && last.commit != "" {
+		unusable = append(slices.Clone(unusable), record.Errorf(record.CodeGitUnavailable, record.Position{},
+			"commit %s was in force, and the repository no longer has it; merge a pull request that changes the zone files", last.commit.Short()))
 	}
+	f.options.Faults.Set(policyFault, unusable)
+	f.options.Faults.Set(pushesFault, directPushes(r.directPushes))
+
+	r.Previous, r.BeforeMerge = None, None // they need not stay in memory
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.revision = r
+}
+
+// noteInForce makes a new commit in force ready to be saved.
+func (f *Follower) noteInForce(r Revision) {
+	f.mu.Lock()
+	saved, earlier := f.saved, f.packed
+	f.mu.Unlock()
+	if saved.commit != r.InForce.Commit || saved.time.IsZero() {
+		saved = position{commit: r.InForce.Commit, time: f.timeOf(r.InForce.Commit)}
+	}
+	packed := state.Pack(gitsync.Snapshot{Files: r.InForce.zoneFiles, CodeOwners: r.InForce.CodeOwners}, earlier)
+	if packed.TooLarge && (earlier == nil || !earlier.TooLarge) {
+		f.options.Log.Warn("the zone files are too large to keep with the state, so a new process needs Git to start", "limit", state.MaxFilesSize)
+	}
+	f.options.Faults.Set(providersFault, r.InForce.Estate.Policy.CheckProviders(f.options.Providers))
+	f.options.Log.Info("commit in force", "commit", r.InForce.Commit.Short(), "zones", len(r.InForce.Estate.Zones))
+
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.saved, f.savedPull, f.packed = saved, r.Pull, packed
+}
+
+// timeOf returns the zero time if it is not known.
+func (f *Follower) timeOf(commit gitsync.Hash) time.Time {
+	if f.gate == nil {
+		return time.Time{}
+	}
+	link, _ := f.gate.history.Link(commit)
+	return link.Time
 }
 
 func directPushes(commits []gitsync.Commit) []record.Problem {
@@ -248,7 +188,7 @@ func directPushes(commits []gitsync.Commit) []record.Problem {
 		what = fmt.Sprintf("%d commits, up to %s, are", len(commits), commits[0].Hash.Short())
 	}
 	return []record.Problem{record.Warnf(record.CodeDirectPush, record.Position{},
-		"%s not applied: no merged pull request produced it; it comes along with the next one that is merged", what)}
+		"%s not applied: no merged pull request produced it; it comes along with the next one that changes the zone files", what)}
 }
 
 func (f *Follower) accepted() Revision {
@@ -258,21 +198,24 @@ func (f *Follower) accepted() Revision {
 }
 
 // lastInForce returns the commit that was last in force, in this process or an earlier one, and its pull request.
-func (f *Follower) lastInForce() (gitsync.Hash, int) {
+func (f *Follower) lastInForce() (position, int) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.revision.InForce == None {
-		return f.saved.commit, f.saved.pull
-	}
-	return f.revision.InForce.Commit, f.revision.Pull
+	return f.saved, f.savedPull
 }
 
 // Capture implements state.Section.
-func (f *Follower) Capture(s *state.State) { s.Commit, s.Pull = f.lastInForce() }
+func (f *Follower) Capture(s *state.State) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	s.Commit, s.CommitTime, s.Pull, s.Files = f.saved.commit, f.saved.time, f.savedPull, f.packed
+}
 
-// Restore implements state.Section.
+// Restore implements state.Section. If the state is read late, the commit that this process has found stays in force.
 func (f *Follower) Restore(s state.State) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.saved.commit, f.saved.pull = s.Commit, s.Pull
+	if f.revision.InForce == None {
+		f.saved, f.savedPull, f.packed = position{commit: s.Commit, time: s.CommitTime}, s.Pull, s.Files
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/zonegate/zonegate/reconcile"
+	"github.com/zonegate/zonegate/reconcile/controller/internal/approval"
 	"github.com/zonegate/zonegate/reconcile/controller/internal/branch"
 	"github.com/zonegate/zonegate/zones"
 	"github.com/zonegate/zonegate/zones/codeowners"
@@ -17,6 +18,8 @@ type outlook struct {
 	reconcile.Summary
 	// unread holds the problems, among the Summary's, that say that a zone could not be read.
 	unread []record.Problem
+	// matched holds the plan ids that release something.
+	matched map[string]bool
 }
 
 func (o outlook) isUnread(problem record.Problem) bool { return slices.Contains(o.unread, problem) }
@@ -44,6 +47,9 @@ func (j *job) outlookOf(version *branch.Files) outlook {
 			DeleteAfter: options.DeleteAfter,
 		}
 		in.Memory.Zone = j.base.InForce.Estate.Zones[zone.Name]
+		if version == j.base.InForce {
+			in.Later = j.base.LaterZones(zone.Name)
+		}
 		if view.ReadErr == nil {
 			in.Live = view.Listing.Sets
 		}
@@ -53,7 +59,7 @@ func (j *job) outlookOf(version *branch.Files) outlook {
 			o.unread = append(o.unread, plan.ReadFailure(view.ReadErr))
 		}
 	}
-	plans = j.spent.Release(estate, plans)
+	plans, o.matched = j.spent.Release(estate, reconcile.GuardAcrossZones(plans))
 	problems := j.spent.Problems(estate, plans)
 	if estate.Policy != nil {
 		problems = append(problems, estate.Policy.CheckProviders(options.Providers)...)
@@ -75,14 +81,23 @@ func (j *job) comparePlans() {
 	var brought []reconcile.Change
 	r.Pending, brought = splitChanges(merged.Changes, inForce.Changes)
 	r.Along, r.Changes = splitChanges(brought, atTip.Changes)
+	var unmatched []approval.Added
+	if len(merged.unread) == 0 {
+		unmatched = slices.DeleteFunc(approval.AddedIDs(j.base.InForce.Estate, j.proposed.Estate), func(added approval.Added) bool { return merged.matched[added.ID] })
+	}
 	for _, team := range merged.Teams {
-		if team.Held > 0 && slices.ContainsFunc(brought, func(change reconcile.Change) bool { return change.Team == team.Name }) {
+		isBrought := slices.ContainsFunc(brought, func(change reconcile.Change) bool { return change.Team == team.Name })
+		isMeant := slices.ContainsFunc(unmatched, func(added approval.Added) bool { return added.MayMean(team) })
+		if team.Held > 0 && (isBrought || isMeant) {
 			r.Held = append(r.Held, team)
 		}
 	}
 	r.Unread = record.SortProblems(merged.unread)
 	r.Existing, r.Problems = splitProblems(merged.Problems, atTip.Problems)
 	r.Existing = slices.DeleteFunc(r.Existing, func(problem record.Problem) bool { return merged.isUnread(problem) || !j.concerns(problem) })
+	for _, added := range unmatched {
+		r.Problems = append(r.Problems, added.Unmatched(merged.Teams))
+	}
 	j.addWarnings(atTip.Changes, merged.Changes)
 }
 

@@ -32,7 +32,12 @@ func (b base) moveTo(revision branch.Revision) base {
 		b.previousTip, b.changedZones = b.Tip.Commit, &zones.Estate{Zones: moved}
 	}
 	b.Revision = revision
-	b.Previous = nil // it is not needed here, and need not be kept in memory
+	return b
+}
+
+// withoutDirectPushes is the base for a pull request that changes no zone file, and so brings no direct push along.
+func (b base) withoutDirectPushes() base {
+	b.InForce, b.Later, b.Unreviewed = b.Tip, nil, nil
 	return b
 }
 
@@ -50,9 +55,12 @@ func (b base) changedSince(tip gitsync.Hash) *zones.Estate {
 // planInputs is all that a pull request's plan depended on, so that it is made again only when it can differ.
 type planInputs struct {
 	subject subject
+	// final is true if the plan holds for this head whatever else changes: it touches no zone file, or is too large.
+	final bool
 	// tip is the commit that it was merged onto, and content is a digest of the files that it changes there.
-	tip     gitsync.Hash
-	content [sha256.Size]byte
+	tip          gitsync.Hash
+	content      [sha256.Size]byte
+	touchesZones bool
 
 	shared sharedInputs
 	// zones holds each zone that was planned.
@@ -61,7 +69,7 @@ type planInputs struct {
 	neighbours neighbours
 	// generations holds the syncer's generation of each target that was planned or consulted.
 	generations map[reconcile.Target]int
-	// teams holds the teams whose plan ids count, and heldAt the targets at which they had held changes.
+	// teams holds the teams whose plan ids count, or is nil if all do, and heldAt the targets at which they had held changes.
 	teams  map[string]bool
 	heldAt []reconcile.Target
 	// needs lists the sources that the planned zones read, and sources is what those said.
@@ -102,8 +110,10 @@ func (s sharedInputs) equal(other sharedInputs) bool {
 
 // unchanged reports whether all is as the plan found it, leaving aside the pull request's own files and its neighbours.
 func (in *planInputs) unchanged(b base, options *Options) bool {
-	expired := !in.expires.IsZero() && time.Now().After(in.expires)
-	if expired || !in.shared.equal(b.sharedInputs()) || in.needs.Differ(in.sources, options.Sources.Snapshot()) {
+	if !in.touchesZones {
+		b = b.withoutDirectPushes()
+	}
+	if in.expired() || !in.shared.equal(b.sharedInputs()) || in.needs.Differ(in.sources, options.Sources.Snapshot()) {
 		return false
 	}
 	for name, versions := range in.zones {
@@ -118,6 +128,8 @@ func (in *planInputs) unchanged(b base, options *Options) bool {
 	}
 	return slices.Equal(in.heldAt, options.Approvals.HeldAt(in.teams))
 }
+
+func (in *planInputs) expired() bool { return !in.expires.IsZero() && time.Now().After(in.expires) }
 
 func digestMerge(merge gitsync.Merge) [sha256.Size]byte {
 	digest := sha256.New()

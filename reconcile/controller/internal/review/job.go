@@ -2,7 +2,6 @@ package review
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -21,9 +20,11 @@ import (
 )
 
 const (
-	// readTimeout is how long a provider may keep a plan waiting; after that its zones are shown as unread.
-	readTimeout = time.Minute
-	maxReads    = 4
+	// readTimeout is how long a provider may keep a plan waiting; after that its zones are shown as unread. A pull
+	// request that was open at the start probably has a plan already, so it can wait longer.
+	readTimeout        = time.Minute
+	readTimeoutAtStart = 4 * time.Minute
+	maxReads           = 4
 )
 
 // job is one pull request being planned. It plans the commit in force, the tip and the merge against the same
@@ -32,6 +33,9 @@ type job struct {
 	previews *Previews
 	review   *review
 	subject  subject
+	// seenAt and failures are the review's.
+	seenAt   time.Time
+	failures int
 	base     base
 	// old is what the posted plan was made from, or nil, and inputs is what this one is made from.
 	old, inputs *planInputs
@@ -39,7 +43,8 @@ type job struct {
 	// proposed is the pull request as merged onto the tip, and touched lists the zone files that it changes.
 	proposed *branch.Files
 	touched  []string
-	spent    approval.Spent
+	// spent is as the ledger had it when the plan began.
+	spent approval.Spent
 	// views are the targets that are planned.
 	views []syncer.View
 	// preview is what there is to say, and concernsDNS is true if that deserves a comment.
@@ -50,20 +55,19 @@ type job struct {
 // run plans the pull request and posts the plan, unless the posted one is still right.
 func (j *job) run(ctx context.Context) error {
 	options := &j.previews.options
-	j.inputs = &planInputs{subject: j.subject, tip: j.base.Tip.Commit, shared: j.base.sharedInputs()}
+	j.inputs = &planInputs{subject: j.subject, tip: j.base.Tip.Commit}
 	j.preview = report.Review{Owner: options.Owner, Head: j.subject.Commit, Offline: j.subject.fork && !options.ForkPlans}
 
 	merge, err := j.trialMerge(ctx)
-	if errors.Is(err, gitsync.ErrUnmergeable) {
-		j.concernsDNS = true
-		j.preview.Problems = []record.Problem{record.Errorf(record.CodeMergeConflict, record.Position{}, "%v", err)}
-		return j.post(ctx)
-	}
 	if err != nil {
-		return err
+		return j.postWithoutPlan(ctx, err)
 	}
 	j.touched, j.concernsDNS = merge.Touched, len(merge.Touched) > 0
-	j.inputs.content = digestMerge(merge)
+	j.inputs.touchesZones = len(merge.Touched) > 0
+	if !j.inputs.touchesZones {
+		j.base = j.base.withoutDirectPushes()
+	}
+	j.inputs.content, j.inputs.shared = digestMerge(merge), j.base.sharedInputs()
 	if j.postedPlanStands() {
 		same := *j.old
 		same.tip = j.inputs.tip
@@ -78,20 +82,17 @@ func (j *job) run(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
+	if j.onlyTheProviderFailed() {
+		// The posted plan is still the best that is known, and a passing outage should not cost two rounds of writes.
+		return nil
+	}
 	return j.post(ctx)
 }
 
-// trialMerge merges the head onto the tip. It fetches the head again if its ref lagged behind the head that the forge gave.
-func (j *job) trialMerge(ctx context.Context) (gitsync.Merge, error) {
-	repo := j.previews.options.Repo
-	merge, err := repo.Merge(j.base.Tip.Commit, j.subject.Commit)
-	if !errors.Is(err, gitsync.ErrNotFetched) {
-		return merge, err
-	}
-	if err := j.previews.fetch(ctx, j.subject.Ref); err != nil {
-		return merge, err
-	}
-	return repo.Merge(j.base.Tip.Commit, j.subject.Commit)
+// onlyTheProviderFailed reports whether the plan is incomplete, while a complete one of the same files is posted.
+func (j *job) onlyTheProviderFailed() bool {
+	return len(j.preview.Unread) > 0 && !j.isNewHead() && j.review.posted.complete && j.old.content == j.inputs.content &&
+		j.old.shared.equal(j.inputs.shared) && maps.Equal(j.old.zones, j.inputs.zones)
 }
 
 func (j *job) isNewHead() bool { return j.old == nil || j.old.subject != j.subject }
@@ -134,14 +135,13 @@ func (j *job) chooseZones() {
 			}
 		}
 	}
-	newPolicy := merged.Policy != inForce.Policy
-	if newPolicy {
-		in.teams[zones.NoTeam] = true
-	}
 	for name, team := range merged.Teams {
-		if before := inForce.Teams[name]; newPolicy || before == nil || !slices.Equal(before.Approve, team.Approve) {
+		if before := inForce.Teams[name]; before == nil || !slices.Equal(before.Approve, team.Approve) {
 			in.teams[name] = true
 		}
+	}
+	if merged.Policy != inForce.Policy {
+		in.teams = nil
 	}
 	in.heldAt = j.previews.options.Approvals.HeldAt(in.teams)
 	for _, id := range in.heldAt {
@@ -160,7 +160,8 @@ func (j *job) chooseZones() {
 	}
 }
 
-// readLive gathers the sources and the listings. A new head gets fresh listings; later plans use the passes' own.
+// readLive gathers the sources and the listings. A new head gets listings that began after it was first seen, which it
+// shares with other pull requests and the passes. Later plans use the passes' own.
 func (j *job) readLive(ctx context.Context) {
 	options, in := &j.previews.options, j.inputs
 	for name := range in.zones {
@@ -169,6 +170,12 @@ func (j *job) readLive(ctx context.Context) {
 	options.Sources.Want(ctx, sources.Reader(j.subject.Name), in.needs)
 	in.sources = options.Sources.Snapshot()
 
+	since, timeout := j.seenAt, readTimeout
+	if !j.isNewHead() {
+		since = time.Now().Add(-options.Resync)
+	} else if j.seenAt.IsZero() {
+		timeout = readTimeoutAtStart
+	}
 	var reads errgroup.Group
 	reads.SetLimit(maxReads)
 	for i := range j.views {
@@ -179,9 +186,9 @@ func (j *job) readLive(ctx context.Context) {
 			continue
 		}
 		reads.Go(func() error {
-			ctx, cancel := context.WithTimeout(ctx, readTimeout)
+			ctx, cancel := context.WithTimeout(ctx, timeout)
 			defer cancel()
-			view.Listing, view.ReadErr = options.Targets.List(ctx, view.Target)
+			view.Listing, view.ReadErr = options.Targets.List(ctx, view.Target, since)
 			return nil
 		})
 	}

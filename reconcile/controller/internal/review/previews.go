@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -36,7 +37,8 @@ type Repository interface {
 // Targets is the part of the Syncer that cannot be given anything to write.
 type Targets interface {
 	View(reconcile.Target) syncer.View
-	List(context.Context, reconcile.Target) (*syncer.Listing, error)
+	List(ctx context.Context, id reconcile.Target, since time.Time) (*syncer.Listing, error)
+	Starting() bool
 	Limits(provider string) (limits syncer.Limits, configured bool)
 }
 
@@ -61,6 +63,7 @@ type Options struct {
 	GitInterval, Resync, DeleteAfter time.Duration
 	// OnPlanned is called when the work on a pull request has ended. It must not block.
 	OnPlanned func()
+	Redact    func(string) string
 	Faults    *faults.Board
 	Metrics   *metrics.Metrics
 }
@@ -76,8 +79,10 @@ type Previews struct {
 	mu sync.Mutex
 	// newest is the branch as it was last polled, and base is the branch that the open pull requests were listed
 	// after. While they differ, nothing is planned: a pull request that newest has merged may still seem open.
-	newest  branch.Revision
-	base    base
+	newest branch.Revision
+	base   base
+	// listed is true once the open pull requests have been listed.
+	listed  bool
 	paused  bool
 	reviews map[string]*review
 	// merged holds the pull requests known to be merged, while the forge may still list them as open.
@@ -88,8 +93,11 @@ type Previews struct {
 type review struct {
 	subject subject
 	// closed is true if the forge no longer lists it. It is dropped when its work has ended.
-	closed  bool
-	running bool
+	closed bool
+	// seenAt is when its head was first seen. That is zero if it was there at the start.
+	seenAt time.Time
+	// cancel ends its running job. It is nil if there is none.
+	cancel context.CancelFunc
 	// inputs is what the posted plan was made from; nil until there is one.
 	inputs   *planInputs
 	failures int
@@ -105,8 +113,9 @@ type subject struct {
 	fork   bool
 }
 
-func (s subject) fault() faults.Part {
-	return faults.Part{Name: s.Name, Code: record.CodeForgeUnavailable, Severity: record.Error}
+// pullFault is a warning, since what goes wrong at one pull request changes no team's health.
+func pullFault(name string) faults.Part {
+	return faults.Part{Name: name, Code: record.CodeForgeUnavailable, Severity: record.Warning}
 }
 
 func pullRef(number int) string { return fmt.Sprintf("refs/pull/%d/head", number) }
@@ -132,20 +141,30 @@ func (p *Previews) Pause(revision branch.Revision) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.paused = revision.Moved
-	for _, pull := range revision.Merged {
-		p.merged[pull.Number] = true
-	}
+	merged := revision.Merged
 	if revision.Refused != nil {
-		for _, pull := range revision.Refused.Merged {
-			p.merged[pull.Number] = true
-		}
+		merged = slices.Concat(merged, revision.Refused.Merged)
+	}
+	for _, pull := range merged {
+		p.merged[pull.Number] = true
+		p.reviews[pullRef(pull.Number)].stop()
 	}
 }
+
+// stop ends the review's job, whose plan nobody needs any more.
+func (r *review) stop() {
+	if r != nil && r.running() {
+		r.cancel()
+	}
+}
+
+func (r *review) running() bool { return r.cancel != nil }
 
 // Resume asks Run to list the open pull requests now, and then to plan on the revision.
 func (p *Previews) Resume(revision branch.Revision) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	revision.Previous, revision.BeforeMerge = branch.None, branch.None // they need not stay in memory
 	p.newest, p.paused = revision, false
 	p.wakeList.Send()
 }
@@ -158,7 +177,7 @@ func (p *Previews) Busy(number int) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	r := p.reviews[pullRef(number)]
-	return r != nil && r.running
+	return r != nil && r.running()
 }
 
 // Run keeps the plans current until ctx ends.
@@ -204,7 +223,7 @@ func (p *Previews) keepPullsCurrent(ctx context.Context) {
 	}
 }
 
-// list brings the reviews in line with the forge, fetches their commits, and moves the base to the newest revision.
+// list brings the reviews in line with the forge, and moves the base to the newest revision.
 func (p *Previews) list(ctx context.Context) error {
 	p.mu.Lock()
 	revision := p.newest
@@ -215,13 +234,6 @@ func (p *Previews) list(ctx context.Context) error {
 	listing, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
 	subjects, err := p.openSubjects(listing)
-	var refs []gitsync.Ref
-	for _, s := range subjects {
-		refs = append(refs, s.Ref)
-	}
-	if subjects != nil {
-		err = errors.Join(p.fetch(ctx, refs...), err)
-	}
 	p.options.Faults.Report(ctx, listFault, err)
 
 	p.mu.Lock()
@@ -255,24 +267,14 @@ func (p *Previews) openSubjects(ctx context.Context) (map[string]subject, error)
 	return subjects, nil
 }
 
-func (p *Previews) fetch(ctx context.Context, refs ...gitsync.Ref) error {
-	ctx, cancel := context.WithTimeout(ctx, listTimeout)
-	defer cancel()
-	start := time.Now()
-	err := p.options.Repo.FetchRefs(ctx, refs)
-	p.options.Metrics.GitCall("fetch_pulls", time.Since(start), err)
-	if err != nil {
-		return fmt.Errorf("cannot fetch the pull requests: %w", err)
-	}
-	return nil
-}
-
 // setSubjects starts and ends reviews. The caller holds the lock, as for drop and outdated.
 func (p *Previews) setSubjects(subjects map[string]subject) {
 	for name, r := range p.reviews {
 		_, open := subjects[name]
 		r.closed = !open
-		if r.closed && !r.running {
+		if r.closed && r.running() {
+			r.stop()
+		} else if r.closed {
 			p.drop(r)
 		}
 	}
@@ -281,16 +283,21 @@ func (p *Previews) setSubjects(subjects map[string]subject) {
 			p.reviews[name] = &review{}
 		}
 		if r := p.reviews[name]; r.subject != s {
+			r.stop()
 			r.subject, r.failures, r.retryAt = s, 0, time.Time{}
+			if p.listed {
+				r.seenAt = time.Now()
+			}
 		}
 	}
+	p.listed = true
 	maps.DeleteFunc(p.merged, func(number int, _ bool) bool { return p.reviews[pullRef(number)] == nil })
 }
 
 func (p *Previews) drop(r *review) {
 	delete(p.reviews, r.subject.Name)
 	p.options.Sources.Forget(sources.Reader(r.subject.Name))
-	p.options.Faults.Set(r.subject.fault(), nil)
+	p.options.Faults.Set(pullFault(r.subject.Name), nil)
 }
 
 // startOutdated starts work on each review whose plan is out of date. It returns when a retry is next due.
@@ -299,20 +306,27 @@ func (p *Previews) startOutdated(ctx context.Context, work *sync.WaitGroup) (nex
 	defer p.mu.Unlock()
 	now := time.Now()
 	next = now.Add(p.options.GitInterval)
-	if p.paused || p.newest.Stale || p.newest.InForce != p.base.InForce || p.newest.Tip != p.base.Tip {
+	if p.paused || p.newest.Stale || p.newest.Unsettled || p.base.Unsettled || p.newest.InForce != p.base.InForce || p.newest.Tip != p.base.Tip {
 		return next // the base and the pull requests may not belong together
 	}
+	// After a restart, the pull requests that were open wait for the first passes, and then need no listing of their own.
+	starting := sync.OnceValue(p.options.Targets.Starting)
 	for _, r := range p.reviews {
 		switch {
-		case r.running || p.merged[r.subject.number]:
+		case r.running() || p.merged[r.subject.number]:
+		case r.seenAt.IsZero() && r.inputs == nil && starting():
 		case now.Before(r.retryAt):
 			if r.retryAt.Before(next) {
 				next = r.retryAt
 			}
 		case p.outdated(r):
-			r.running = true
-			job := &job{previews: p, review: r, subject: r.subject, base: p.base, old: r.inputs}
-			work.Go(func() { p.finish(ctx, job, job.run(ctx)) })
+			working, cancel := context.WithCancel(ctx)
+			r.cancel = cancel
+			job := &job{previews: p, review: r, subject: r.subject, seenAt: r.seenAt, failures: r.failures, base: p.base, old: r.inputs}
+			work.Go(func() {
+				defer cancel()
+				p.finish(working, job, job.run(working))
+			})
 		}
 	}
 	return next
@@ -323,6 +337,9 @@ func (p *Previews) startOutdated(ctx context.Context, work *sync.WaitGroup) (nex
 func (p *Previews) outdated(r *review) bool {
 	if r.inputs == nil || r.inputs.subject != r.subject {
 		return true
+	}
+	if r.inputs.final {
+		return r.inputs.expired()
 	}
 	for id := range r.inputs.generations {
 		if view := p.options.Targets.View(id); view.Zone != nil && view.ReadErr == nil && !view.Settled {
@@ -337,13 +354,13 @@ func (p *Previews) finish(ctx context.Context, job *job, err error) {
 	s, r := job.subject, job.review
 	switch {
 	case err == nil:
-		p.options.Faults.Set(s.fault(), nil)
+		p.options.Faults.Set(pullFault(s.Name), nil)
 	case !errors.Is(err, gitsync.ErrNotFetched): // a ref may lag behind the head that the forge gave, which is no fault
-		p.options.Faults.Report(ctx, s.fault(), fmt.Errorf("cannot review %s: %w", s.Name, err))
+		p.options.Faults.Report(ctx, pullFault(s.Name), fmt.Errorf("cannot review %s: %w", s.Name, err))
 	}
 
 	p.mu.Lock()
-	r.running = false
+	r.cancel = nil
 	switch {
 	case r.closed:
 		p.drop(r)

@@ -1,9 +1,6 @@
 package review
 
 import (
-	"cmp"
-	"context"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -15,23 +12,19 @@ import (
 	"github.com/zonegate/zonegate/reconcile/controller/internal/state"
 	"github.com/zonegate/zonegate/reconcile/controller/internal/syncer"
 	"github.com/zonegate/zonegate/reconcile/controller/internal/wake"
-	"github.com/zonegate/zonegate/reconcile/delay"
-	"github.com/zonegate/zonegate/report"
-	"github.com/zonegate/zonegate/zones/record"
 )
 
 // maxMerges bounds the merges that are followed at once; the oldest is given up.
 const maxMerges = 50
-
-var resultsFault = faults.Part{Name: "results", Code: record.CodeForgeUnavailable, Severity: record.Error}
 
 // ResultsOptions configures Results. Only Forge may be nil.
 type ResultsOptions struct {
 	Forge gitsync.Forge
 	// Busy is Previews.Busy. A result waits for a plan that is being posted, which would overwrite it.
 	Busy func(number int) bool
-	// Teams returns the current status of the teams, with the plan ids of their held changes.
-	Teams       func() []reconcile.TeamStatus
+	// Summary returns the current status, and Matched is approval.Ledger.Matched.
+	Summary     func() reconcile.Summary
+	Matched     func() (ids map[string]bool, decided bool)
 	GitInterval time.Duration
 	// OnChange is called when there is something new to save. It must not block.
 	OnChange func()
@@ -48,7 +41,9 @@ type Results struct {
 	mu     sync.Mutex
 	merges []*merge
 	// expected lists the merged pull requests whose commit the Syncer has not begun on yet.
-	expected []int
+	expected []gitsync.Merged
+	// before and after are the files without and with them.
+	before, after *branch.Files
 	// interrupted is true if the last process left a merge untold or failing.
 	interrupted bool
 	// refused is the last commit that could not be put in force.
@@ -66,24 +61,19 @@ func (r *Results) Wake() { r.wake.Send() }
 func (r *Results) Expect(revision branch.Revision) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.expected = append(r.expected, numbersOf(revision.Merged)...)
+	if revision.Moved {
+		r.expected = slices.Concat(revision.Merged, r.expected)
+		r.before, r.after = revision.BeforeMerge, revision.InForce
+	}
 	if revision.Refused == nil {
 		r.merges = slices.DeleteFunc(r.merges, func(m *merge) bool { return m.commit == "" })
 	}
 	if refusal := revision.Refused; refusal != nil && refusal.Commit != r.refused {
 		r.refused = refusal.Commit
-		m := newMerge("", numbersOf(refusal.Merged))
+		m := newMerge("", refusal.Merged)
 		m.refusal = refusal.Problems
 		r.add(m)
 	}
-}
-
-func numbersOf(pulls []gitsync.Pull) []int {
-	numbers := make([]int, len(pulls))
-	for i, pull := range pulls {
-		numbers[i] = pull.Number
-	}
-	return numbers
 }
 
 func (r *Results) add(m *merge) {
@@ -100,25 +90,28 @@ func (r *Results) CommitChanged(move syncer.Move) {
 			delete(m.awaited, id)
 		}
 	}
-	pulls := slices.Compact(slices.Sorted(slices.Values(r.expected)))
-	r.expected = nil
-	if len(pulls) > 0 && r.options.Forge != nil {
-		r.open(move, pulls)
+	if len(r.expected) > 0 && r.options.Forge != nil {
+		r.open(move)
 	}
+	r.expected, r.before, r.after = nil, nil, nil
 	r.await(move.Released)
 	r.wake.Send()
 }
 
-func (r *Results) open(move syncer.Move, pulls []int) {
-	m := newMerge(move.Commit, pulls)
+func (r *Results) open(move syncer.Move) {
+	m := newMerge(move.Commit, r.expected)
+	m.before, m.after, m.move = r.before, r.after, move.Number
+	if len(m.pulls) == 1 && m.pulls[0].commit == "" && move.First {
+		m.pulls[0].commit = move.Commit // it is from the saved state, which has only its number
+	}
 	m.beforeStart, m.resumed = move.First, move.First && r.interrupted
 	for _, id := range move.Changed {
 		m.awaited[id] = true
 	}
 	for _, earlier := range r.merges {
 		if slices.ContainsFunc(move.Changed, func(id reconcile.Target) bool { return earlier.awaited[id] }) {
-			earlier.with = append(earlier.with, pulls...)
-			m.with = append(m.with, earlier.pulls...)
+			earlier.with = append(earlier.with, m.numbers()...)
+			m.with = append(m.with, earlier.numbers()...)
 		}
 	}
 	r.add(m)
@@ -128,121 +121,34 @@ func (r *Results) open(move syncer.Move, pulls []int) {
 func (r *Results) await(released []reconcile.Target) {
 	for _, m := range r.merges {
 		for _, id := range released {
-			if !m.told() && m.commit != "" {
+			if !m.told && m.commit != "" {
 				m.awaited[id] = true
 			}
 		}
 	}
 }
 
-// Passed gives the outcome of a pass to the merges that wait for it.
-func (r *Results) Passed(outcome syncer.PassReport) {
+// Passed gives the report of a pass to the merges that wait for it.
+func (r *Results) Passed(pass syncer.PassReport) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, m := range r.merges {
-		if outcome.Current {
-			m.record(outcome)
-		}
+		m.record(pass)
 	}
-	r.await(outcome.Released)
+	r.await(pass.Released)
 	r.wake.Send()
-}
-
-// Run tells each result as soon as it is known, until ctx ends.
-func (r *Results) Run(ctx context.Context) {
-	retry := delay.BackOff{First: time.Second, Max: r.options.GitInterval}
-	failures := 0
-	for r.wake.Wait(ctx, r.options.GitInterval) {
-		told := r.Tell(ctx)
-		if told {
-			failures = 0
-			continue
-		}
-		failures++
-		_ = delay.Sleep(ctx, retry.After(failures)) // the next Wait notices the end of ctx
-		r.wake.Send()
-	}
-}
-
-// Tell posts the results that are known and new. It reports whether all went well.
-func (r *Results) Tell(ctx context.Context) bool {
-	r.mu.Lock()
-	merges := slices.Clone(r.merges)
-	r.mu.Unlock()
-	var firstErr error
-	for _, m := range merges {
-		firstErr = cmp.Or(firstErr, r.tell(ctx, m))
-	}
-	r.options.Faults.Report(ctx, resultsFault, firstErr)
-	return firstErr == nil
-}
-
-func (r *Results) tell(ctx context.Context, m *merge) error {
-	if slices.ContainsFunc(m.pulls, r.options.Busy) {
-		return nil
-	}
-	r.mu.Lock()
-	if len(m.awaited) > 0 || m.toldUpdates == m.updates {
-		r.mu.Unlock()
-		return nil
-	}
-	result, final := m.result()
-	updates, together := m.updates, slices.Concat(m.pulls, m.with)
-	mayBeTold := m.beforeStart && !m.told()
-	r.mu.Unlock()
-
-	for _, team := range r.options.Teams() {
-		if slices.ContainsFunc(result.Changes, func(change reconcile.Change) bool { return change.Hold != "" && change.Team == team.Name }) {
-			result.Held = append(result.Held, team)
-		}
-	}
-	for _, number := range m.pulls {
-		result.With = slices.DeleteFunc(slices.Clone(together), func(other int) bool { return other == number })
-		if err := r.post(ctx, number, result, mayBeTold); err != nil {
-			return fmt.Errorf("cannot tell pull request %d its result: %w", number, err)
-		}
-	}
-
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	m.toldUpdates = updates
-	if final && len(m.awaited) == 0 && updates == m.updates {
-		r.merges = slices.DeleteFunc(r.merges, func(other *merge) bool { return other == m })
-	}
-	r.options.OnChange()
-	return nil
-}
-
-// post puts a result above the plan in a pull request's comment. mayBeTold is true if an earlier process may have done so.
-func (r *Results) post(ctx context.Context, number int, result report.MergeResult, mayBeTold bool) error {
-	comment, err := r.options.Forge.Comment(ctx, number)
-	if err != nil {
-		return err
-	}
-	if comment == "" && (len(result.Changes) == 0 || len(result.With) > 0) {
-		return nil // it is not known to concern DNS
-	}
-	if mayBeTold && report.HasResult(comment) {
-		// The earlier process knew more of this merge, so its word stands, unless it is a failure that is over.
-		if !report.HasFailed(comment) || result.Failed() {
-			return nil
-		}
-		result.Resumed = true
-	}
-	if text := report.WithResult(comment, result); text != comment {
-		return r.options.Forge.SetComment(ctx, number, text)
-	}
-	return nil
 }
 
 // Capture implements state.Section. A refused merge is left out, since a restart learns of it from Git again.
 func (r *Results) Capture(s *state.State) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	s.Unreported = slices.Clone(r.expected)
+	for _, pull := range r.expected {
+		s.Unreported = append(s.Unreported, pull.Number)
+	}
 	for _, m := range r.merges {
 		if m.commit != "" {
-			s.Unreported = append(s.Unreported, m.pulls...)
+			s.Unreported = append(s.Unreported, m.numbers()...)
 		}
 	}
 }
@@ -251,6 +157,8 @@ func (r *Results) Capture(s *state.State) {
 func (r *Results) Restore(s state.State) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.expected = append(r.expected, s.Unreported...)
+	for _, number := range s.Unreported {
+		r.expected = append(r.expected, gitsync.Merged{Pull: gitsync.Pull{Number: number}})
+	}
 	r.interrupted = len(s.Unreported) > 0
 }

@@ -3,6 +3,7 @@ package state
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"slices"
 	"time"
 
@@ -13,79 +14,165 @@ import (
 
 const (
 	formatVersion = 1
-	// maxSavedSets keeps the state small. A set that is left out is judged afresh after a restart.
-	maxSavedSets = 300
+	// maxListSize bounds the JSON of each list of sets, in bytes. What does not fit is left out, and the state says so.
+	maxListSize = 90 << 10
+	// firstMaxGuarded is where versions that wrote no "loss" cut their list of holds.
+	firstMaxGuarded = 300
+	// noLoss is how reconcile.NoLoss is stored, to tell it from a state that has no such field.
+	noLoss = "none"
 )
 
 // document is the stored form. Later versions may add fields, and must keep reading these.
 type document struct {
-	Version    int          `json:"version"`
-	Commit     gitsync.Hash `json:"commit,omitempty"`
-	Pull       int          `json:"pull,omitempty"`
-	Begun      []string     `json:"begun,omitempty"`
-	Spent      []string     `json:"spent,omitempty"`
-	Unreported []int        `json:"unreported,omitempty"`
-	Vanished   []savedSet   `json:"vanished,omitempty"`
-	Guarded    []savedSet   `json:"guarded,omitempty"`
+	Version      int            `json:"version"`
+	Commit       gitsync.Hash   `json:"commit,omitempty"`
+	Pull         int            `json:"pull,omitempty"`
+	CommitTime   time.Time      `json:"commitTime,omitzero"`
+	Begun        []string       `json:"begun,omitempty"`
+	Spent        []string       `json:"spent,omitempty"`
+	Unreported   []int          `json:"unreported,omitempty"`
+	Vanished     []savedSet     `json:"vanished,omitempty"`
+	Guarded      []savedSet     `json:"guarded,omitempty"`
+	Deleted      []savedSet     `json:"deleted,omitempty"`
+	FormerGrants []savedSet     `json:"formerGrants,omitempty"`
+	Loss         reconcile.Loss `json:"loss,omitempty"`
+	Files        *PackedFiles   `json:"files,omitempty"`
 }
 
+// savedSet is one entry of one target's memory.
 type savedSet struct {
-	Zone     record.Name `json:"zone"`
-	Provider string      `json:"provider"`
-	Name     record.Name `json:"name"`
-	Type     record.Type `json:"type"`
-	Since    time.Time   `json:"since,omitzero"`
-	// among counts the sets of its kind at its target.
-	among int
+	Zone     record.Name         `json:"zone"`
+	Provider string              `json:"provider"`
+	Name     record.Name         `json:"name"`
+	Type     record.Type         `json:"type,omitempty"`
+	Since    time.Time           `json:"since,omitzero"`
+	Rule     reconcile.GuardRule `json:"rule,omitempty"`
+	Team     string              `json:"team,omitempty"`
 }
+
+func (s savedSet) key() record.Key { return record.Key{Name: s.Name, Type: s.Type} }
 
 func encode(s State) ([]byte, error) {
-	doc := document{Version: formatVersion, Commit: s.Commit, Pull: s.Pull, Begun: s.Begun, Spent: s.Spent, Unreported: s.Unreported}
+	doc := document{
+		Version: formatVersion, Commit: s.Commit, Pull: s.Pull, CommitTime: s.CommitTime.UTC(),
+		Begun: s.Begun, Spent: s.Spent, Unreported: s.Unreported,
+	}
+	if s.Files != nil && !s.Files.TooLarge {
+		doc.Files = s.Files
+	}
+	vanished, guarded, deleted, formerGrants := list{}, list{}, list{}, list{}
+	loss := s.Loss
 	for target, memory := range s.Memories {
 		for key, since := range memory.Vanished {
-			doc.Vanished = append(doc.Vanished, savedSet{target.Zone, target.Provider, key.Name, key.Type, since.UTC(), len(memory.Vanished)})
+			vanished.add(target, savedSet{Name: key.Name, Type: key.Type, Since: since.UTC()})
 		}
-		for key := range memory.Guarded {
-			doc.Guarded = append(doc.Guarded, savedSet{target.Zone, target.Provider, key.Name, key.Type, time.Time{}, len(memory.Guarded)})
+		for key, rule := range memory.Guarded {
+			guarded.add(target, savedSet{Name: key.Name, Type: key.Type, Rule: rule})
+		}
+		for key, at := range memory.Deleted {
+			deleted.add(target, savedSet{Name: key.Name, Type: key.Type, Since: at.UTC()})
+		}
+		for grant, team := range memory.FormerGrants {
+			formerGrants.add(target, savedSet{Name: grant, Team: team})
+		}
+		loss = worse(loss, memory.Loss)
+	}
+	// A grace period that is left out starts again, which is safe. Anything else that is left out could let a deletion go.
+	doc.Vanished, _ = vanished.fit()
+	for into, from := range map[*[]savedSet]list{&doc.Guarded: guarded, &doc.Deleted: deleted, &doc.FormerGrants: formerGrants} {
+		sets, whole := from.fit()
+		*into = sets
+		if !whole {
+			loss = reconcile.HoldsLost
 		}
 	}
-	doc.Vanished, doc.Guarded = firstSets(doc.Vanished), firstSets(doc.Guarded)
+	doc.Loss = cmp.Or(loss, noLoss)
 	return json.Marshal(doc)
 }
 
-// firstSets keeps the sets of the smallest groups: the guard holds a large one again by its size alone.
-func firstSets(sets []savedSet) []savedSet {
-	slices.SortFunc(sets, func(a, b savedSet) int {
-		return cmp.Or(cmp.Compare(a.among, b.among), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Type, b.Type),
-			cmp.Compare(a.Provider, b.Provider), cmp.Compare(a.Zone, b.Zone))
-	})
-	return sets[:min(len(sets), maxSavedSets)]
+func worse(a, b reconcile.Loss) reconcile.Loss {
+	if a == reconcile.HoldsLost || b == reconcile.NoLoss {
+		return a
+	}
+	return b
 }
 
-// decode gives the empty state for no data, and beside an error.
-func decode(data []byte) (State, error) {
-	var doc document
-	if len(data) > 0 {
-		if err := json.Unmarshal(data, &doc); err != nil {
-			return State{}, err
+// list gathers one kind of entry, by target.
+type list map[reconcile.Target][]savedSet
+
+func (l list) add(target reconcile.Target, set savedSet) {
+	set.Zone, set.Provider = target.Zone, target.Provider
+	l[target] = append(l[target], set)
+}
+
+// fit returns, sorted, the entries of as many targets as fit in maxListSize. Those with the fewest entries come first.
+func (l list) fit() (sets []savedSet, whole bool) {
+	const overhead = 100 // of an entry's JSON
+	targets := slices.SortedFunc(maps.Keys(l), func(a, b reconcile.Target) int { return cmp.Or(len(l[a])-len(l[b]), a.Compare(b)) })
+	size := 0
+	for _, target := range targets {
+		for _, set := range l[target] {
+			size += len(set.Zone) + len(set.Provider) + len(set.Name) + len(set.Team) + overhead
 		}
+		if size > maxListSize {
+			return sets, false
+		}
+		slices.SortFunc(l[target], func(a, b savedSet) int { return a.key().Compare(b.key()) })
+		sets = append(sets, l[target]...)
+	}
+	return sets, true
+}
+
+// decode gives a state in which all is lost if there is no data, and beside an error.
+func decode(data []byte) (State, error) {
+	if len(data) == 0 {
+		return State{Loss: reconcile.AllLost}, nil
+	}
+	var doc document
+	if err := json.Unmarshal(data, &doc); err != nil {
+		return State{Loss: reconcile.AllLost}, err
 	}
 	s := State{
-		Commit: doc.Commit, Pull: doc.Pull, Begun: doc.Begun, Spent: doc.Spent, Unreported: doc.Unreported,
-		Memories: map[reconcile.Target]reconcile.Memory{},
+		Commit: doc.Commit, Pull: doc.Pull, CommitTime: doc.CommitTime, Files: doc.Files,
+		Begun: doc.Begun, Spent: doc.Spent, Unreported: doc.Unreported,
+		Memories: map[reconcile.Target]reconcile.Memory{}, Loss: doc.loss(),
 	}
 	memoryOf := func(set savedSet) reconcile.Memory {
 		target := reconcile.Target{Zone: set.Zone, Provider: set.Provider}
 		if _, ok := s.Memories[target]; !ok {
-			s.Memories[target] = reconcile.Memory{Vanished: map[record.Key]time.Time{}, Guarded: map[record.Key]bool{}}
+			s.Memories[target] = reconcile.Memory{
+				Vanished:     map[record.Key]time.Time{},
+				Deleted:      map[record.Key]time.Time{},
+				Guarded:      map[record.Key]reconcile.GuardRule{},
+				FormerGrants: map[record.Name]string{},
+				Loss:         s.Loss,
+			}
 		}
 		return s.Memories[target]
 	}
 	for _, set := range doc.Vanished {
-		memoryOf(set).Vanished[record.Key{Name: set.Name, Type: set.Type}] = set.Since
+		memoryOf(set).Vanished[set.key()] = set.Since
 	}
 	for _, set := range doc.Guarded {
-		memoryOf(set).Guarded[record.Key{Name: set.Name, Type: set.Type}] = true
+		memoryOf(set).Guarded[set.key()] = cmp.Or(set.Rule, reconcile.OverHalf)
+	}
+	for _, set := range doc.Deleted {
+		memoryOf(set).Deleted[set.key()] = set.Since
+	}
+	for _, set := range doc.FormerGrants {
+		memoryOf(set).FormerGrants[set.Name] = set.Team
 	}
 	return s, nil
+}
+
+func (d *document) loss() reconcile.Loss {
+	switch {
+	case d.Loss == noLoss:
+		return reconcile.NoLoss
+	case d.Loss == "" && len(d.Guarded) >= firstMaxGuarded:
+		return reconcile.HoldsLost
+	case d.Loss == "" && d.Commit == "":
+		return reconcile.AllLost
+	}
+	return d.Loss
 }

@@ -27,11 +27,16 @@ type State struct {
 	// Commit is in force, by the merge of Pull.
 	Commit gitsync.Hash
 	Pull   int
+	// CommitTime is when it was committed, and Files are its files. Either may be unknown.
+	CommitTime time.Time
+	Files      *PackedFiles
 	// Begun and Spent are the plan ids that have been acted on, and those that are used up.
 	Begun, Spent []string
 	// Unreported are the merged pull requests that have not been told their final result.
 	Unreported []int
 	Memories   map[reconcile.Target]reconcile.Memory
+	// Loss applies to every target that has no entry in Memories.
+	Loss reconcile.Loss
 }
 
 // Section is a part of the controller that has something to save.
@@ -99,7 +104,7 @@ func (k *Keeper) read(ctx context.Context) ([]byte, error) {
 	defer cancel()
 	data, err := k.store.Load(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the state, so approvals and larger deletions wait: %w", err)
+		return nil, fmt.Errorf("cannot read the state, so approvals and most deletions wait: %w", err)
 	}
 	return data, nil
 }

@@ -2,10 +2,10 @@ package syncer
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
-	"github.com/zonegate/zonegate/gitsync"
 	"github.com/zonegate/zonegate/reconcile"
 	"github.com/zonegate/zonegate/report"
 )
@@ -16,8 +16,11 @@ type pass struct {
 	target  *target
 	client  *client
 	request request
-	// known is the listing that the last pass left, or nil.
-	known *Listing
+	// forSources is true on a worker that is kept free for changed sources.
+	forSources bool
+	// known is the listing that the last pass left, or nil. yieldedAt is when that pass made way for this one, if it did.
+	known     *Listing
+	yieldedAt time.Time
 
 	// listing is the zone as this pass last saw it. It is nil after a failed read.
 	listing *Listing
@@ -27,21 +30,14 @@ type pass struct {
 	// failed is true if something went wrong that is worth trying again soon.
 	failed bool
 
-	inputs  inputs
-	planned *reconcile.Plan
-	memory  reconcile.Memory
+	decision
+	// before is what was left to do before this pass, or before the commit that it is the first to plan.
+	before *reconcile.Plan
 
 	sent   *reconcile.Sent
 	sentAt time.Time
-}
-
-// inputs is what a pass plans from. It is copied in one go, so it is consistent.
-type inputs struct {
-	step   reconcile.StepInput
-	commit gitsync.Hash
-	pull   int
-	// dropped is true if the policy no longer lists the target.
-	dropped bool
+	// yielded is true if the pass left some of its changes to the next.
+	yielded bool
 }
 
 // run is a whole pass.
@@ -64,51 +60,64 @@ func (p *pass) run(ctx context.Context) {
 	}
 }
 
-// read lists the zone.
+// read lists the zone, unless the pass before has only just read it back and then made way for this one.
 func (p *pass) read(ctx context.Context) {
-	p.listing, p.readErr = p.client.list(ctx, p.target.Zone, p.known)
-	p.didRead = true
+	const fresh = 5 * time.Second
+	p.syncer.beginRead(p.target)
+	p.didRead, p.listing = true, p.known
+	if p.known == nil || time.Since(p.yieldedAt) > fresh {
+		p.listing, p.readErr = p.syncer.readNow(ctx, p.target.Target, p.known)
+	}
 	p.failed = p.readErr != nil
 }
 
 // plan compares the listing with the newest commit and sources, which may have changed during a slow read.
 func (p *pass) plan() {
-	p.inputs = p.syncer.takeInputs(p.target)
-	if p.inputs.dropped {
-		return
+	in := p.syncer.takeInputs(p.target)
+	p.decision = p.decide(in)
+	p.before = in.lastPlan
+	if p.before == nil && !in.dropped {
+		p.before = p.planOfPreviousCommit()
 	}
-	step := p.inputs.step
-	step.Live, step.ReadErr = p.listing.sets(), p.readErr
-	p.planned, p.memory = reconcile.Step(step)
-	p.planned = p.target.retries.postpone(p.planned, step.Now)
 }
 
-func (p *pass) writes() bool { return !p.inputs.dropped && p.planned.Writes() }
+func (p *pass) writes() bool {
+	switch {
+	case p.inputs.dropped:
+		return false
+	case p.filter == nil:
+		return p.planned.Writes()
+	}
+	return len(p.planned.Selected(p.filter)) > 0
+}
 
-// write sends the plan's due changes to the provider.
+// write sends the plan's due changes to the provider, for as long as they are still wanted.
 func (p *pass) write(ctx context.Context) {
-	// An approval is on record before it is used, so that a crash cannot make it usable twice. A hold is on
-	// record before new sets are created beside it, since they would lower its share of the team's sets.
+	// An approval is on record before it is used, so that a crash cannot make it usable twice. A hold is on record
+	// before new sets are created beside it, and a deletion that counts for the guard before it is made.
 	usesApproval := slices.ContainsFunc(p.planned.Changes, func(change reconcile.Change) bool { return change.Approved })
-	if usesApproval || len(p.memory.Guarded) > 0 {
+	if usesApproval || len(p.memory.Guarded) > 0 || !maps.Equal(p.memory.Deleted, p.inputs.step.Memory.Deleted) {
 		p.syncer.saveMemory(ctx, p.target, p.memory)
 	}
 	p.sentAt = time.Now()
-	p.sent = reconcile.Send(ctx, p.client, p.planned, reconcile.SendOptions{})
+	p.sent = reconcile.Send(ctx, p.client, p.planned, reconcile.SendOptions{Filter: newRevisor(p).filter})
 }
 
 // confirm reads the zone back, which decides what counts as applied.
 func (p *pass) confirm(ctx context.Context) {
 	before := p.planned
-	listing, err := p.client.list(ctx, p.target.Zone, nil)
+	listing, err := p.syncer.readNow(ctx, p.target.Target, nil)
 	after := p.sent.Confirm(listing.sets(), err).Plan
 	failures := after.Problems[len(before.Problems):]
 
 	var tried []reconcile.Change
 	for i := range after.Changes {
-		if before.Changes[i].Due() {
-			after.Changes[i].Drift = p.undoesDrift(&after.Changes[i])
-			tried = append(tried, after.Changes[i])
+		switch change := &after.Changes[i]; {
+		case change.Due():
+			p.yielded = true
+		case before.Changes[i].Due():
+			change.Drift = p.undoesDrift(change)
+			tried = append(tried, *change)
 		}
 	}
 	after.Problems = append(after.Problems, p.target.retries.note(tried, failures, time.Now(), p.syncer.options.Resync)...)
@@ -140,29 +149,11 @@ func (p *pass) reportApply(tried []reconcile.Change) {
 	options.OnApply(apply, tried)
 }
 
-// takeInputs returns the target's newest inputs. The running pass plans from them, so no replan is needed after it.
-func (s *Syncer) takeInputs(t *target) inputs {
+// beginRead notes that the target is about to be listed, which covers any request for that so far.
+func (s *Syncer) beginRead(t *target) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if t.request == replan {
-		t.request = none
-	}
-	return inputs{
-		commit:  s.revision.InForce.Commit,
-		pull:    s.revision.Pull,
-		dropped: t.zone == nil,
-		step: reconcile.StepInput{
-			Owner:       s.options.Owner,
-			Zone:        t.zone,
-			Sources:     s.sources,
-			Provider:    t.Provider,
-			Limits:      s.clients[t.Provider].Limits(),
-			Memory:      s.memoryOf(t.Target),
-			Now:         time.Now(),
-			DeleteAfter: s.options.DeleteAfter,
-			Approved:    s.options.Ledger.Approved(t.Target),
-		},
-	}
+	t.request = none
 }
 
 func (s *Syncer) saveMemory(ctx context.Context, t *target, memory reconcile.Memory) {

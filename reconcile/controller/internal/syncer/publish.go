@@ -27,9 +27,10 @@ type PassReport struct {
 	reconcile.Target
 	// Plan has the outcome of each change that was tried, and Before is what the pass before had left.
 	Plan, Before *reconcile.Plan
-	// Current is false if a newer commit has changed the zone since the pass planned it.
-	Current bool
-	// Failed is true if the pass is going to be retried, and Again if another was asked for meanwhile.
+	// Move is the number of the Move that the pass worked from.
+	Move int
+	// Failed is true if the pass is going to be retried. Again is true if the next one follows at once, to do what this
+	// one left or what an approval has released meanwhile.
 	Failed, Again bool
 	// Released lists the targets at which an approval has now released held changes.
 	Released []reconcile.Target
@@ -60,32 +61,48 @@ func (p *pass) publish(ctx context.Context) {
 	}
 	t.last = result
 	s.remember(t, p.memory)
+	if before.Plan == nil && p.readErr == nil {
+		s.progressAt = time.Now()
+	}
 	p.schedule()
 	released := s.options.Ledger.Record(approval.Pass{Zone: result.Planned, Approved: p.inputs.step.Approved, Plan: p.planned, Held: held})
 	if ctx.Err() != nil {
 		return // an interrupted pass is no result to tell anyone of
 	}
 
-	outcome := PassReport{
+	passed := PassReport{
 		Target:   t.Target,
 		Plan:     p.planned,
-		Before:   before.Plan,
-		Current:  result.Planned == t.zone,
+		Before:   p.before,
+		Move:     p.inputs.move,
 		Failed:   p.failed,
-		Again:    t.request == reread,
+		Again:    p.leavesWork() || t.request == reread && result.Planned == t.zone,
 		Released: released,
 	}
-	if outcome.Before == nil {
-		outcome.Before = &reconcile.Plan{}
+	if before.Plan == nil {
+		before.Plan = &reconcile.Plan{}
 	}
 	s.askAll(released, reread)
-	faults.LogNew(s.options.Log, outcome.Before.Problems, outcome.Plan.Problems)
-	s.options.OnPass(outcome)
+	faults.LogNew(s.options.Log, before.Plan.Problems, passed.Plan.Problems)
+	s.options.OnPass(passed)
 }
 
-// schedule sets when the target is next due: at its resync, at its retry, or when a grace period ends.
+func (p *pass) leavesWork() bool { return p.yielded || p.leavesBulk || len(p.awaitsCount) > 0 }
+
+// schedule sets when the target is next due: at once if the pass left work, or else at its resync, at its retry, or when a
+// grace period ends.
 func (p *pass) schedule() {
 	s, t := p.syncer, p.target
+	t.awaitsCount, t.tally, t.yieldedAt = p.awaitsCount, nil, time.Time{}
+	if p.yielded {
+		t.yieldedAt = time.Now()
+	}
+	if p.leavesBulk || p.yielded && len(p.awaitsCount) == 0 {
+		t.request = reread
+	}
+	if tally := p.planned.Tally; p.sent == nil && t.changes == p.inputs.changes {
+		t.tally = func() reconcile.Tally { return tally }
+	}
 	if p.didRead {
 		s.scheduleRead(t, p.failed)
 	}

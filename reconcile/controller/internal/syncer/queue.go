@@ -2,7 +2,9 @@ package syncer
 
 import (
 	"context"
-	"math/rand/v2"
+	"hash/crc32"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -13,9 +15,10 @@ import (
 	"github.com/zonegate/zonegate/reconcile/delay"
 )
 
-// Each provider has its own work queues and workers, so a slow provider delays no other. Passes that were asked
-// for have other workers than resyncs, so a merge never waits in line behind a resync.
+// Each provider has its own work queues and workers, so a slow provider delays no other. There are three queues, so
+// that a changed address never waits in line behind a merge, nor a merge behind a resync.
 const (
+	sourceWorkers  = 6
 	requestWorkers = 8
 	resyncWorkers  = 4
 	// MaxRetryPause is the longest wait before a failed pass is tried again.
@@ -33,10 +36,11 @@ const (
 	reread
 )
 
+type queue = workqueue.TypedDelayingInterface[reconcile.Target]
+
 // queues are the work queues of one Run or Drain, by provider.
 type queues struct {
-	requests map[string]workqueue.TypedInterface[reconcile.Target]
-	resyncs  map[string]workqueue.TypedDelayingInterface[reconcile.Target]
+	sources, requests, resyncs map[string]queue
 	// draining is true if passes that fall due later are left out.
 	draining bool
 	// passEnded is sent after each pass.
@@ -63,7 +67,7 @@ func (s *Syncer) idle() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, t := range s.targets {
-		if t.running || t.request != none || t.due.IsZero() {
+		if t.running || t.isOwedPass() || t.due.IsZero() {
 			return false
 		}
 	}
@@ -73,34 +77,39 @@ func (s *Syncer) idle() bool {
 // startWorkers makes every target due, and starts the workers. stop returns when they have all ended.
 func (s *Syncer) startWorkers(ctx context.Context, draining bool) (q *queues, stop func()) {
 	q = &queues{
-		requests:  map[string]workqueue.TypedInterface[reconcile.Target]{},
-		resyncs:   map[string]workqueue.TypedDelayingInterface[reconcile.Target]{},
+		sources:   map[string]queue{},
+		requests:  map[string]queue{},
+		resyncs:   map[string]queue{},
 		draining:  draining,
 		passEnded: wake.New(),
 	}
 	var workers sync.WaitGroup
+	var all []queue
+	start := func(count int, forSources bool) queue {
+		next := workqueue.NewTypedDelayingQueue[reconcile.Target]()
+		all = append(all, next)
+		for range count {
+			workers.Go(func() { s.work(ctx, next, forSources) })
+		}
+		return next
+	}
 	for name := range s.clients {
-		requests, resyncs := workqueue.NewTyped[reconcile.Target](), workqueue.NewTypedDelayingQueue[reconcile.Target]()
-		q.requests[name], q.resyncs[name] = requests, resyncs
-		for range requestWorkers {
-			workers.Go(func() { s.work(ctx, requests) })
-		}
-		for range resyncWorkers {
-			workers.Go(func() { s.work(ctx, resyncs) })
-		}
+		q.sources[name] = start(sourceWorkers, true)
+		q.requests[name] = start(requestWorkers, false)
+		q.resyncs[name] = start(resyncWorkers, false)
 	}
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.queues = q
-	for _, t := range s.targets {
+	for _, id := range slices.SortedFunc(maps.Keys(s.targets), reconcile.Target.Compare) {
+		t := s.targets[id]
 		t.due = time.Time{}
 		s.enqueue(t)
 	}
 	return q, func() {
-		for name := range s.clients {
-			q.requests[name].ShutDown()
-			q.resyncs[name].ShutDown()
+		for _, each := range all {
+			each.ShutDown()
 		}
 		workers.Wait()
 		s.mu.Lock()
@@ -109,44 +118,69 @@ func (s *Syncer) startWorkers(ctx context.Context, draining bool) (q *queues, st
 	}
 }
 
-func (s *Syncer) work(ctx context.Context, queue workqueue.TypedInterface[reconcile.Target]) {
+func (s *Syncer) work(ctx context.Context, from queue, forSources bool) {
 	for {
-		id, shutDown := queue.Get()
+		id, shutDown := from.Get()
 		if shutDown || ctx.Err() != nil {
 			return
 		}
-		p := s.begin(id)
+		p := s.begin(id, forSources)
 		if p != nil {
 			p.run(ctx)
 		}
-		queue.Done(id)
+		from.Done(id)
 	}
 }
 
 // begin starts the pass that a target is owed. It returns nil if none is, or if one is running already: that
 // one puts the target back in its queue when it ends.
-func (s *Syncer) begin(id reconcile.Target) *pass {
+func (s *Syncer) begin(id reconcile.Target, forSources bool) *pass {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	t := s.targets[id]
-	if t == nil || t.running {
+	if t == nil || t.running || forSources && !t.sourcesMoved {
 		return nil
 	}
-	if !time.Now().Before(t.due) && (t.due.IsZero() || !s.queues.draining) {
-		t.request = reread
-	}
-	if t.request == none {
-		s.enqueue(t) // it was read since this resync was queued, so it is due later
+	p := &pass{syncer: s, target: t, client: s.clients[id.Provider], known: t.last.Listing, forSources: forSources, yieldedAt: t.yieldedAt}
+	isDue := !time.Now().Before(t.due) && (t.due.IsZero() || !s.queues.draining)
+	switch {
+	case forSources:
+		p.request = replan
+	case isDue:
+		p.request = reread
+	case t.request != none:
+		p.request = t.request
+	case t.sourcesMoved, len(t.awaitsCount) > 0 && !s.awaitsFirstListings(t, t.awaitsCount):
+		p.request = replan
+	default:
+		s.enqueue(t) // it is not due yet
 		return nil
 	}
-	p := &pass{syncer: s, target: t, client: s.clients[id.Provider], request: t.request, known: t.last.Listing}
-	t.running, t.request = true, none
+	t.running = true
 	return p
+}
+
+func (t *target) isOwedPass() bool {
+	return t.request != none || t.sourcesMoved || len(t.awaitsCount) > 0
 }
 
 // ask asks for a pass as soon as a worker is free. The caller holds the lock, as for the functions below.
 func (s *Syncer) ask(t *target, r request) {
 	t.request = max(t.request, r)
+	t.changes++
+	t.tally = nil
+	s.enqueue(t)
+}
+
+// askToFollowSources asks for a replan, ahead of other work.
+func (s *Syncer) askToFollowSources(t *target) {
+	if t.last.Listing == nil {
+		s.ask(t, replan)
+		return
+	}
+	t.sourcesMoved = true
+	t.changes++
+	t.tally = nil
 	s.enqueue(t)
 }
 
@@ -157,10 +191,15 @@ func (s *Syncer) askAll(targets []reconcile.Target, r request) {
 }
 
 func (s *Syncer) enqueue(t *target) {
+	const recountPause = 250 * time.Millisecond
 	switch {
 	case s.queues == nil || t.running:
+	case t.sourcesMoved:
+		s.queues.sources[t.Provider].Add(t.Target)
 	case t.request != none:
 		s.queues.requests[t.Provider].Add(t.Target)
+	case len(t.awaitsCount) > 0:
+		s.queues.requests[t.Provider].AddAfter(t.Target, recountPause)
 	case t.due.IsZero() || !s.queues.draining:
 		s.queues.resyncs[t.Provider].AddAfter(t.Target, time.Until(t.due))
 	}
@@ -168,7 +207,7 @@ func (s *Syncer) enqueue(t *target) {
 
 // scheduleRead sets when a target that was just read is read again. Resyncs are spread out, and never late.
 func (s *Syncer) scheduleRead(t *target, failed bool) {
-	pause := s.options.Resync - rand.N(s.options.Resync/10+1)
+	pause := s.options.Resync - t.spread(s.options.Resync/10)
 	if failed {
 		t.failures++
 		pause = delay.BackOff{First: time.Second, Max: min(pause, MaxRetryPause)}.After(t.failures)
@@ -176,6 +215,12 @@ func (s *Syncer) scheduleRead(t *target, failed bool) {
 		t.failures = 0
 	}
 	t.due = time.Now().Add(pause)
+}
+
+// spread returns a time below most that is always the same for one target, and differs between targets.
+func (t *target) spread(most time.Duration) time.Duration {
+	const steps = 1 << 16
+	return most / steps * time.Duration(crc32.ChecksumIEEE([]byte(t.String()))%steps)
 }
 
 // end frees a target for its next pass.

@@ -9,6 +9,7 @@ import (
 	"context"
 	"log/slog"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -55,12 +56,19 @@ type Syncer struct {
 	// mu guards all that follows, and the targets. It is never held across I/O.
 	mu       sync.Mutex
 	revision branch.Revision
-	sources  render.Sources
-	targets  map[reconcile.Target]*target
+	// moves counts the commits that have been put in force.
+	moves   int
+	sources render.Sources
+	targets map[reconcile.Target]*target
 	// memories holds what each target's last plan put off. Before the first commit is in force, it holds what was saved.
 	memories map[reconcile.Target]reconcile.Memory
-	// restored is false until the saved memories are known.
+	// restored is false until the saved memories are known. loss is what they lack, until there are targets to give it to.
 	restored bool
+	loss     reconcile.Loss
+	// reads holds the newest read of each target, which others may share.
+	reads map[reconcile.Target]*sharedRead
+	// progressAt is when a target was last added, or had its first listing.
+	progressAt time.Time
 	// queues is nil except during Run and Drain.
 	queues *queues
 }
@@ -71,16 +79,27 @@ type target struct {
 	// zone is as the commit in force has it, and needs lists the sources that it reads. zone is nil if the policy
 	// has dropped the target, which is then kept only until its running pass has ended.
 	zone  *zones.Zone
+	later []*zones.Zone
 	needs *render.Needs
+	// changes rises whenever the inputs of its plan change, so that a running pass can notice.
+	changes int
 
 	// request is the pass that has been asked for and has not begun. due is when the next resync or retry is.
 	request request
-	due     time.Time
-	running bool
+	// sourcesMoved is true if a source has changed since it was last planned.
+	sourcesMoved bool
+	// awaitsCount lists the teams whose deletions here wait for the first listings of their other zones.
+	awaitsCount []string
+	due         time.Time
+	running     bool
 	// failures counts the failed passes in a row.
 	failures int
 
 	last LastPass
+	// tally gives what the guard counts here under the newest inputs. It is nil after those have changed.
+	tally func() reconcile.Tally
+	// yieldedAt is when the last pass made way for another, and zero if it did not.
+	yieldedAt time.Time
 	// retries belongs to the running pass.
 	retries retries
 }
@@ -90,9 +109,10 @@ func New(options Options) *Syncer {
 	s := &Syncer{
 		options:  options,
 		clients:  map[string]*client{},
-		revision: branch.Revision{InForce: branch.None},
+		revision: branch.Revision{InForce: branch.None, Tip: branch.None},
 		targets:  map[reconcile.Target]*target{},
 		memories: map[reconcile.Target]reconcile.Memory{},
+		reads:    map[reconcile.Target]*sharedRead{},
 	}
 	for name, p := range options.Providers {
 		s.clients[name] = &client{name: name, provider: p, metrics: options.Metrics, redact: options.Redact}
@@ -103,6 +123,8 @@ func New(options Options) *Syncer {
 // Move says that the Syncer has begun to work from another commit.
 type Move struct {
 	Commit gitsync.Hash
+	// Number counts the moves of this process, from 1.
+	Number int
 	// First is true for the first commit of this process.
 	First bool
 	// Changed lists the targets whose zones it changes or, if First, all of them.
@@ -113,11 +135,35 @@ type Move struct {
 	Dropped []reconcile.Target
 }
 
-// Follow makes a revision's commit in force the one to work from, and asks for a pass on each target that it changes.
+// Expect notes in the memories which grants a revision removes. It is called before that revision is saved, since
+// afterwards nothing else could say whose sets those were.
+func (s *Syncer) Expect(revision branch.Revision) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for id, zone := range s.targetsOf(revision.InForce.Estate) {
+		memory, known := s.memories[id]
+		if !known {
+			memory.Loss = s.loss
+		}
+		if s.targets[id] == nil && memory.Zone == nil {
+			memory.Zone = revision.Previous.Estate.Zones[id.Zone]
+		}
+		s.memories[id] = memory.WithFormerGrants(zone)
+	}
+	s.loss = reconcile.NoLoss
+}
+
+// Follow makes a revision the one to work from, and asks for a pass on each target that it changes.
 func (s *Syncer) Follow(revision branch.Revision) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	move := Move{Commit: revision.InForce.Commit, First: s.revision.InForce == branch.None}
+	if revision.Moved {
+		s.moves++
+	}
+	move := Move{Commit: revision.InForce.Commit, Number: s.moves, First: s.revision.InForce == branch.None}
+	verified := s.revision.Unverified() && !revision.Unverified()
+	previous := revision.Previous
+	revision.Previous, revision.BeforeMerge = branch.None, branch.None // they need not stay in memory
 	s.revision = revision
 	inForce := s.targetsOf(revision.InForce.Estate)
 
@@ -127,27 +173,38 @@ func (s *Syncer) Follow(revision branch.Revision) {
 			s.drop(t)
 		}
 	}
-	maps.DeleteFunc(s.memories, func(id reconcile.Target, _ reconcile.Memory) bool { return inForce[id] == nil })
+	// A zone whose teams are all Disabled keeps its memory, so that its holds are still there afterwards.
+	maps.DeleteFunc(s.memories, func(id reconcile.Target, _ reconcile.Memory) bool {
+		zone := revision.InForce.Estate.Zones[id.Zone]
+		return zone == nil || !slices.Contains(zone.Providers, id.Provider)
+	})
 
-	for id, zone := range inForce {
-		before := revision.Previous.Estate.Zones[id.Zone]
+	for _, id := range slices.SortedFunc(maps.Keys(inForce), reconcile.Target.Compare) {
+		zone, later := inForce[id], revision.LaterZones(id.Zone)
 		t := s.targets[id]
 		if t == nil {
-			t = s.add(id, before)
+			t = s.add(id)
 		}
-		t.zone, t.needs = zone, revision.Needs.ByZone[id.Zone]
-		if zone != before || move.First {
+		changed := zone != t.zone && (!move.First || zone != previous.Estate.Zones[id.Zone])
+		switch {
+		case move.First && (!changed || previous == branch.None):
+			// At the start, the zones that no new merge has changed are read at the pace of a resync.
+		case changed:
+			s.ask(t, reread)
+		case verified || !slices.Equal(later, t.later):
+			s.ask(t, replan)
+		}
+		if changed || move.First {
 			move.Changed = append(move.Changed, id)
 		}
-		// When no previous commit is known, every zone is new, and they are all read at the pace of a resync.
-		if zone != before && revision.Previous != branch.None {
-			s.ask(t, reread)
-		}
+		t.zone, t.later, t.needs = zone, later, revision.Needs.ByZone[id.Zone]
 	}
 
-	move.Released = s.options.Ledger.Follow(revision.InForce.Estate, inForce)
-	s.askAll(move.Released, reread)
-	s.options.OnMove(move)
+	if revision.Moved {
+		move.Released = s.options.Ledger.Follow(revision.InForce.Estate, inForce)
+		s.askAll(move.Released, reread)
+		s.options.OnMove(move)
+	}
 }
 
 // targetsOf returns the zone of each target that has a provider, and a team that is not Disabled.
@@ -163,19 +220,18 @@ func (s *Syncer) targetsOf(estate *zones.Estate) map[reconcile.Target]*zones.Zon
 	return targets
 }
 
-// add starts on a target, which is due at once. before is its zone in the previous commit, or nil.
-func (s *Syncer) add(id reconcile.Target, before *zones.Zone) *target {
+// add starts on a target, which is due at once.
+func (s *Syncer) add(id reconcile.Target) *target {
 	t := &target{Target: id}
-	s.targets[id] = t
-	memory := s.memories[id]
-	memory.Zone = before
-	s.memories[id] = memory
+	s.targets[id], s.progressAt = t, time.Now()
 	s.enqueue(t)
 	return t
 }
 
 func (s *Syncer) drop(t *target) {
 	t.zone = nil
+	t.changes++
+	delete(s.reads, t.Target)
 	if !t.running {
 		delete(s.targets, t.Target)
 	}
@@ -189,7 +245,7 @@ func (s *Syncer) SourcesChanged() {
 	s.sources = s.options.Sources()
 	for _, t := range s.targets {
 		if t.needs.Differ(before, s.sources) {
-			s.ask(t, replan)
+			s.askToFollowSources(t)
 		}
 	}
 }
@@ -206,6 +262,9 @@ func (s *Syncer) remember(t *target, memory reconcile.Memory) {
 	if t.zone == nil {
 		return
 	}
+	if memory.Zone != t.zone {
+		memory = memory.WithFormerGrants(t.zone) // a commit came during the pass
+	}
 	if memory.Incomplete && s.restored {
 		memory = memory.Join(s.memories[t.Target]) // the saved state was read during the pass
 	}
@@ -219,7 +278,7 @@ func (s *Syncer) remember(t *target, memory reconcile.Memory) {
 func (s *Syncer) Capture(saved *state.State) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	saved.Memories = maps.Clone(s.memories)
+	saved.Memories, saved.Loss = maps.Clone(s.memories), s.loss
 }
 
 // Restore implements state.Section.
@@ -227,6 +286,12 @@ func (s *Syncer) Restore(saved state.State) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.restored = true
+	if s.revision.InForce == branch.None {
+		s.loss = saved.Loss
+	}
+	for id, memory := range s.memories {
+		s.memories[id] = memory.Join(reconcile.Memory{Loss: saved.Loss})
+	}
 	for id, memory := range saved.Memories {
 		s.memories[id] = s.memories[id].Join(memory)
 	}

@@ -1,8 +1,6 @@
 package syncer
 
 import (
-	"context"
-
 	"github.com/zonegate/zonegate/reconcile"
 	"github.com/zonegate/zonegate/reconcile/controller/internal/branch"
 	"github.com/zonegate/zonegate/reconcile/provider"
@@ -38,7 +36,7 @@ func (s *Syncer) view(id reconcile.Target) View {
 		Zone:     t.zone,
 		LastPass: t.last,
 		Memory:   s.memoryOf(id),
-		Settled:  t.last.Planned == t.zone && t.request == none && !t.running,
+		Settled:  t.last.Planned == t.zone && !t.isOwedPass() && !t.running,
 	}
 }
 
@@ -72,20 +70,4 @@ func (s *Syncer) Limits(name string) (limits Limits, configured bool) {
 		return c.Limits(), true
 	}
 	return limits, false
-}
-
-// List reads a zone for another part. The target need not be in force. If it is, and the zone has changed
-// since its last pass, it gets another.
-func (s *Syncer) List(ctx context.Context, id reconcile.Target) (*Listing, error) {
-	known := s.View(id).Listing
-	listing, err := s.clients[id.Provider].list(ctx, id.Zone, known)
-	if err != nil || known == nil || known.same(listing) {
-		return listing, err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if t := s.targets[id]; t != nil {
-		s.ask(t, reread)
-	}
-	return listing, nil
 }

@@ -1,0 +1,257 @@
+package branch
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/zonegate/zonegate/gitsync"
+)
+
+// The gate decides which commit is in force. It walks the first parents back from the tip, and looks only at the
+// commits that change the zone files or CODEOWNERS. The newest of them that a merged pull request produced is in force.
+//
+// Say that the branch is A, B, c, D, e, where the capitals change the zone files. A and B are merges, D was pushed
+// directly, and a bot's pull request was merged as e. Nobody is asked about c or e. B is in force and D is unreviewed.
+// When a pull request that changes the zone files is merged as F, F is in force and brings D along. If F's policy has an
+// error, F is refused and B stays.
+//
+// The walk ends at the commit that was in force before, or at anything older than it. So the commit in force never moves
+// backwards, also when the history is rewritten.
+
+const (
+	// maxQuestions bounds the commits that the forge is asked about in one walk.
+	maxQuestions = 250
+	// maxRebase is the most commits of one rebase merge that are looked for.
+	maxRebase = 250
+)
+
+type gate struct {
+	dir     string
+	history gitsync.History
+	answers *answers
+}
+
+// position is the commit that was last in force, and when it was committed. Either may be unknown.
+type position struct {
+	commit gitsync.Hash
+	time   time.Time
+}
+
+// verdict is what the gate found between the last commit in force and the tip. Its lists are newest first.
+type verdict struct {
+	// commit is in force, or is "" if none is.
+	commit gitsync.Hash
+	// merged lists the merges that it brings, and refused the newer ones whose policy cannot be used.
+	merged, refused []gitsync.Merged
+	// later lists the commits after it that change the zone files.
+	later []gitsync.Hash
+	// unreviewed lists the commits after the newest merge. The first unsettled of them may yet turn out to be merges.
+	unreviewed []gitsync.Commit
+	unsettled  int
+}
+
+// judge walks back from the tip. If the forge fails, it returns the error beside a verdict that keeps the last commit in force.
+func (g *gate) judge(ctx context.Context, tip gitsync.Hash, last position, usable func(gitsync.Hash) (bool, error)) (verdict, error) {
+	w := &walk{gate: g, last: last, usable: usable}
+	_, err := g.history.Link(last.commit)
+	w.lastIsFetched = last.commit != "" && err == nil
+
+	g.answers.beginWalk()
+	for hash := tip; hash != "" && hash != last.commit && !w.done; {
+		link, err := g.history.Link(hash)
+		if err != nil {
+			return verdict{}, err
+		}
+		if err := w.visit(ctx, link); err != nil {
+			return verdict{}, err
+		}
+		hash = firstParent(link)
+	}
+	if w.forgeErr != nil {
+		return verdict{commit: last.commit, later: w.zoneChanges, unreviewed: w.verdict.unreviewed, unsettled: len(w.verdict.unreviewed)}, w.forgeErr
+	}
+	g.answers.forgetUnvisited()
+	if w.verdict.commit == "" {
+		w.verdict.commit = last.commit
+		if last.commit != "" && w.lastIsFetched {
+			w.takeOwnersMerges()
+		}
+	}
+	return w.verdict, nil
+}
+
+func firstParent(link gitsync.Link) gitsync.Hash {
+	if len(link.Parents) == 0 {
+		return ""
+	}
+	return link.Parents[0]
+}
+
+// walk is the state of one call of judge.
+type walk struct {
+	gate          *gate
+	last          position
+	lastIsFetched bool
+	usable        func(gitsync.Hash) (bool, error)
+
+	// line holds the commits visited so far, and zoneChanges those of them that change the zone files.
+	line        []gitsync.Link
+	zoneChanges []gitsync.Hash
+	questions   int
+	forgeErr    error
+	// ownersMerges holds the merges that change only CODEOWNERS, and that have no unreviewed zone files beneath them so far.
+	ownersMerges []gitsync.Merged
+	verdict      verdict
+	done         bool
+}
+
+func (w *walk) visit(ctx context.Context, link gitsync.Link) error {
+	w.line = append(w.line, link)
+	if !link.ChangesZones && !link.ChangesCodeOwners {
+		return nil
+	}
+	older, err := w.isOlderThanLast(link)
+	if err != nil || older {
+		w.done = true
+		return err
+	}
+	w.questions++
+	w.done = w.questions == maxQuestions
+	if link.ChangesZones {
+		w.zoneChanges = append(w.zoneChanges, link.Hash)
+	}
+
+	var merge *gitsync.Merged
+	if w.forgeErr == nil {
+		merge, w.forgeErr = w.mergeOf(ctx, link)
+	}
+	switch {
+	case w.forgeErr != nil:
+		w.done = w.done || w.last.commit == ""
+		w.noteUnreviewed(link)
+	case merge == nil:
+		w.noteUnreviewed(link)
+	case !link.ChangesZones:
+		w.ownersMerges = append(w.ownersMerges, *merge)
+	default:
+		return w.noteMerge(link, *merge)
+	}
+	return nil
+}
+
+// isOlderThanLast is true only after a rewrite of the history, or a pushed merge that made the last commit a second parent.
+func (w *walk) isOlderThanLast(link gitsync.Link) (bool, error) {
+	if !w.lastIsFetched {
+		return link.Time.Before(w.last.time), nil
+	}
+	return w.gate.answers.isAncestor(w.gate.history, link.Hash, w.last.commit)
+}
+
+func (w *walk) noteUnreviewed(link gitsync.Link) {
+	v := &w.verdict
+	if v.commit != "" {
+		return // it has been brought along
+	}
+	if link.ChangesZones {
+		v.later = append(v.later, link.Hash)
+		w.ownersMerges = nil
+	}
+	if len(v.refused) > 0 {
+		return
+	}
+	v.unreviewed = append(v.unreviewed, link.Commit)
+	if !w.gate.answers.isSettled(link) {
+		v.unsettled = len(v.unreviewed)
+	}
+}
+
+func (w *walk) noteMerge(link gitsync.Link, merge gitsync.Merged) error {
+	v := &w.verdict
+	if v.commit != "" {
+		v.merged = appendOnce(v.merged, merge)
+		return nil
+	}
+	usable, err := w.usable(merge.Commit)
+	if err != nil {
+		return err
+	}
+	if !usable {
+		v.refused, v.later = appendOnce(v.refused, merge), append(v.later, link.Hash)
+		w.ownersMerges = nil
+		return nil
+	}
+	v.commit = merge.Commit
+	w.takeOwnersMerges()
+	v.merged = appendOnce(v.merged, merge)
+	// With no earlier commit to go on from, the older merges are history, and are not told anything.
+	w.done = w.done || !w.lastIsFetched
+	return nil
+}
+
+// takeOwnersMerges moves the commit in force up to the merges that change only CODEOWNERS, and so have the same zone files.
+func (w *walk) takeOwnersMerges() {
+	if len(w.ownersMerges) > 0 {
+		w.verdict.commit, w.verdict.merged = w.ownersMerges[0].Commit, w.ownersMerges
+	}
+}
+
+func appendOnce(merges []gitsync.Merged, merge gitsync.Merged) []gitsync.Merged {
+	if slices.ContainsFunc(merges, func(other gitsync.Merged) bool { return other.Number == merge.Number }) {
+		return merges
+	}
+	return append(merges, merge)
+}
+
+// mergeOf returns the merge that produced the commit that is being visited, or nil.
+func (w *walk) mergeOf(ctx context.Context, link gitsync.Link) (*gitsync.Merged, error) {
+	merge, err := w.gate.answers.endingIn(ctx, link, w.questions)
+	if merge == nil && err == nil && link.ChangesZones {
+		merge, err = w.rebaseAround(ctx)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("find the pull request of %s: %w", link.Hash.Short(), err)
+	}
+	return merge, nil
+}
+
+// rebaseAround returns the rebase merge that has the visited commit, and that ended in a later one. That can only be the nearest
+// merge above it, with nothing but plain commits in between.
+func (w *walk) rebaseAround(ctx context.Context) (*gitsync.Merged, error) {
+	var subjects []string
+	for _, above := range slices.Backward(w.line[max(0, len(w.line)-maxRebase):]) {
+		if len(above.Parents) > 1 {
+			break
+		}
+		subjects = append(subjects, above.Subject)
+		merge := w.gate.answers.known(above.Hash)
+		if merge == nil {
+			continue
+		}
+		if above.ChangesZones {
+			return nil, nil // that merge brings it along in any case
+		}
+		contents, err := w.gate.answers.contentsOf(ctx, *merge)
+		if err != nil || !contents.include(w.gate.dir, subjects) {
+			return nil, err
+		}
+		return merge, nil
+	}
+	return nil, nil
+}
+
+// before returns the commit that had the zone files as they were before they last changed, or "" if there is none.
+func (g *gate) before(commit gitsync.Hash) gitsync.Hash {
+	for commit != "" {
+		link, err := g.history.Link(commit)
+		if err != nil {
+			return ""
+		}
+		commit = firstParent(link)
+		if link.ChangesZones {
+			break
+		}
+	}
+	return commit
+}

@@ -1,0 +1,253 @@
+package branch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/zonegate/zonegate/gitsync"
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+const (
+	// answerTimeout ends the questions to the forge, and a fetch from a repository that does not watch for stalls itself.
+	answerTimeout = 2 * time.Minute
+	// maxLater bounds the commits after the one in force that are parsed.
+	maxLater = 32
+	// maxUnsettled is how long plans wait for the forge to say whether a commit was a merge.
+	maxUnsettled = 30 * time.Second
+)
+
+// Poll reads Git and the forge, and returns the revision that follows the accepted one. If they fail, the
+// commit in force stays, and the fault is reported. It changes nothing that is saved: Accept does.
+func (f *Follower) Poll(ctx context.Context) Revision {
+	last := f.accepted()
+	next := last
+	next.Moved, next.Previous, next.BeforeMerge, next.Merged = false, None, None, nil
+
+	err := f.read(ctx, &next)
+	f.options.Faults.Report(ctx, gitFault, err)
+	next.Stale = err != nil
+	if next.InForce == None {
+		// The branch offers no commit to use, so the one from before the restart goes on.
+		if saved := f.loadSaved(); saved.usable() {
+			f.putInForce(&next, saved, nil)
+		}
+	}
+
+	next.Changed = next.InForce != None && (next.Moved || !slices.Equal(next.Later, last.Later) || next.Unverified() != last.Unverified())
+	if next.Changed {
+		next.Needs = next.findNeeds(last)
+	}
+	f.loader.keepOnly(next)
+	return next
+}
+
+// read brings the revision up to date with the branch. If only the forge fails, it still notes the tip and the later commits.
+func (f *Follower) read(ctx context.Context, r *Revision) error {
+	hash, err := f.fetch(ctx)
+	if err != nil {
+		return fmt.Errorf("cannot fetch the repository: %w", err)
+	}
+	tip, err := f.loader.load(hash)
+	if err != nil {
+		return err
+	}
+	v, judgeErr := f.judge(ctx, tip)
+	if judgeErr != nil {
+		judgeErr = fmt.Errorf("cannot tell which commit is in force: %w", judgeErr)
+	}
+	var later []*Files
+	for _, commit := range v.later[:min(len(v.later), maxLater)] {
+		files, err := f.loader.load(commit)
+		if err != nil {
+			return errors.Join(judgeErr, err)
+		}
+		later = append(later, files)
+	}
+	if judgeErr == nil {
+		if err := f.follow(r, v, tip); err != nil {
+			return err
+		}
+	}
+	f.noteTip(r, v, tip, later)
+	return judgeErr
+}
+
+func (f *Follower) fetch(ctx context.Context) (gitsync.Hash, error) {
+	if _, watches := f.options.Repo.(gitsync.StallWatcher); !watches {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, answerTimeout)
+		defer cancel()
+	}
+	start := time.Now()
+	tip, err := f.options.Repo.Fetch(ctx)
+	f.options.Metrics.GitCall("fetch", time.Since(start), err)
+	return tip, err
+}
+
+// judge says which of the commits up to the tip have been through a pull request.
+func (f *Follower) judge(ctx context.Context, tip *Files) (verdict, error) {
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	last, _ := f.lastInForce()
+	var v verdict
+	var err error
+	switch {
+	case f.options.Forge == nil && f.options.RequireMergedPR:
+		err = errors.New("a merged pull request is required, and there is no forge")
+	case f.options.Forge == nil:
+	case f.gate != nil:
+		v, err = f.gate.judge(ctx, tip.Commit, last, f.loader.isUsable)
+	default:
+		v, err = f.askRepository(ctx, tip.Commit, last.commit)
+	}
+	if f.options.RequireMergedPR {
+		return v, err
+	}
+	// The tip is in force. The forge was asked only so that merged pull requests hear their result.
+	return verdict{commit: tip.Commit, merged: slices.Concat(v.refused, v.merged)}, nil
+}
+
+// askRepository stands in for the gate where the repository is no gitsync.History.
+func (f *Follower) askRepository(ctx context.Context, tip, last gitsync.Hash) (verdict, error) {
+	standing, err := f.options.Repo.InForce(ctx, tip, last, f.options.Forge.MergedPull)
+	v := verdict{commit: standing.Commit, unreviewed: standing.Unreviewed}
+	for _, pull := range standing.Merged {
+		v.merged = append(v.merged, gitsync.Merged{Pull: pull})
+	}
+	if len(v.merged) > 0 {
+		v.merged[0].Commit = standing.Commit
+	}
+	return v, err
+}
+
+// follow puts the verdict's commit in force, and notes the merges that are refused.
+func (f *Follower) follow(r *Revision, v verdict, tip *Files) error {
+	last, _ := f.lastInForce()
+	if v.commit != "" && v.commit != last.commit {
+		next, err := f.loader.load(v.commit)
+		if err != nil {
+			return err
+		}
+		switch {
+		case !next.usable():
+			r.Refused = refusalOf(next, v.merged)
+			return nil
+		case f.options.RequireMergedPR && len(v.unreviewed) > 0 && f.wasRewritten(last.commit, tip):
+			// The newest merge that the forge still knows is an old one.
+		default:
+			f.putInForce(r, next, v.merged)
+		}
+	}
+	r.Refused = nil
+	if len(v.refused) > 0 {
+		refused, err := f.loader.load(v.refused[0].Commit)
+		if err != nil {
+			return err
+		}
+		r.Refused = refusalOf(refused, v.refused)
+	}
+	return nil
+}
+
+// wasRewritten reports whether the branch has lost the last commit in force, and still has the same zone files.
+func (f *Follower) wasRewritten(last gitsync.Hash, tip *Files) bool {
+	files := f.loadSaved()
+	if files == None || !files.sameZoneFiles(tip) || f.gate == nil {
+		return false
+	}
+	kept, err := f.gate.history.IsAncestor(last, tip.Commit)
+	return err == nil && !kept
+}
+
+func refusalOf(files *Files, merged []gitsync.Merged) *Refusal {
+	refusal := record.Errorf(record.CodeInvalid, record.Position{}, "commit %s is not applied, because its policy cannot be used", files.Commit.Short())
+	return &Refusal{Commit: files.Commit, Merged: merged, Problems: append(files.Estate.Problems(), refusal)}
+}
+
+func (f *Follower) putInForce(r *Revision, next *Files, merged []gitsync.Merged) {
+	r.Moved, r.InForce, r.Merged = true, next, merged
+	r.Previous = f.loadSaved()
+	r.BeforeMerge = r.Previous
+	if r.Previous == None || r.Previous == next {
+		r.BeforeMerge = f.loadBefore(next.Commit)
+	}
+	if r.Previous == None {
+		r.Previous = r.BeforeMerge
+	}
+	last, lastPull := f.lastInForce()
+	switch {
+	case len(merged) > 0:
+		r.Pull = merged[0].Number
+	case next.Commit == last.commit:
+		r.Pull = lastPull
+	default:
+		r.Pull = 0
+	}
+}
+
+// noteTip records what the branch has after the commit in force.
+func (f *Follower) noteTip(r *Revision, v verdict, tip *Files, later []*Files) {
+	inForce := r.InForce
+	if inForce == None {
+		inForce = f.loadSaved()
+	}
+	r.Tip, r.Later, r.Unreviewed, r.directPushes = tip, later, v.unreviewed, v.unreviewed[v.unsettled:]
+	switch {
+	case !inForce.sameZoneFiles(tip):
+		if len(later) == 0 || !later[0].sameZoneFiles(tip) {
+			r.Later = append([]*Files{tip}, later...)
+		}
+	case sameFile(inForce.CodeOwners, tip.CodeOwners):
+		// Whatever came since has been undone, or the history was rewritten.
+		r.Later, r.Unreviewed, r.directPushes = nil, nil, nil
+	default:
+		r.Later = nil
+	}
+
+	unsettled := len(r.Unreviewed) > len(r.directPushes)
+	if !unsettled {
+		f.unsettledSince = time.Time{}
+	} else if f.unsettledSince.IsZero() {
+		f.unsettledSince = time.Now()
+	}
+	r.Unsettled = unsettled && time.Since(f.unsettledSince) < maxUnsettled
+}
+
+// loadSaved returns the files of the commit that was last in force, from the clone or else from the saved state. It
+// returns None if neither has them.
+func (f *Follower) loadSaved() *Files {
+	f.mu.Lock()
+	inForce, commit, packed := f.revision.InForce, f.saved.commit, f.packed
+	f.mu.Unlock()
+	if inForce != None || commit == "" {
+		return inForce
+	}
+	if files, err := f.loader.load(commit); err == nil {
+		return files
+	}
+	if packed == nil {
+		return None
+	}
+	snapshot, err := packed.Unpack(commit)
+	if err != nil {
+		f.options.Log.Warn("the files in the state are damaged", "error", err)
+		return None
+	}
+	return f.loader.add(snapshot)
+}
+
+// loadBefore returns the zone files as they were before they last changed, or None if that cannot be told.
+func (f *Follower) loadBefore(commit gitsync.Hash) *Files {
+	if f.gate == nil {
+		return None
+	}
+	files, err := f.loader.load(f.gate.before(commit))
+	if err != nil || !files.usable() {
+		return None
+	}
+	return files
+}

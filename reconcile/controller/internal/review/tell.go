@@ -1,0 +1,119 @@
+package review
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/zonegate/zonegate/reconcile/delay"
+	"github.com/zonegate/zonegate/report"
+)
+
+// maxTellFailures is how often a pull request may refuse its result, as a locked one does, before it is left alone. With the
+// back-off, that takes about six hours.
+const maxTellFailures = 18
+
+// Run tells each result as soon as it is known, until ctx ends.
+func (r *Results) Run(ctx context.Context) {
+	pause := r.options.GitInterval
+	for r.wake.Wait(ctx, pause) {
+		pause = time.Until(r.Tell(ctx))
+	}
+}
+
+// Tell posts the results that are known and new. It returns when it is next worth calling.
+func (r *Results) Tell(ctx context.Context) (next time.Time) {
+	r.mu.Lock()
+	merges := slices.Clone(r.merges)
+	r.mu.Unlock()
+	next = time.Now().Add(r.options.GitInterval)
+	for _, m := range merges {
+		r.tell(ctx, m)
+		for _, pull := range m.pulls {
+			if pull.retryAt.After(time.Now()) && pull.retryAt.Before(next) {
+				next = pull.retryAt
+			}
+		}
+	}
+	return next
+}
+
+// tell gives a merge's result to each of its pull requests that is due. One that fails does not stop the others.
+func (r *Results) tell(ctx context.Context, m *merge) {
+	matched, decided := r.options.Matched()
+	r.mu.Lock()
+	updates, together, ready := m.updates, slices.Concat(m.numbers(), m.with), len(m.awaited) == 0
+	due := slices.DeleteFunc(slices.Clone(m.pulls), func(pull *mergedPull) bool { return pull.toldUpdates == updates || time.Now().Before(pull.retryAt) })
+	var d draft
+	if ready && len(due) > 0 {
+		d = m.draft()
+	}
+	r.mu.Unlock()
+	if !ready || len(due) == 0 || !decided && len(d.addedIDs()) > 0 {
+		return
+	}
+
+	result := d.finish(r.options.Summary(), matched)
+	for _, pull := range due {
+		if r.options.Busy(pull.number) {
+			continue
+		}
+		result.With = slices.DeleteFunc(slices.Clone(together), func(other int) bool { return other == pull.number })
+		err := r.post(ctx, pull, result, m.beforeStart && pull.toldUpdates == 0)
+		r.noteAttempt(ctx, pull, updates, err)
+	}
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	m.told = m.told || slices.ContainsFunc(m.pulls, func(pull *mergedPull) bool { return pull.toldUpdates > 0 })
+	allTold := !slices.ContainsFunc(m.pulls, func(pull *mergedPull) bool { return pull.toldUpdates != m.updates })
+	if allTold && d.final && len(m.awaited) == 0 {
+		r.merges = slices.DeleteFunc(r.merges, func(other *merge) bool { return other == m })
+		r.options.OnChange()
+	}
+}
+
+func (r *Results) noteAttempt(ctx context.Context, pull *mergedPull, updates int, err error) {
+	fault := pullFault(fmt.Sprint("result ", pull.number))
+	if err == nil || pull.failures >= maxTellFailures {
+		pull.toldUpdates, pull.failures = updates, 0
+		r.options.Faults.Set(fault, nil)
+		return
+	}
+	pull.failures++
+	pull.retryAt = time.Now().Add(delay.BackOff{First: time.Second, Max: time.Hour}.After(pull.failures))
+	r.options.Faults.Report(ctx, fault, fmt.Errorf("cannot tell pull request %d its result: %w", pull.number, err))
+}
+
+// post puts a result above the plan in a pull request's comment, and a status on its merge commit. mayBeTold is true if an
+// earlier process may have done so.
+func (r *Results) post(ctx context.Context, pull *mergedPull, result report.MergeResult, mayBeTold bool) error {
+	ctx, cancel := context.WithTimeout(ctx, postTimeout)
+	defer cancel()
+	forge := r.options.Forge
+	comment, err := forge.Comment(ctx, pull.number)
+	if err != nil {
+		return err
+	}
+	if mayBeTold && report.HasResult(comment) {
+		// The earlier process knew more of this merge, so its word stands, unless it is a failure that is over.
+		if !report.HasFailed(comment) || result.Failed() {
+			return nil
+		}
+		result.Resumed = true
+	}
+
+	// The status goes first, so that a comment with a result shows that both were written.
+	var statusErr error
+	if pull.commit != "" {
+		statusErr = forge.SetStatus(ctx, pull.commit, report.MergeStatus(result))
+	}
+	hasNews := len(result.Changes)+len(result.Problems) > 0 && len(result.With) == 0
+	text := report.WithResult(comment, result)
+	if comment == "" && !hasNews || text == comment {
+		return statusErr
+	}
+	return errors.Join(statusErr, forge.SetComment(ctx, pull.number, text))
+}

@@ -1,0 +1,203 @@
+package syncer
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/zonegate/zonegate/gitsync"
+	"github.com/zonegate/zonegate/reconcile"
+)
+
+const (
+	// maxQuickChanges is the most changes that a worker for sources writes in full. Of more, it writes only the moved addresses.
+	maxQuickChanges = 20
+	// firstListingPatience is how long deletions wait for the first listings of their team's other zones, after the last
+	// such listing came. The zones that are still unread then count by what their files show.
+	firstListingPatience = time.Minute
+)
+
+// inputs is what a pass plans from. It is copied in one go, so it is consistent.
+type inputs struct {
+	step reconcile.StepInput
+	// changes is the target's count of changes, and move is the number of the Move that put commit in force.
+	changes, move int
+	commit        gitsync.Hash
+	pull          int
+	lastPlan      *reconcile.Plan
+	// dropped is true if the policy no longer lists the target.
+	dropped bool
+}
+
+// decision is a plan, and the part of it that the pass is to write.
+type decision struct {
+	inputs  inputs
+	planned *reconcile.Plan
+	memory  reconcile.Memory
+	// filter is nil if all the due changes are to be written.
+	filter reconcile.Filter
+	// awaitsCount lists the teams whose deletions the filter leaves out, and leavesBulk is true if it leaves out other work.
+	awaitsCount []string
+	leavesBulk  bool
+}
+
+// decide plans the pass's listing.
+func (p *pass) decide(in inputs) decision {
+	d := decision{inputs: in}
+	if in.dropped {
+		return d
+	}
+	step := in.step
+	step.Live, step.ReadErr = p.listing.sets(), p.readErr
+	d.planned, d.memory = reconcile.Step(step)
+
+	// Only a plan that lets deletions go needs to know what its teams delete in their other zones.
+	if teams := d.planned.DeletingTeams(); len(teams) > 0 {
+		step.Elsewhere, d.awaitsCount = p.syncer.talliesBeside(p.target, teams)
+		if len(step.Elsewhere) > 0 {
+			d.planned, d.memory = reconcile.Step(step)
+		}
+	}
+	d.planned = p.target.retries.postpone(d.planned, step.Now)
+
+	d.leavesBulk = p.forSources && len(d.planned.Changes) > maxQuickChanges && len(d.planned.Selected(nil)) > maxQuickChanges
+	switch awaited := d.awaitsCount; {
+	case d.leavesBulk:
+		d.filter = reconcile.MovesAddress
+	case len(awaited) > 0:
+		d.filter = func(changes []*reconcile.Change) bool {
+			return !slices.ContainsFunc(changes, func(c *reconcile.Change) bool { return c.CountsForGuard() && slices.Contains(awaited, c.Team) })
+		}
+	}
+	return d
+}
+
+// planOfPreviousCommit stands in for the last plan on a target's first pass, so that a merge is not credited with what
+// was pending before it.
+func (p *pass) planOfPreviousCommit() *reconcile.Plan {
+	step := p.inputs.step
+	if step.Memory.Zone == nil || step.Memory.Zone == step.Zone || p.listing == nil {
+		return &reconcile.Plan{}
+	}
+	step.Zone, step.Later, step.Live = step.Memory.Zone, nil, p.listing.Sets
+	plan, _ := reconcile.Step(step)
+	return plan
+}
+
+// takeInputs returns the target's newest inputs. The running pass plans from them, so no replan is needed after it.
+func (s *Syncer) takeInputs(t *target) inputs {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	t.sourcesMoved = false
+	if t.request == replan {
+		t.request = none
+	}
+	return s.inputsOf(t)
+}
+
+// inputsSince returns the target's newest inputs, if they have changed since its count of changes was seen.
+func (s *Syncer) inputsSince(t *target, seen int) (in inputs, changed bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if t.changes == seen {
+		return inputs{}, false
+	}
+	return s.inputsOf(t), true
+}
+
+// inputsOf is called with the lock held.
+func (s *Syncer) inputsOf(t *target) inputs {
+	return inputs{
+		changes:  t.changes,
+		move:     s.moves,
+		commit:   s.revision.InForce.Commit,
+		pull:     s.revision.Pull,
+		lastPlan: t.last.Plan,
+		dropped:  t.zone == nil,
+		step: reconcile.StepInput{
+			Owner:       s.options.Owner,
+			Zone:        t.zone,
+			Sources:     s.sources,
+			Later:       t.later,
+			Unverified:  s.revision.Unverified(),
+			Provider:    t.Provider,
+			Limits:      s.clients[t.Provider].Limits(),
+			Memory:      s.memoryOf(t.Target),
+			Now:         time.Now(),
+			DeleteAfter: s.options.DeleteAfter,
+			Approved:    s.options.Ledger.Approved(t.Target),
+		},
+	}
+}
+
+// talliesBeside returns what the guard counts at the teams' other targets, and the teams for which that is not known yet.
+// A target that has not had its pass on the newest inputs is planned here from its last listing, so that no count waits
+// for a provider.
+func (s *Syncer) talliesBeside(self *target, teams []string) (tallies []reconcile.Tally, awaited []string) {
+	var counts []func() reconcile.Tally
+	s.mu.Lock()
+	for _, t := range s.targets {
+		if t == self || !s.concerns(t, teams) {
+			continue
+		}
+		if t.tally == nil {
+			t.tally = s.tallyLater(t)
+		}
+		counts = append(counts, t.tally)
+	}
+	for _, team := range teams {
+		if s.awaitsFirstListings(self, []string{team}) {
+			awaited = append(awaited, team)
+		}
+	}
+	s.mu.Unlock()
+
+	for _, count := range counts {
+		if tally := count(); !tally.Empty() {
+			tallies = append(tallies, tally)
+		}
+	}
+	return tallies, awaited
+}
+
+// tallyLater returns a function that works out the target's tally once, without the lock.
+func (s *Syncer) tallyLater(t *target) func() reconcile.Tally {
+	step := s.inputsOf(t).step
+	step.Live = t.last.Listing.sets()
+	if t.last.Listing == nil {
+		step.ReadErr = errNotListed
+	}
+	return sync.OnceValue(func() reconcile.Tally {
+		plan, _ := reconcile.Step(step)
+		return plan.Tally
+	})
+}
+
+// concerns reports whether any of the teams has, or had, sets at the target.
+func (s *Syncer) concerns(t *target, teams []string) bool {
+	if t.zone == nil {
+		return false
+	}
+	for _, former := range s.memories[t.Target].FormerGrants {
+		if slices.Contains(teams, former) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(teams, func(team string) bool {
+		_, isMember := t.zone.Members[team]
+		return isMember
+	})
+}
+
+// awaitsFirstListings reports whether another target of the teams has had no pass yet, and is likely to have one soon.
+func (s *Syncer) awaitsFirstListings(self *target, teams []string) bool {
+	if time.Since(s.progressAt) >= firstListingPatience {
+		return false
+	}
+	for _, t := range s.targets {
+		if t != self && t.last.Plan == nil && s.concerns(t, teams) {
+			return true
+		}
+	}
+	return false
+}
