@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -14,23 +13,31 @@ import (
 )
 
 const (
-	fetchTimeout = 15 * time.Minute // for a caller that sets no deadline
-	maxHeads     = 16               // told to the server, so that it need not send their commits again
-
-	// Every fetch that brings something adds a pack. Past these bounds the clone is made anew.
+	// Every fetch of the branch that brings something adds a pack. Past these bounds the clone is made anew.
 	maxPacks     = 128
 	maxGrowth    = 256 << 20 // bytes, beyond twice the size of a fresh clone
 	recloneAfter = 10 * time.Minute
 )
 
-// Fetch brings the branch, also after a force-push, and returns its tip. It replaces a damaged or
-// overgrown cache, which drops every commit that is not on the branch until FetchRefs brings it again.
+var _ StallWatcher = (*Repo)(nil)
+
+// StallTimeout is how long a fetch may go without progress. Anything that the server sends is progress, and so is the
+// work of indexing it.
+func (r *Repo) StallTimeout() time.Duration { return r.remote.StallTimeout }
+
+// Fetch brings the branch, also after a force-push, and returns its tip. It takes as long as it needs while it makes
+// progress. It replaces a damaged or overgrown cache, which may drop commits that are not on the branch until
+// FetchRefs brings them again.
 func (r *Repo) Fetch(ctx context.Context) (Hash, error) {
-	ctx, done, err := r.beginFetch(ctx)
+	ctx, done, err := r.begin(ctx)
 	if err != nil {
 		return "", err
 	}
 	defer done()
+	if err := acquire(ctx, r.fetching); err != nil {
+		return "", fmt.Errorf("fetch %s: %w", r.remote, err)
+	}
+	defer func() { <-r.fetching }()
 	if !r.store.Damaged() {
 		if r.overgrown() {
 			r.cloned = r.now()
@@ -55,16 +62,16 @@ func (r *Repo) fetchBranch(ctx context.Context, anew bool) (Hash, error) {
 	var tip plumbing.Hash
 	err := r.remote.Connect(ctx, func(conn *remote.Conn) error {
 		var ok bool
-		tip, ok = conn.Ref(plumbing.NewBranchReferenceName(r.branch).String())
+		tip, ok = conn.Ref(r.branchRef())
 		switch {
 		case !ok:
 			return fmt.Errorf("there is no branch %q", r.branch)
 		case anew:
-			return conn.Download(ctx, []plumbing.Hash{tip}, nil, r.store.Replace)
-		case r.store.Has(tip), r.store.Damaged():
+			return conn.Download(remote.Request{Want: tip}, r.store.Replace)
+		case r.store.OnBranch(tip), r.store.Damaged():
 			return nil
 		}
-		return conn.Download(ctx, []plumbing.Hash{tip}, r.haves(), r.store.Add)
+		return conn.Download(remote.Request{Want: tip, Have: r.cachedTip()}, r.store.Add)
 	})
 	if err != nil {
 		return "", err
@@ -77,72 +84,37 @@ func (r *Repo) fetchBranch(ctx context.Context, anew bool) (Hash, error) {
 	if _, err := r.Snapshot(Hash(tip.String())); err != nil && r.store.Damaged() {
 		return "", err
 	}
-	if tip != r.tip {
-		r.tip = tip
+	if previous := r.tip.Swap(&tip); *previous != tip {
 		_ = os.WriteFile(r.tipFile(), []byte(tip.String()), 0o600) // only makes the fetch after a restart smaller
 	}
 	return Hash(tip.String()), nil
 }
 
-// FetchRefs brings the commits of pull requests and the merge queue in one request, or in none if they are
-// all here. A ref that is missing or behind is no error: Merge reports ErrNotFetched for its commit.
-func (r *Repo) FetchRefs(ctx context.Context, refs []Ref) error {
-	missing := slices.DeleteFunc(slices.Clone(refs), func(ref Ref) bool { return r.has(ref.Commit) })
-	if len(missing) == 0 {
-		return nil
-	}
-	ctx, done, err := r.beginFetch(ctx)
-	if err != nil {
-		return err
-	}
-	defer done()
-	var wants []plumbing.Hash
-	fetch := func(conn *remote.Conn) error {
-		wants = nil
-		for _, ref := range missing {
-			if hash, ok := conn.Ref(ref.Name); ok && !slices.Contains(wants, hash) && !r.store.Has(hash) {
-				wants = append(wants, hash)
-			}
-		}
-		if len(wants) == 0 {
-			return nil
-		}
-		return conn.Download(ctx, wants, r.haves(), r.store.Add)
-	}
-	err = r.remote.Connect(ctx, fetch)
-	if err != nil && len(wants) > 0 && ctx.Err() == nil {
-		// One ref that moves between the listing and the download makes the server refuse them all.
-		err = r.remote.Connect(ctx, fetch)
-	}
-	if err == nil {
-		r.heads = append(r.heads, wants...)
-		r.heads = r.heads[max(0, len(r.heads)-maxHeads):]
-	}
-	return err
-}
+func (r *Repo) branchRef() string { return plumbing.NewBranchReferenceName(r.branch).String() }
 
-// beginFetch waits until no other fetch is running. The context that it returns also ends when the Repo is closed.
-func (r *Repo) beginFetch(ctx context.Context) (_ context.Context, done func(), _ error) {
-	select {
-	case r.fetching <- struct{}{}:
-	case <-ctx.Done():
-		return nil, nil, fmt.Errorf("fetch %s: %w", r.remote, ctx.Err())
-	}
+// begin makes Close wait until done is called. The context that it returns also ends when the Repo is closed.
+func (r *Repo) begin(ctx context.Context) (_ context.Context, done func(), _ error) {
+	r.busy.RLock()
 	if r.open.Err() != nil {
-		<-r.fetching
+		r.busy.RUnlock()
 		return nil, nil, fmt.Errorf("fetch %s: %w", r.remote, os.ErrClosed)
 	}
-	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
+	ctx, cancel := context.WithCancel(ctx)
 	stop := context.AfterFunc(r.open, cancel)
 	return ctx, func() {
 		stop()
 		cancel()
-		<-r.fetching
+		r.busy.RUnlock()
 	}, nil
 }
 
-func (r *Repo) haves() []plumbing.Hash {
-	return slices.DeleteFunc(append([]plumbing.Hash{r.tip}, r.heads...), func(h plumbing.Hash) bool { return !r.store.Has(h) })
+// cachedTip returns the tip that was fetched last, or zero if the clone does not have it.
+func (r *Repo) cachedTip() plumbing.Hash {
+	tip := *r.tip.Load()
+	if !r.store.OnBranch(tip) {
+		return plumbing.ZeroHash
+	}
+	return tip
 }
 
 func (r *Repo) tipFile() string { return filepath.Join(r.cacheDir, "tip") }

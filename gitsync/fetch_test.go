@@ -30,7 +30,7 @@ func secret(s string) func(context.Context) (string, error) {
 }
 
 // serveHTTP repeats a wrong password in its refusal, as a careless proxy might.
-func serveHTTP(t *testing.T, handler http.Handler) gitsync.Options {
+func serveHTTP(t testing.TB, handler http.Handler) gitsync.Options {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if user, password, _ := r.BasicAuth(); user != "x-access-token" || password != "right" {
 			http.Error(w, "refused "+user+" "+password, http.StatusUnauthorized)
@@ -40,6 +40,13 @@ func serveHTTP(t *testing.T, handler http.Handler) gitsync.Options {
 	}))
 	t.Cleanup(server.Close)
 	return gitsync.Options{URL: server.URL + "/", Token: secret("right")}
+}
+
+// httpBackend serves a repository with the real git.
+func httpBackend(t testing.TB, dir string) http.Handler {
+	realGit(t)
+	return &cgi.Handler{Path: must(exec.LookPath("git")), Args: []string{"http-backend"},
+		Env: []string{"GIT_PROJECT_ROOT=" + dir, "GIT_HTTP_EXPORT_ALL=1"}}
 }
 
 func listen(t *testing.T) net.Listener {
@@ -63,6 +70,10 @@ func sshOptions(t *testing.T, address net.Addr, hostSeed byte) gitsync.Options {
 
 // serveSSH puts the real git upload-pack behind an SSH server with host key 1, for user key 2.
 func serveSSH(t *testing.T, dir string) net.Addr {
+	return serveSSHThrough(t, dir, func(w io.Writer) io.Writer { return w })
+}
+
+func serveSSHThrough(t *testing.T, dir string, line func(io.Writer) io.Writer) net.Addr {
 	host, _ := newKey(1)
 	user, _ := newKey(2)
 	config := &ssh.ServerConfig{PublicKeyCallback: func(_ ssh.ConnMetadata, key ssh.PublicKey) (*ssh.Permissions, error) {
@@ -89,7 +100,7 @@ func serveSSH(t *testing.T, dir string) net.Addr {
 			cmd := exec.Command("git", "upload-pack", dir)
 			stdin := must(cmd.StdinPipe())
 			go func() { _, _ = io.Copy(stdin, channel); _ = stdin.Close() }()
-			cmd.Stdout = channel
+			cmd.Stdout = line(channel)
 			_ = cmd.Run()
 			_ = channel.Close()
 		}
@@ -108,9 +119,7 @@ func TestTransports(t *testing.T) {
 		"local": func(_ *testing.T, o *gittest.Repo) gitsync.Options { return gitsync.Options{URL: o.Path()} },
 		"http":  func(t *testing.T, o *gittest.Repo) gitsync.Options { return serveHTTP(t, o.Handler()) },
 		"git http-backend": func(t *testing.T, o *gittest.Repo) gitsync.Options {
-			realGit(t)
-			return serveHTTP(t, &cgi.Handler{Path: must(exec.LookPath("git")), Args: []string{"http-backend"},
-				Env: []string{"GIT_PROJECT_ROOT=" + o.Path(), "GIT_HTTP_EXPORT_ALL=1"}})
+			return serveHTTP(t, httpBackend(t, o.Path()))
 		},
 		"ssh": func(t *testing.T, o *gittest.Repo) gitsync.Options {
 			realGit(t)

@@ -14,6 +14,7 @@ var _ History = (*Repo)(nil)
 // Link describes a fetched commit. A commit whose tree is malformed or too large to compare counts as changing both
 // the zone files and CODEOWNERS, so that it does not hide the history behind it. Parents must not be changed.
 func (r *Repo) Link(commit Hash) (Link, error) {
+	defer r.keep(commit)()
 	c, err := r.commit(commit)
 	if err != nil {
 		return Link{}, err
@@ -65,6 +66,8 @@ func readsAlike(a, b store.Entry) bool { return a.Hash == b.Hash && a.IsRegular(
 // IsAncestor reports whether older is newer, or one of its ancestors by any parent. It is false, with no error, if
 // either has not been fetched.
 func (r *Repo) IsAncestor(older, newer Hash) (bool, error) {
+	defer r.keep(older)()
+	defer r.keep(newer)()
 	ancestor, err := r.commit(older)
 	var descendant *store.Commit
 	if err == nil {

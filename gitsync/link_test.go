@@ -71,3 +71,38 @@ func TestHistory(t *testing.T) {
 		equal(t, must(repo.IsAncestor(pair[0], pair[1])), want)
 	}
 }
+
+// BenchmarkLink walks a history of 30,000 commits, of which one in a hundred changes a zone file.
+func BenchmarkLink(b *testing.B) {
+	dir, git := realGit(b)
+	var script strings.Builder
+	for i := range 30_000 {
+		name := fmt.Sprintf("apps/app%d/image", i%50)
+		if i%100 == 0 {
+			name = "zones/a.yaml"
+		}
+		fmt.Fprintf(&script, "commit refs/heads/main\ncommitter T <t@example.com> %d +0000\ndata 0\nM 100644 inline %s\ndata 5\n%05d\n", i, name, i)
+	}
+	must(git(script.String(), "fast-import"))
+	repo := open(b, serveHTTP(b, httpBackend(b, dir+"/.git")))
+	start := time.Now()
+	tip := must(repo.Fetch(b.Context()))
+	b.Log("fetch:", time.Since(start))
+	walk := func() {
+		changes := 0
+		for next := []gitsync.Hash{tip}; len(next) > 0; {
+			link := must(repo.Link(next[0]))
+			if link.ChangesZones {
+				changes++
+			}
+			next = link.Parents
+		}
+		equal(b, changes, 300)
+	}
+	start = time.Now()
+	walk()
+	b.Log("first walk:", time.Since(start))
+	for b.Loop() {
+		walk()
+	}
+}

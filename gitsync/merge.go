@@ -29,6 +29,8 @@ type Merge struct {
 // Merge returns what `git merge` of head into tip would give for the directory and CODEOWNERS. Where
 // Git's answer rests on a close guess, as among several similar renamed files, it reports a conflict.
 func (r *Repo) Merge(tip, head Hash) (Merge, error) {
+	defer r.keep(tip)()
+	defer r.keep(head)()
 	ours, err := r.commit(tip)
 	if err != nil {
 		return Merge{}, err

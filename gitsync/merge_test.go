@@ -28,7 +28,7 @@ func numbered(name string, n int) string {
 }
 
 // realGit returns a new repository with a work tree, and a way to run git in it.
-func realGit(t *testing.T) (string, func(stdin string, args ...string) (string, error)) {
+func realGit(t testing.TB) (string, func(stdin string, args ...string) (string, error)) {
 	if _, err := exec.LookPath("git"); err != nil && os.Getenv("ZONEGATE_REQUIRE_SERVERS") != "1" {
 		t.Skip("git is not installed")
 	}

@@ -12,11 +12,14 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"github.com/zonegate/zonegate/gitsync/internal/memo"
+	"github.com/zonegate/zonegate/gitsync/internal/pack"
 	"github.com/zonegate/zonegate/gitsync/internal/remote"
 	"github.com/zonegate/zonegate/gitsync/internal/store"
 )
@@ -61,12 +64,17 @@ type Repo struct {
 	ancestry *memo.Cache[[2]plumbing.Hash, bool]
 	answers  answers
 
-	open     context.Context // ends with Close
-	close    context.CancelFunc
-	fetching chan struct{} // locked during a fetch; guards the fields below
-	tip      plumbing.Hash
-	heads    []plumbing.Hash // fetched lately, oldest first
+	open  context.Context // ends with Close
+	close context.CancelFunc
+	busy  sync.RWMutex // read-locked by each fetch, and locked by Close
+
+	tip      atomic.Pointer[plumbing.Hash]
+	fetching chan struct{} // locked during a fetch of the branch; guards cloned
 	cloned   time.Time
+
+	lanes       lanes
+	pullLimits  pack.Limits
+	pullTimeout time.Duration
 }
 
 // Open prepares the cache. It does not use the network.
@@ -81,7 +89,11 @@ func Open(options Options) (*Repo, error) {
 		links:       memo.New[plumbing.Hash, Link](32 << 20),
 		ancestry:    memo.New[[2]plumbing.Hash, bool](1 << 20),
 		fetching:    make(chan struct{}, 1),
+		lanes:       newLanes(),
+		pullLimits:  pullLimits,
+		pullTimeout: pullTimeout,
 	}
+	r.pullLimits.Object = max(r.pullLimits.Object, r.maxFileSize)
 	switch {
 	case plumbing.NewBranchReferenceName(r.branch).Validate() != nil:
 		return nil, fmt.Errorf("%q is not a valid branch name", r.branch)
@@ -111,7 +123,7 @@ func Open(options Options) (*Repo, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open the Git cache: %w", err)
 	}
-	r.tip = r.savedTip()
+	r.tip.Store(new(r.savedTip()))
 	r.open, r.close = context.WithCancel(context.Background())
 	return r, nil
 }
@@ -119,8 +131,8 @@ func Open(options Options) (*Repo, error) {
 // Close ends any fetch, and releases the cache.
 func (r *Repo) Close() error {
 	r.close()
-	r.fetching <- struct{}{}
-	defer func() { <-r.fetching }()
+	r.busy.Lock()
+	defer r.busy.Unlock()
 	err := r.store.Close()
 	if r.temporary {
 		err = errors.Join(err, os.RemoveAll(r.cacheDir))
@@ -134,6 +146,12 @@ func (r *Repo) commit(hash Hash) (*store.Commit, error) {
 		return nil, fmt.Errorf("commit %.40q: %w", hash, ErrNotFetched)
 	}
 	return r.store.Commit(plumbing.NewHash(string(hash)))
+}
+
+// keep stops a commit of a pull request from being dropped while it is read. An object that went missing meanwhile
+// would be taken for damage to the cache.
+func (r *Repo) keep(hash Hash) (release func()) {
+	return r.store.Keep(plumbing.NewHash(string(hash)))
 }
 
 func (r *Repo) has(hash Hash) bool {

@@ -43,6 +43,7 @@ type Snapshot struct {
 // Snapshot reads a fetched commit from the cache. It returns all the files or an error. A missing
 // directory gives no files; one that is a file, a symlink or a submodule is an error.
 func (r *Repo) Snapshot(commit Hash) (Snapshot, error) {
+	defer r.keep(commit)()
 	c, err := r.commit(commit)
 	if err != nil {
 		return Snapshot{}, err

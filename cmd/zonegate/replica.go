@@ -71,7 +71,7 @@ func (r *replica) term(ctx context.Context) {
 }
 
 // keepCloneWarm fetches while the replica follows, so that it can take over at once, and also while
-// the Git host is down.
+// the Git host is down. It sets no deadline: a fetch ends by itself when it stops making progress.
 func (r *replica) keepCloneWarm(ctx context.Context) {
 	interval := max(r.options.GitInterval, time.Second)
 	for pause := time.Second; ; pause = interval {
@@ -81,11 +81,9 @@ func (r *replica) keepCloneWarm(ctx context.Context) {
 		case <-time.After(pause):
 		}
 		if r.leading.Load() == nil {
-			fetching, cancel := context.WithTimeout(ctx, 2*time.Minute)
 			start := time.Now()
-			_, err := r.options.Repo.Fetch(fetching)
+			_, err := r.options.Repo.Fetch(ctx)
 			r.options.Metrics.GitCall("fetch", time.Since(start), err)
-			cancel()
 		}
 	}
 }

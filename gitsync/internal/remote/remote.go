@@ -12,6 +12,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
@@ -19,6 +20,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp/sideband"
 	"github.com/go-git/go-git/v5/plumbing/transport"
 	githttp "github.com/go-git/go-git/v5/plumbing/transport/http"
+
+	"github.com/zonegate/zonegate/gitsync/internal/pack"
 )
 
 // Credentials are all optional. The functions are called for each connection.
@@ -34,6 +37,8 @@ type Remote struct {
 	endpoint       transport.Endpoint // without user and password
 	user, password string
 	credentials    Credentials
+	// StallTimeout is how long a connection may go without progress. It must not change while one is open.
+	StallTimeout time.Duration
 }
 
 type session interface {
@@ -58,7 +63,7 @@ func New(url string, credentials Credentials) (*Remote, error) {
 	default:
 		return nil, errors.New("the Git URL must be https, http, ssh, file or a local path")
 	}
-	r := &Remote{endpoint: *endpoint, user: endpoint.User, password: endpoint.Password, credentials: credentials}
+	r := &Remote{endpoint: *endpoint, user: endpoint.User, password: endpoint.Password, credentials: credentials, StallTimeout: time.Minute}
 	r.endpoint.User, r.endpoint.Password = "", ""
 	return r, nil
 }
@@ -70,18 +75,27 @@ func (r *Remote) String() string { return r.endpoint.String() }
 type Conn struct {
 	session    session
 	advertised *packp.AdvRefs
+	watch      *watchdog
 }
 
-// Connect lists the refs and calls use. It ends with ctx, and its error contains no credential.
+// Connect lists the refs and calls use. It ends with ctx, or when it makes no progress for StallTimeout. Its error
+// contains no credential, and wraps the error of ctx, ErrStalled or a pack.LimitError if that is the cause.
 func (r *Remote) Connect(ctx context.Context, use func(*Conn) error) (err error) {
+	watch, stop := newWatchdog(ctx, r.StallTimeout)
+	defer stop()
 	secrets := []string{r.password}
 	defer func() {
 		if p := recover(); p != nil { // go-git parses what the server sends
 			err = fmt.Errorf("unreadable answer: %v", p)
 		}
+		limit, overLimit := errors.AsType[pack.LimitError](err)
 		switch {
 		case err != nil && ctx.Err() != nil:
 			err = fmt.Errorf("fetch %s: %w", r, ctx.Err())
+		case overLimit:
+			err = fmt.Errorf("fetch %s: %w", r, limit)
+		case err != nil && errors.Is(context.Cause(watch.ctx), ErrStalled):
+			err = fmt.Errorf("fetch %s: %w for %s", r, ErrStalled, r.StallTimeout)
 		case err != nil:
 			err = fmt.Errorf("fetch %s: %s", r, redact(err.Error(), secrets))
 		}
@@ -89,32 +103,32 @@ func (r *Remote) Connect(ctx context.Context, use func(*Conn) error) (err error)
 	var s session
 	switch r.endpoint.Protocol {
 	case "file":
-		s, err = openLocal(ctx, r.endpoint.Path)
+		s, err = openLocal(r.endpoint.Path, watch)
 	case "ssh":
-		s, err = r.dialSSH(ctx)
+		s, err = r.dialSSH(watch)
 	default:
-		s, secrets, err = r.openHTTP(ctx)
+		s, secrets, err = r.openHTTP(watch)
 	}
 	if err != nil {
 		return err
 	}
 	defer s.Close()
-	advertised, err := s.AdvertisedReferencesContext(ctx)
+	advertised, err := s.AdvertisedReferencesContext(watch.ctx)
 	if err != nil {
 		return err
 	}
 	if len(advertised.Shallows) > 0 {
 		return errShallow
 	}
-	return use(&Conn{s, advertised})
+	return use(&Conn{session: s, advertised: advertised, watch: watch})
 }
 
 var errShallow = errors.New("the repository is a shallow clone, and its whole history is needed")
 
-func (r *Remote) openHTTP(ctx context.Context) (s session, secrets []string, err error) {
+func (r *Remote) openHTTP(watch *watchdog) (s session, secrets []string, err error) {
 	user, password := r.user, r.password
 	if r.credentials.Token != nil {
-		password, err = r.credentials.Token(ctx)
+		password, err = r.credentials.Token(watch.ctx)
 		if err != nil {
 			return nil, nil, fmt.Errorf("get the token: %w", err)
 		}
@@ -127,7 +141,7 @@ func (r *Remote) openHTTP(ctx context.Context) (s session, secrets []string, err
 		secrets = []string{base64.StdEncoding.EncodeToString([]byte(user + ":" + password)), password, r.password, r.user}
 	}
 	endpoint := r.endpoint // a redirect changes it
-	s, err = githttp.NewClient(&http.Client{Transport: http.DefaultTransport}).NewUploadPackSession(&endpoint, auth)
+	s, err = githttp.NewClient(&http.Client{Transport: watchedTransport{watch}}).NewUploadPackSession(&endpoint, auth)
 	return s, secrets, err
 }
 
@@ -152,22 +166,36 @@ func (c *Conn) Ref(name string) (plumbing.Hash, bool) {
 	return hash, ok
 }
 
-// Download asks for the commits in wants and their history, less what is reachable from haves. It passes the pack
-// to save.
-func (c *Conn) Download(ctx context.Context, wants, haves []plumbing.Hash, save func(io.Reader) error) error {
+// Request asks for a commit and its history.
+type Request struct {
+	Want plumbing.Hash
+	// Have, unless it is zero, is a commit that need not be sent, nor anything that is reachable from it.
+	Have   plumbing.Hash
+	Limits pack.Limits
+}
+
+// Download passes the pack to save. The steps of save's work count as progress.
+func (c *Conn) Download(request Request, save func(pack.Stream) error) error {
 	transport.FilterUnsupportedCapabilities(c.advertised.Capabilities)
-	request := packp.NewUploadPackRequestFromCapabilities(c.advertised.Capabilities)
-	request.Wants, request.Haves = wants, haves
-	response, err := c.session.UploadPack(ctx, request)
+	upload := packp.NewUploadPackRequestFromCapabilities(c.advertised.Capabilities)
+	upload.Wants = []plumbing.Hash{request.Want}
+	if !request.Have.IsZero() {
+		upload.Haves = []plumbing.Hash{request.Have}
+	}
+	if local, ok := c.session.(*localSession); ok {
+		local.limits = request.Limits // Its memory is ours too.
+	}
+	response, err := c.session.UploadPack(c.watch.ctx, upload)
 	if err != nil {
 		return err
 	}
 	defer response.Close()
+	var data io.Reader = response
 	switch {
-	case request.Capabilities.Supports(capability.Sideband64k):
-		return save(sideband.NewDemuxer(sideband.Sideband64k, response))
-	case request.Capabilities.Supports(capability.Sideband):
-		return save(sideband.NewDemuxer(sideband.Sideband, response))
+	case upload.Capabilities.Supports(capability.Sideband64k):
+		data = sideband.NewDemuxer(sideband.Sideband64k, response)
+	case upload.Capabilities.Supports(capability.Sideband):
+		data = sideband.NewDemuxer(sideband.Sideband, response)
 	}
-	return save(response)
+	return save(pack.Stream{Data: data, Limits: request.Limits, Step: c.watch.step})
 }

@@ -28,8 +28,8 @@ type sshSession struct {
 	asked          bool
 }
 
-func (r *Remote) dialSSH(ctx context.Context) (_ session, err error) {
-	ctx, hangUp := context.WithCancel(ctx)
+func (r *Remote) dialSSH(watch *watchdog) (_ session, err error) {
+	ctx, hangUp := context.WithCancel(watch.ctx)
 	defer func() {
 		if err != nil {
 			hangUp()
@@ -57,10 +57,12 @@ func (r *Remote) dialSSH(ctx context.Context) (_ session, err error) {
 	if err != nil {
 		return nil, err
 	}
-	s.stdout, err = command.StdoutPipe()
+	stdout, err := command.StdoutPipe()
 	if err != nil {
 		return nil, err
 	}
+	// Only Git's own output is progress. An SSH server's keep-alive messages go on while Git hangs.
+	s.stdout = watchedReader{ReadCloser: io.NopCloser(stdout), watch: watch}
 	s.stderr, err = command.StderrPipe()
 	if err != nil {
 		return nil, err

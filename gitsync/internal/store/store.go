@@ -18,18 +18,21 @@ import (
 	"github.com/go-git/go-git/v5/storage/filesystem/dotgit"
 
 	"github.com/zonegate/zonegate/gitsync/internal/memo"
+	"github.com/zonegate/zonegate/gitsync/internal/pack"
 )
 
 // ErrDamaged is wrapped by the error for an object that is missing from the cache or unreadable in it.
 var ErrDamaged = errors.New("the Git cache is damaged, and the next fetch replaces it")
 
-// Store is safe for concurrent use, but Add and Replace must not overlap.
+// Store is safe for concurrent use, but Add and Replace, which write the clone of the branch, must not overlap.
 type Store struct {
 	dir     string
 	damaged atomic.Bool
 
 	mu      sync.Mutex // go-git's storage is not safe even for concurrent reads
 	objects *filesystem.ObjectStorage
+
+	pulls pullPacks
 
 	commits *memo.Cache[plumbing.Hash, *Commit]
 	trees   *memo.Cache[plumbing.Hash, Tree]
@@ -47,15 +50,22 @@ func Open(dir string) (*Store, error) {
 	}
 	s := &Store{
 		dir:     dir,
+		pulls:   pullPacks{room: pullRoom, deltaBases: cache.NewObjectLRU(16 * cache.MiByte)},
 		commits: memo.New[plumbing.Hash, *Commit](32 << 20),
 		trees:   memo.New[plumbing.Hash, Tree](16 << 20),
 		blobs:   memo.New[plumbing.Hash, []byte](128 << 20),
+	}
+	if err := os.RemoveAll(s.scratch()); err != nil {
+		return nil, err
 	}
 	s.reopen()
 	return s, nil
 }
 
 func (s *Store) clone() string { return filepath.Join(s.dir, "clone") }
+
+// scratch is the folder for what does not outlast the process: downloads under way, and pull requests.
+func (s *Store) scratch() string { return filepath.Join(s.dir, "scratch") }
 
 func (s *Store) reopen() {
 	if s.objects != nil {
@@ -66,22 +76,20 @@ func (s *Store) reopen() {
 		filesystem.Options{KeepDescriptors: true, LargeObjectThreshold: 1 << 20})
 }
 
-// Close releases the open packs.
+// Close releases the open packs, and drops the pull requests. No download may be under way.
 func (s *Store) Close() error {
+	s.pulls.drop(func(*pullPack) bool { return true })
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.objects.Close()
+	return errors.Join(s.objects.Close(), os.RemoveAll(s.scratch()))
 }
 
 // Damaged reports whether a read has failed since the last Replace.
 func (s *Store) Damaged() bool { return s.damaged.Load() }
 
-// Add saves one more pack. Reads go on meanwhile.
-func (s *Store) Add(pack io.Reader) error {
-	if err := writePack(s.clone(), pack); err != nil {
-		if local := new(fs.PathError); errors.As(err, &local) {
-			s.damaged.Store(true)
-		}
+// Add saves one more pack of the branch. Reads go on meanwhile.
+func (s *Store) Add(stream pack.Stream) error {
+	if err := s.receive(stream, func(a arrival) error { return a.moveInto(s.clone()) }); err != nil {
 		return err
 	}
 	s.mu.Lock()
@@ -90,16 +98,25 @@ func (s *Store) Add(pack io.Reader) error {
 	return nil
 }
 
-// Replace makes pack the only one. The others are dropped only once it has arrived whole.
-func (s *Store) Replace(pack io.Reader) error {
-	draft, old := filepath.Join(s.dir, "draft"), filepath.Join(s.dir, "old")
-	if err := errors.Join(os.RemoveAll(draft), os.RemoveAll(old)); err != nil {
-		return err
-	}
-	defer os.RemoveAll(draft)
-	if err := writePack(draft, pack); err != nil {
-		return err
-	}
+// Replace makes a pack the only one of the branch. The others are dropped only once it has arrived whole. Pull
+// requests stay, unless they build on a commit that is gone or the cache was damaged.
+func (s *Store) Replace(stream pack.Stream) error {
+	return s.receive(stream, func(a arrival) error {
+		draft, old := filepath.Join(a.dir, "draft"), filepath.Join(s.dir, "old")
+		if err := errors.Join(a.moveInto(draft), os.RemoveAll(old)); err != nil {
+			return err
+		}
+		damaged := s.Damaged()
+		if err := s.swap(draft, old); err != nil {
+			return err
+		}
+		s.pulls.drop(func(p *pullPack) bool { return damaged || !s.hasBaseOf(p) })
+		return os.RemoveAll(old)
+	})
+}
+
+// swap moves the clone to old, and draft into its place.
+func (s *Store) swap(draft, old string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	defer s.reopen()
@@ -110,27 +127,10 @@ func (s *Store) Replace(pack io.Reader) error {
 		return errors.Join(err, os.Rename(old, s.clone()))
 	}
 	s.damaged.Store(false)
-	return os.RemoveAll(old)
+	return nil
 }
 
-func writePack(dir string, pack io.Reader) error {
-	writer, err := dotgit.New(osfs.New(dir)).NewObjectPack()
-	if err != nil {
-		return err
-	}
-	size, err := io.Copy(writer, pack)
-	err = errors.Join(err, writer.Close())
-	if err == nil && size == 0 {
-		err = errors.New("the server sent nothing")
-	}
-	partial, _ := fs.Glob(os.DirFS(dir), "objects/pack/tmp_*")
-	for _, name := range partial {
-		err = errors.Join(err, os.Remove(filepath.Join(dir, name)))
-	}
-	return err
-}
-
-// Usage counts the packs, and gives the size of the oldest and of all the others.
+// Usage counts the packs of the branch, and gives the size of the oldest and of all the others.
 func (s *Store) Usage() (packs int, first, later int64) {
 	entries, _ := os.ReadDir(filepath.Join(s.clone(), "objects", "pack"))
 	var oldest fs.FileInfo
@@ -148,6 +148,16 @@ func (s *Store) Usage() (packs int, first, later int64) {
 // Has reports whether the object is on disk. If it is, so is everything reachable from it, unless the cache is
 // damaged.
 func (s *Store) Has(hash plumbing.Hash) bool {
+	if s.OnBranch(hash) {
+		return true
+	}
+	p, release := s.pulls.use(hash)
+	release()
+	return p != nil
+}
+
+// OnBranch is Has for the clone of the branch alone.
+func (s *Store) OnBranch(hash plumbing.Hash) bool {
 	found := false
 	err := s.access(hash, func() error {
 		err := s.objects.HasEncodedObject(hash)
@@ -178,43 +188,81 @@ func (s *Store) access(hash plumbing.Hash, read func() error) (err error) {
 	return read()
 }
 
-// read returns the content of an object that should be in the store, so that its absence counts as damage.
+// stored is an object as it was read. If it was over the reader's limit, only its size is set.
+type stored struct {
+	kind plumbing.ObjectType
+	size int64
+	data []byte
+}
+
+// read returns the content of an object that should be in the store, so that its absence counts as damage. An object
+// that is too large or of the wrong kind is refused, but the cache is not damaged.
 func (s *Store) read(kind plumbing.ObjectType, hash plumbing.Hash, limit int64) ([]byte, error) {
-	var data []byte
-	// An object that is too large or of the wrong kind is refused, but the cache is not damaged.
-	var refusal error
-	err := s.access(hash, func() error {
-		size, err := s.objects.EncodedObjectSize(hash)
-		if err != nil {
-			return err
-		}
-		if size > limit {
-			refusal = TooLargeError{size, limit}
+	object, err := s.find(hash, limit)
+	switch {
+	case err != nil:
+		return nil, err
+	case object.size > limit:
+		return nil, TooLargeError{Size: object.size, Limit: limit}
+	case object.kind != kind:
+		return nil, fmt.Errorf("object %s is a %s, not a %s", hash, object.kind, kind)
+	}
+	return object.data, nil
+}
+
+// find looks on the branch first, so that reading the branch takes no longer however many pull requests there are.
+func (s *Store) find(hash plumbing.Hash, limit int64) (stored, error) {
+	var object stored
+	absent := false
+	err := s.access(hash, func() (err error) {
+		object, err = s.readBranch(hash, limit)
+		absent = errors.Is(err, plumbing.ErrObjectNotFound)
+		if absent {
 			return nil
 		}
-		object, err := s.objects.EncodedObject(plumbing.AnyObject, hash)
-		if err != nil {
-			return err
-		}
-		reader, err := object.Reader()
-		if err != nil {
-			return err
-		}
-		defer reader.Close()
-		data = make([]byte, size)
-		if _, err := io.ReadFull(reader, data); err != nil {
-			return err
-		}
-		if plumbing.ComputeHash(object.Type(), data) != hash {
-			return errors.New("its content does not match its name")
-		}
-		if object.Type() != kind {
-			refusal = fmt.Errorf("object %s is a %s, not a %s", hash, object.Type(), kind)
-		}
-		return nil
+		return err
 	})
-	if err != nil {
-		return nil, err
+	if !absent {
+		return object, err
 	}
-	return data, refusal
+	p, release := s.pulls.use(hash)
+	defer release()
+	if p != nil {
+		return s.pulls.read(p, hash, limit)
+	}
+	// Unless a fetch has brought it this moment, this fails and notes the damage.
+	err = s.access(hash, func() (err error) {
+		object, err = s.readBranch(hash, limit)
+		return err
+	})
+	return object, err
+}
+
+func (s *Store) readBranch(hash plumbing.Hash, limit int64) (stored, error) {
+	size, err := s.objects.EncodedObjectSize(hash)
+	if err != nil || size > limit {
+		return stored{size: size}, err
+	}
+	object, err := s.objects.EncodedObject(plumbing.AnyObject, hash)
+	if err != nil {
+		return stored{}, err
+	}
+	return load(object, hash, size)
+}
+
+// load reads an object's content, and checks it against the hash.
+func load(object plumbing.EncodedObject, hash plumbing.Hash, size int64) (stored, error) {
+	reader, err := object.Reader()
+	if err != nil {
+		return stored{}, err
+	}
+	defer reader.Close()
+	data := make([]byte, size)
+	if _, err := io.ReadFull(reader, data); err != nil {
+		return stored{}, err
+	}
+	if plumbing.ComputeHash(object.Type(), data) != hash {
+		return stored{}, errors.New("its content does not match its name")
+	}
+	return stored{kind: object.Type(), size: size, data: data}, nil
 }
