@@ -12,6 +12,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -32,6 +33,9 @@ type Options struct {
 	Branch string
 	// Dir is the folder of the zone files, from the repository's root. It defaults to zones.
 	Dir string
+	// CodeOwnersPaths lists where the forge looks for CODEOWNERS, in its order. The default is every path for which
+	// IsCodeOwners is true, and no other may be given.
+	CodeOwnersPaths []string
 	// CacheDir keeps the clone, for one process at a time. Without it, a temporary one is used.
 	CacheDir string
 	// MaxFileSize is in bytes, and defaults to 32 MiB.
@@ -58,6 +62,8 @@ type Repo struct {
 	cacheDir    string
 	temporary   bool
 	now         func() time.Time
+
+	codeOwnersPaths []string
 
 	merged   *memo.Cache[[3]plumbing.Hash, mergedText]
 	links    *memo.Cache[plumbing.Hash, Link]
@@ -101,6 +107,15 @@ func Open(options Options) (*Repo, error) {
 		return nil, fmt.Errorf("the directory %q must be relative to the repository's root, and inside it", options.Dir)
 	case r.maxFileSize < 0:
 		return nil, errors.New("the file size limit is negative")
+	}
+	r.codeOwnersPaths = codeOwnersPaths
+	if len(options.CodeOwnersPaths) > 0 {
+		r.codeOwnersPaths = slices.Clone(options.CodeOwnersPaths)
+	}
+	for _, name := range r.codeOwnersPaths {
+		if !IsCodeOwners(name) {
+			return nil, fmt.Errorf("no forge looks for CODEOWNERS at %q", name)
+		}
 	}
 	var err error
 	r.remote, err = remote.New(options.URL, remote.Credentials{

@@ -17,7 +17,7 @@ import (
 // maxSnapshotSize bounds the memory for one snapshot. Files that compress well can make a small commit very large.
 const maxSnapshotSize = 512 << 20
 
-// codeOwnersPaths is in the order in which forges look. Package codeowners has the same list.
+// codeOwnersPaths has every place where some forge looks. It includes the Locations of each codeowners.Dialect.
 var codeOwnersPaths = []string{".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitea/CODEOWNERS"}
 
 // File is a file of a commit.
@@ -36,7 +36,7 @@ type Snapshot struct {
 	// Files contains the YAML files at any depth under the directory, and the symlinks and submodules that
 	// could hide some, sorted by path. Files and folders whose names begin with a dot are left out.
 	Files []File
-	// CodeOwners is zero if there is none.
+	// CodeOwners is the first file of Options.CodeOwnersPaths that exists, or zero.
 	CodeOwners File
 }
 
@@ -74,7 +74,7 @@ func (r *Repo) snapshot(commit Hash, v view) (Snapshot, error) {
 		}
 		snapshot.Files = append(snapshot.Files, file)
 	}
-	for _, name := range codeOwnersPaths {
+	for _, name := range r.codeOwnersPaths {
 		if entry := entries[name]; entry.Exists() {
 			snapshot.CodeOwners, err = r.file(name, entry)
 			if err != nil {

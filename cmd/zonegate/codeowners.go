@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -12,13 +13,38 @@ import (
 	"github.com/zonegate/zonegate/zones/record"
 )
 
+// forgeFlag is the value of --forge. It is GitHub until it is set.
+type forgeFlag struct{ codeowners.Dialect }
+
+func (f *forgeFlag) Type() string { return "forge" }
+
+func (f *forgeFlag) Set(text string) (err error) {
+	f.Dialect, err = codeowners.DialectOf(text)
+	return err
+}
+
+func (f *forgeFlag) addTo(cmd *cobra.Command, usage string) {
+	cmd.Flags().Var(f, "forge", usage+": "+strings.Join(codeowners.Forges(), " or "))
+	// This fails only for a flag that does not exist.
+	_ = cmd.RegisterFlagCompletionFunc("forge", cobra.FixedCompletions(codeowners.Forges(), cobra.ShellCompDirectiveNoFileComp))
+}
+
 func (a *app) codeOwnersCommand() *cobra.Command {
-	return &cobra.Command{
+	var forge forgeFlag
+	cmd := &cobra.Command{
 		Use:   "codeowners",
 		Short: "Print CODEOWNERS lines from the policy",
-		Long:  "Print lines that give each team its files and the admins the rest. Put them at the end of CODEOWNERS.",
+		Long:  "Print lines that give each team its files and the admins the policy, in the forge's syntax. Put them at the end of CODEOWNERS.",
 		Args:  cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if !cmd.Flags().Changed("forge") {
+				if err := a.loadConfig(); err != nil {
+					return err
+				}
+				if a.config.Forge != nil {
+					forge.Dialect = a.config.Forge.CodeOwners
+				}
+			}
 			estate, err := a.loadEstate()
 			if err != nil {
 				return err
@@ -33,7 +59,7 @@ func (a *app) codeOwnersCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			text, notes, err := codeowners.Generate(estate.Policy, dir)
+			text, notes, err := forge.Generate(estate.Policy, dir)
 			if err != nil {
 				return err
 			}
@@ -44,6 +70,8 @@ func (a *app) codeOwnersCommand() *cobra.Command {
 			return err
 		},
 	}
+	forge.addTo(cmd, "write for this `FORGE`, and not for the configuration's")
+	return cmd
 }
 
 // dirInRepository spells dir from the root of the Git repository that holds it. Where there is none

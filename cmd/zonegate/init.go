@@ -30,7 +30,8 @@ var starterWorkflow string
 const schemaDir = ".zonegate"
 
 func (a *app) initCommand() *cobra.Command {
-	return &cobra.Command{
+	var forge forgeFlag
+	cmd := &cobra.Command{
 		Use:   "init [DIR]",
 		Short: "Write a starter repository",
 		Long:  "Write example zone files, a CODEOWNERS file, a sample configuration, schemas for editors and a CI workflow. No file is overwritten.",
@@ -40,19 +41,24 @@ func (a *app) initCommand() *cobra.Command {
 			if len(args) > 0 {
 				root = args[0]
 			}
-			return a.initRepository(root)
+			return a.initRepository(root, forge.Dialect)
 		},
 	}
+	forge.addTo(cmd, "write CODEOWNERS for this `FORGE`")
+	return cmd
 }
 
-func (a *app) initRepository(root string) error {
+func (a *app) initRepository(root string, dialect codeowners.Dialect) error {
 	dir, err := config.ParseRepoDir(a.dir)
 	if err != nil || dir == "." {
 		return errors.New("--dir: give a folder inside the repository, such as zones")
 	}
-	files, err := starterFiles(dir)
+	files, notes, err := starterFilesFor(dialect, dir)
 	if err != nil {
 		return err
+	}
+	for _, note := range notes {
+		a.warnf("%s", note)
 	}
 	// Examples added to someone's own zones would be published, or would break their policy.
 	existing, _ := os.ReadDir(filepath.Join(root, dir))
@@ -111,13 +117,19 @@ func schemaLine(toRoot, kind string) string {
 	return "# yaml-language-server: $schema=" + toRoot + schemaPath(kind) + "\n"
 }
 
-// starterFiles returns a starter repository by path, with the zone files in dir.
+// starterFiles returns a starter repository for GitHub by path, with the zone files in dir.
 func starterFiles(dir string) (map[string]string, error) {
+	files, _, err := starterFilesFor(codeowners.GitHub, dir)
+	return files, err
+}
+
+// starterFilesFor is starterFiles for any forge. It also returns the notes on CODEOWNERS.
+func starterFilesFor(dialect codeowners.Dialect, dir string) (files map[string]string, notes []string, err error) {
 	entries, err := zones.Examples.ReadDir(".")
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	files := map[string]string{
+	files = map[string]string{
 		"zonegate.yaml":                   schemaLine("", "config") + starterConfig,
 		".gitignore":                      "/dns-out/\n",
 		".github/workflows/zonegate.yaml": strings.Replace(starterWorkflow, `"zones"`, strconv.Quote(dir), 1),
@@ -125,7 +137,7 @@ func starterFiles(dir string) (map[string]string, error) {
 	for kind, schema := range fileSchemas() {
 		var text strings.Builder
 		if err := writeSchema(&text, schema); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		files[schemaPath(kind)] = text.String()
 	}
@@ -133,7 +145,7 @@ func starterFiles(dir string) (map[string]string, error) {
 	for _, entry := range entries {
 		data, err := zones.Examples.ReadFile(entry.Name())
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		name := path.Join(dir, entry.Name())
 		kind := "team"
@@ -145,10 +157,9 @@ func starterFiles(dir string) (map[string]string, error) {
 	}
 	estate := zones.Load(dir, examples, nil)
 	if estate.Policy == nil {
-		return nil, fmt.Errorf("the example policy cannot be read: %v", estate.Problems())
+		return nil, nil, fmt.Errorf("the example policy cannot be read: %v", estate.Problems())
 	}
-	owners, _, err := codeowners.Generate(estate.Policy, dir)
 	// The configuration, and whatever else a new repository gains, is the admins' too.
-	files["CODEOWNERS"] = "* " + strings.Join(estate.Policy.Admins, " ") + "\n\n" + owners
-	return files, err
+	files["CODEOWNERS"], notes, err = dialect.GenerateWhole(estate.Policy, dir)
+	return files, notes, err
 }

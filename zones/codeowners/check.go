@@ -2,6 +2,7 @@ package codeowners
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -10,11 +11,13 @@ import (
 
 	"github.com/zonegate/zonegate/zones"
 	"github.com/zonegate/zonegate/zones/record"
+	"github.com/zonegate/zonegate/zones/textfile"
 )
 
 const (
 	maxListed   = 3
 	maxWarnings = 10
+	noFile      = "there is no CODEOWNERS file"
 	advice      = `; "zonegate codeowners" prints the lines to use`
 )
 
@@ -25,12 +28,23 @@ type Version struct {
 	Estate *zones.Estate
 }
 
-// Review checks a pull request. inForce may be nil.
+// Review is GitHub.Review.
+func Review(inForce *zones.Policy, base, merged Version, touched []string) (pressing, rest []record.Problem) {
+	return GitHub.Review(inForce, base, merged, touched)
+}
+
+// Review checks a pull request. inForce may be nil. The versions' files are taken to be the ones that the forge reads.
 //
 // pressing warns of the unprotected files that the pull request touches, judged by the base's CODEOWNERS and
 // the policy in force, and of those that it would leave newly unprotected. rest has at most one warning,
 // which sums up the files that were unprotected already.
-func Review(inForce *zones.Policy, base, merged Version, touched []string) (pressing, rest []record.Problem) {
+func (d Dialect) Review(inForce *zones.Policy, base, merged Version, touched []string) (pressing, rest []record.Problem) {
+	forge := d.rules()
+	for _, given := range []string{base.File.Path, merged.File.Path} {
+		if given != "" && !slices.Contains(forge.locations, given) {
+			forge.locations = append(slices.Clone(forge.locations), given)
+		}
+	}
 	if base.File.Path != merged.File.Path || string(base.File.Data) != string(merged.File.Data) {
 		touched = append(slices.Clone(touched), base.File.Path, merged.File.Path)
 	}
@@ -40,12 +54,12 @@ func Review(inForce *zones.Policy, base, merged Version, touched []string) (pres
 	}
 	var urgent, brought, old []gap
 	if judge := withNewTeams(cmp.Or(inForce, base.Estate.Policy, after), after); namesAnyone(judge) {
-		urgent = check(base.File, judge, touched)
+		urgent = forge.check(base.File, judge, touched)
 	}
-	files := guarded(after, merged)
+	files := forge.guarded(after, merged)
 	known := map[gap]bool{}
 	if before := cmp.Or(base.Estate.Policy, inForce); before != nil && namesAnyone(before) {
-		for _, g := range check(base.File, before, files) {
+		for _, g := range forge.check(base.File, before, files) {
 			known[g.unplaced()] = true
 		}
 	}
@@ -53,7 +67,7 @@ func Review(inForce *zones.Policy, base, merged Version, touched []string) (pres
 	for _, g := range urgent {
 		shown[g.unplaced()] = true
 	}
-	for _, g := range check(merged.File, after, files) {
+	for _, g := range forge.check(merged.File, after, files) {
 		switch {
 		case !namesAnyone(after):
 			if g.strangers == "" { // with nobody named, any owner will do
@@ -65,9 +79,9 @@ func Review(inForce *zones.Policy, base, merged Version, touched []string) (pres
 			old = append(old, g)
 		}
 	}
-	pressing = append(warnings(base.File, urgent, ""), warnings(merged.File, brought, "after this merge, ")...)
+	pressing = append(forge.warnings(base.File, urgent, ""), forge.warnings(merged.File, brought, "after this merge, ")...)
 	if len(old) > 0 {
-		rest = []record.Problem{summary(merged.File, old, "")}
+		rest = []record.Problem{forge.summary(merged.File, old, "")}
 	}
 	return pressing, rest
 }
@@ -80,11 +94,13 @@ type gap struct {
 	line      int
 	// whole says what is wrong with all of CODEOWNERS, if anything.
 	whole string
+	// wholePlaced is whole with the line of the fault, where it has one.
+	wholePlaced string
 }
 
-// unplaced drops the line, so that gaps can be compared between two versions of the file.
+// unplaced drops the lines, so that gaps can be compared between two versions of the file.
 func (g gap) unplaced() gap {
-	g.line = 0
+	g.line, g.wholePlaced = 0, ""
 	return g
 }
 
@@ -107,11 +123,11 @@ func withNewTeams(policy, next *zones.Policy) *zones.Policy {
 }
 
 // guarded lists the files that need protection: those that exist, then those that could be added.
-func guarded(policy *zones.Policy, v Version) []string {
+func (forge forgeRules) guarded(policy *zones.Policy, v Version) []string {
 	dir := path.Dir(policy.Path)
 	files := []string{policy.Path, path.Join(dir, policyStem+".yaml"), path.Join(dir, policyStem+".yml")}
 	// A file added in an earlier place would be used instead.
-	files = append(files, locations[:max(slices.Index(locations, v.File.Path), 0)+1]...)
+	files = append(files, forge.locations[:max(slices.Index(forge.locations, v.File.Path), 0)+1]...)
 	for _, name := range slices.Sorted(maps.Keys(policy.Teams)) {
 		if team := v.Estate.Teams[name]; team != nil {
 			files = append(files, team.Files...)
@@ -123,12 +139,16 @@ func guarded(policy *zones.Policy, v Version) []string {
 	return files
 }
 
-func check(owners zones.File, policy *zones.Policy, files []string) []gap {
-	rules, err := parse(owners)
+func (forge forgeRules) check(owners zones.File, policy *zones.Policy, files []string) []gap {
+	var rules *ruleset
+	err := owners.Err
+	if err == nil {
+		rules, err = forge.parse(owners)
+	}
 	var gaps []gap
 	seen := map[string]bool{"": true}
 	for _, file := range files {
-		team, counts := teamOf(policy, file)
+		team, counts := forge.teamOf(policy, file)
 		if !counts || seen[file] {
 			continue
 		}
@@ -141,34 +161,45 @@ func check(owners zones.File, policy *zones.Policy, files []string) []gap {
 				continue
 			}
 		}
-		if owners.Path == "" {
-			g.whole = "there is no CODEOWNERS file"
-		} else if err != nil {
-			g.whole = fmt.Sprintf("CODEOWNERS cannot be checked (%v)", err)
-		} else if rules.misencoded != nil {
-			g.whole = fmt.Sprintf("CODEOWNERS cannot be read whole (%v)", rules.misencoded)
+		switch {
+		case owners.Path == "":
+			g.whole, g.wholePlaced = noFile, noFile
+		case err != nil:
+			g.blame("CODEOWNERS cannot be checked", err)
+		case rules.misencoded != nil:
+			g.blame("CODEOWNERS cannot be read whole", rules.misencoded)
 		}
 		gaps = append(gaps, g)
 	}
 	return gaps
 }
 
+// blame records what is wrong with all of CODEOWNERS.
+func (g *gap) blame(what string, cause error) {
+	g.wholePlaced = fmt.Sprintf("%s (%v)", what, cause)
+	g.whole = g.wholePlaced
+	if fault, ok := errors.AsType[*textfile.Error](cause); ok {
+		g.whole = fmt.Sprintf("%s (%s)", what, fault.Message)
+	}
+}
+
 // judge fills in the gap, unless the file has owners and all of them are allowed.
 func (g *gap) judge(rules *ruleset, allowed []string) (safe bool, err error) {
-	matched, err := rules.match(g.file)
+	owners, err := rules.owners(g.file, &rules.work)
 	var strangers []string
-	for _, owner := range matched.Owners {
-		if !slices.ContainsFunc(allowed, func(name string) bool { return strings.EqualFold(name, owner.Value) }) {
-			strangers = append(strangers, owner.Value)
+	for _, o := range owners {
+		if !slices.ContainsFunc(allowed, func(name string) bool { return strings.EqualFold(name, o.name) }) {
+			strangers = append(strangers, o.name)
+			g.line = cmp.Or(g.line, o.line)
 		}
 	}
 	slices.Sort(strangers)
-	g.line, g.strangers = matched.LineNumber, strings.Join(slices.Compact(strangers), " ")
-	return err == nil && len(matched.Owners) > 0 && len(strangers) == 0, err
+	g.strangers = strings.Join(slices.Compact(strangers), " ")
+	return err == nil && len(owners) > 0 && len(strangers) == 0, err
 }
 
 // warnings gives one warning for each team and cause, or one in all if they would be many.
-func warnings(owners zones.File, gaps []gap, when string) []record.Problem {
+func (forge forgeRules) warnings(owners zones.File, gaps []gap, when string) []record.Problem {
 	var causes []gap
 	files := map[gap][]string{}
 	for _, g := range gaps {
@@ -181,18 +212,18 @@ func warnings(owners zones.File, gaps []gap, when string) []record.Problem {
 		}
 		files[cause] = append(files[cause], g.file)
 		if g.whole != "" || len(causes) > maxWarnings {
-			return []record.Problem{summary(owners, gaps, when)}
+			return []record.Problem{forge.summary(owners, gaps, when)}
 		}
 	}
 	var problems []record.Problem
 	for _, cause := range causes {
-		fault := "no owner has to approve changes to " + list(files[cause])
+		fault := forge.unowned + " changes to " + list(files[cause])
 		if cause.strangers != "" {
 			allowed := "the admins"
 			if cause.team != "" {
 				allowed = "the reviewers of " + cause.team + " or the admins"
 			}
-			fault = fmt.Sprintf("%s, not among %s, can approve changes to %s", list(strings.Fields(cause.strangers)), allowed, list(files[cause]))
+			fault = fmt.Sprintf("%s, not among %s, %s changes to %s", list(strings.Fields(cause.strangers)), allowed, forge.empowered, list(files[cause]))
 		}
 		problem := record.Warnf(record.CodeUnprotected, record.Position{File: owners.Path, Line: cause.line}, "%s%s%s", when, fault, advice)
 		problem.Team = cause.team
@@ -201,13 +232,13 @@ func warnings(owners zones.File, gaps []gap, when string) []record.Problem {
 	return problems
 }
 
-func summary(owners zones.File, gaps []gap, when string) record.Problem {
+func (forge forgeRules) summary(owners zones.File, gaps []gap, when string) record.Problem {
 	var subjects []string
 	seen := map[string]bool{}
 	lead := "CODEOWNERS does not protect "
 	for _, g := range gaps {
 		subject := g.team + "'s files"
-		if slices.Contains(locations, g.file) {
+		if slices.Contains(forge.locations, g.file) {
 			subject = g.file
 		} else if g.team == "" {
 			subject = "the policy"
@@ -217,7 +248,7 @@ func summary(owners zones.File, gaps []gap, when string) record.Problem {
 			subjects = append(subjects, subject)
 		}
 		if g.whole != "" {
-			lead = g.whole + ", so no review is assured for "
+			lead = g.wholePlaced + ", so no review is assured for "
 		}
 	}
 	return record.Warnf(record.CodeUnprotected, record.Position{File: owners.Path}, "%s%s%s%s", when, lead, list(subjects), advice)
@@ -228,4 +259,18 @@ func list(items []string) string {
 		return fmt.Sprintf("%s and %d more", strings.Join(items[:maxListed], ", "), len(items)-maxListed)
 	}
 	return strings.Join(items, ", ")
+}
+
+// teamOf returns the team that a file speaks for, or "" for the policy and CODEOWNERS. It reports
+// false for a file that speaks for nobody.
+func (forge forgeRules) teamOf(policy *zones.Policy, file string) (string, bool) {
+	stem, _, nested := strings.Cut(strings.TrimPrefix(file, path.Dir(policy.Path)+"/"), "/")
+	if !nested {
+		stem = strings.TrimSuffix(stem, path.Ext(stem))
+	}
+	if slices.Contains(forge.locations, file) || stem == policyStem && !nested {
+		return "", true
+	}
+	_, known := policy.Teams[stem]
+	return stem, known
 }

@@ -1,82 +1,68 @@
-// Package codeowners writes CODEOWNERS lines from the policy, and finds what a CODEOWNERS file leaves
-// unprotected. It follows GitHub's rules: the last matching line wins, and any one owner may approve.
+// Package codeowners writes CODEOWNERS lines from the policy, and finds what a CODEOWNERS file leaves unprotected.
+//
+// Forges differ in where they look for the file and in what its lines mean. A Dialect stands for one forge's rules. To
+// add a forge, write its forgeRules in a file of its own, and enter them in dialects.
 package codeowners
 
 import (
+	"cmp"
 	"fmt"
-	"maps"
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/zonegate/zonegate/zones"
 )
 
-// locations is in the order in which forges look. The first file found is the only one used.
-// Package gitsync has the same list.
-var locations = []string{".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitea/CODEOWNERS"}
+// Dialect is the way in which one forge reads CODEOWNERS. The zero value is GitHub.
+type Dialect struct{ forge string }
 
-const policyStem = "_policy"
+// The dialects.
+var (
+	GitHub = Dialect{}
+	Gitea  = Dialect{forge: "gitea"}
+)
 
-var patternEscaper = strings.NewReplacer(`\`, `\\`, " ", `\ `, "*", `\*`, "?", `\?`)
+var dialects = map[Dialect]forgeRules{GitHub: github, Gitea: gitea}
 
-// Generate returns lines that give each team its files and the admins the rest, and notes on what
-// the policy lacks. dir is the zones directory from the repository's root, with slashes.
-func Generate(policy *zones.Policy, dir string) (text string, notes []string, err error) {
-	if strings.ContainsAny(dir, "#[]") || strings.ContainsFunc(dir, func(r rune) bool { return r < ' ' }) {
-		return "", nil, fmt.Errorf("CODEOWNERS cannot spell the directory %q; rename it", dir)
-	}
-	prefix := "/"
-	if dir != "." {
-		prefix += patternEscaper.Replace(dir) + "/"
-	}
-	blocks := []string{"# From \"zonegate codeowners\". The last matching line wins, so keep these at the end of the file.\n" +
-		"# Require review from code owners on the branch, so that only a team can speak for its names.\n"}
-	// A line with no owner would take away the owners that earlier lines give.
-	give := func(owners []string, patterns ...string) {
-		if len(owners) > 0 {
-			end := " " + strings.Join(owners, " ") + "\n"
-			blocks = append(blocks, strings.Join(patterns, end)+end)
-		}
-	}
-
-	fallback := "its files fall to the admins"
-	if len(policy.Admins) == 0 {
-		fallback = "its files get no owner"
-		notes = append(notes, "the policy names no admins, so the policy and CODEOWNERS get no owner")
-	}
-	if dir == "." {
-		give(policy.Admins, "*")
-	} else {
-		give(policy.Admins, prefix)
-	}
-	// Sorted, the folder of a team "a.yaml" comes after the file of the team "a", whose line matches it too.
-	for _, team := range slices.Sorted(maps.Keys(policy.Teams)) {
-		owners := policy.Teams[team].Reviewers
-		if len(owners) == 0 {
-			owners = policy.Admins
-			notes = append(notes, team+" has no reviewers, so "+fallback)
-		}
-		give(owners, prefix+team+".yaml", prefix+team+".yml", prefix+team+"/")
-	}
-	last := []string{prefix + policyStem + ".yaml", prefix + policyStem + ".yml"}
-	for _, location := range locations {
-		last = append(last, "/"+location)
-	}
-	give(policy.Admins, last...)
-	return strings.Join(blocks, "\n"), notes, nil
+// forgeRules is all that differs between forges.
+type forgeRules struct {
+	// locations is in the order in which the forge looks. The first file found is the only one used.
+	locations []string
+	// header is the comment above the generated lines, and caveat, if any, the note that goes with them.
+	header, caveat string
+	// takesEmail is true if an owner may be an e-mail address.
+	takesEmail bool
+	// unowned and empowered go before "changes to" in a warning. The first is for a file with no owner, and the
+	// second says what the wrong owner can do.
+	unowned, empowered string
+	patterns           func(dir string, locations []string) (patterns, error)
+	parse              func(zones.File) (*ruleset, error)
 }
 
-// teamOf returns the team that a file speaks for, or "" for the policy and CODEOWNERS. It reports
-// false for a file that speaks for nobody.
-func teamOf(policy *zones.Policy, file string) (string, bool) {
-	stem, _, nested := strings.Cut(strings.TrimPrefix(file, path.Dir(policy.Path)+"/"), "/")
-	if !nested {
-		stem = strings.TrimSuffix(stem, path.Ext(stem))
+// Forges lists the names that DialectOf takes.
+func Forges() []string {
+	var names []string
+	for dialect := range dialects {
+		names = append(names, dialect.String())
 	}
-	if slices.Contains(locations, file) || stem == policyStem && !nested {
-		return "", true
-	}
-	_, known := policy.Teams[stem]
-	return stem, known
+	slices.Sort(names)
+	return names
 }
+
+// DialectOf returns the dialect of a forge, which is named as in the configuration.
+func DialectOf(forge string) (Dialect, error) {
+	for dialect := range dialects {
+		if dialect.String() == forge {
+			return dialect, nil
+		}
+	}
+	return Dialect{}, fmt.Errorf("use %s", strings.Join(Forges(), " or "))
+}
+
+// String names the forge.
+func (d Dialect) String() string { return cmp.Or(d.forge, "github") }
+
+// Locations lists where the forge looks for the file, in its order. It uses only the first that it finds.
+func (d Dialect) Locations() []string { return slices.Clone(d.rules().locations) }
+
+func (d Dialect) rules() forgeRules { return dialects[d] }

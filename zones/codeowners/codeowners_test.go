@@ -105,3 +105,13 @@ func TestAFaultOfEncodingIsNamedAsTheCause(t *testing.T) {
 		}
 	}
 }
+
+func TestAFaultOfEncodingThatOnlyMovesIsNotNew(t *testing.T) {
+	const owners = "*\xa0@root\n"
+	base := version("zones", policy, owners)
+	merged := version("zones", policy, "# A remark.\n"+owners)
+	pressing, rest := codeowners.Review(base.Estate.Policy, base, merged, nil)
+	if strings.Contains(fmt.Sprint(pressing), "after this merge") || !strings.Contains(fmt.Sprint(rest), "docs/CODEOWNERS:2: this line") {
+		t.Errorf("got %v and %v", pressing, rest)
+	}
+}

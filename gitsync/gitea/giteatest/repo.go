@@ -3,6 +3,7 @@ package giteatest
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/zonegate/zonegate/gitsync"
@@ -201,4 +202,19 @@ func (s *Server) SetWebhook(url, secret string) {
 		"type": "gitea", "active": true, "events": []string{"push", "pull_request"},
 		"config": object{"url": url, "content_type": "json", "secret": secret},
 	}, nil)
+}
+
+// RequestedReviewers names the users who were asked to review a pull request, sorted. Besides the owner, who opens pull
+// requests, there are "bot" and "reader".
+func (s *Server) RequestedReviewers(number int) (users []string) {
+	s.t.Helper()
+	var asked struct {
+		Reviewers []struct{ Login string } `json:"requested_reviewers"`
+	}
+	s.call(owner, http.MethodGet, s.path("/pulls/%d", number), nil, &asked)
+	for _, user := range asked.Reviewers {
+		users = append(users, user.Login)
+	}
+	slices.Sort(users)
+	return users
 }

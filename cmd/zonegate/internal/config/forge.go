@@ -14,12 +14,15 @@ import (
 	"github.com/zonegate/zonegate/gitsync/gitea"
 	"github.com/zonegate/zonegate/gitsync/github"
 	"github.com/zonegate/zonegate/reconcile/provider"
+	"github.com/zonegate/zonegate/zones/codeowners"
 )
 
 // Forge is the host of the repository's pull requests.
 type Forge struct {
 	Client    gitsync.Forge
 	ForkPlans bool
+	// CodeOwners is how this forge reads that file.
+	CodeOwners codeowners.Dialect
 	// Webhook returns the handler of signed deliveries. It is nil if there is no secret.
 	Webhook func(wake func()) http.Handler
 	// Observe, if set before Client is first used, hears of each request. err is nil unless the forge
@@ -33,9 +36,10 @@ type Forge struct {
 
 // forgeType is one value of the forge's "type". build's error counts only if it reported nothing itself.
 type forgeType struct {
-	accepts []string
-	build   func(p *parser, s section, owner, branch string) (*Forge, error)
-	webhook func(secret provider.Credential, wake func()) http.Handler
+	accepts    []string
+	codeOwners codeowners.Dialect
+	build      func(p *parser, s section, owner, branch string) (*Forge, error)
+	webhook    func(secret provider.Credential, wake func()) http.Handler
 }
 
 func (t forgeType) keys() []string {
@@ -44,14 +48,16 @@ func (t forgeType) keys() []string {
 
 var forgeTypes = map[string]forgeType{
 	"github": {
-		accepts: []string{"repository", "apiURL", "token", "app", "paceWrites"},
-		build:   buildGitHub,
-		webhook: func(secret provider.Credential, wake func()) http.Handler { return github.Webhook(secret, wake) },
+		accepts:    []string{"repository", "apiURL", "token", "app", "paceWrites"},
+		codeOwners: codeowners.GitHub,
+		build:      buildGitHub,
+		webhook:    func(secret provider.Credential, wake func()) http.Handler { return github.Webhook(secret, wake) },
 	},
 	"gitea": {
-		accepts: []string{"repository", "apiURL", "token"},
-		build:   buildGitea,
-		webhook: func(secret provider.Credential, wake func()) http.Handler { return gitea.Webhook(secret, wake) },
+		accepts:    []string{"repository", "apiURL", "token"},
+		codeOwners: codeowners.Gitea,
+		build:      buildGitea,
+		webhook:    func(secret provider.Credential, wake func()) http.Handler { return gitea.Webhook(secret, wake) },
 	},
 }
 
@@ -74,7 +80,10 @@ func (p *parser) forge(node *yaml.Node, owner string, git *Git) *Forge {
 		}
 		return nil
 	}
-	forge.ForkPlans = forkPlans
+	forge.ForkPlans, forge.CodeOwners = forkPlans, kind.codeOwners
+	if git != nil {
+		git.CodeOwnersPaths = kind.codeOwners.Locations()
+	}
 	if secret != nil {
 		forge.Webhook = func(wake func()) http.Handler { return kind.webhook(secret, wake) }
 	}
