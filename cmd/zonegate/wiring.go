@@ -67,6 +67,7 @@ func (a *app) newReplica() (_ *replica, release func(), _ error) {
 	}
 	if c.Forge != nil {
 		r.options.Forge, r.options.ForkPlans = c.Forge.Client, c.Forge.ForkPlans
+		r.options.CodeOwners = c.Forge.CodeOwners
 		c.Forge.Observe = meter.ForgeCall
 	}
 	if c.WAN != nil {

@@ -76,7 +76,8 @@ func New(options Options) *Controller {
 		Owner: o.Owner, Dir: o.Dir, Repo: o.Repo, Forge: o.Forge, ForkPlans: o.ForkPlans, Providers: providers,
 		GitInterval: o.GitInterval, Resync: o.Resync, DeleteAfter: o.DeleteAfter,
 		Targets: c.syncer, Approvals: ledger, Sources: c.sources,
-		OnPlanned: c.planned, Redact: o.Redact,
+		CodeOwners: o.CodeOwners,
+		OnPlanned:  c.planned, Redact: o.Redact,
 		Faults: board, Metrics: o.Metrics,
 	})
 	c.results = review.NewResults(review.ResultsOptions{

@@ -15,6 +15,7 @@ import (
 	"github.com/zonegate/zonegate/report"
 	"github.com/zonegate/zonegate/report/metrics"
 	"github.com/zonegate/zonegate/zones"
+	"github.com/zonegate/zonegate/zones/codeowners"
 )
 
 // Repository is the Git repository, as gitsync.Repo gives it.
@@ -37,7 +38,9 @@ type Options struct {
 	RequireMergedPR bool
 	// ForkPlans lets pull requests from forks see live data.
 	ForkPlans bool
-	Providers map[string]provider.Provider
+	// CodeOwners is how the forge reads that file. The zero value is GitHub's way.
+	CodeOwners codeowners.Dialect
+	Providers  map[string]provider.Provider
 	// Cluster and DetectWAN are nil where there is no such source.
 	Cluster   Cluster
 	DetectWAN func(context.Context, wanip.Family) (netip.Addr, error)

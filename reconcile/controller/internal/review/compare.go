@@ -129,7 +129,7 @@ func (j *job) checkCodeOwners() {
 	of := func(v *branch.Files) codeowners.Version {
 		return codeowners.Version{File: zones.File(v.CodeOwners), Estate: v.Estate}
 	}
-	pressing, rest := codeowners.Review(j.base.InForce.Estate.Policy, of(j.base.Tip), of(j.proposed), j.touched)
+	pressing, rest := j.previews.options.CodeOwners.Review(j.base.InForce.Estate.Policy, of(j.base.Tip), of(j.proposed), j.touched)
 	j.preview.Problems = record.SortProblems(append(j.preview.Problems, pressing...))
 	j.preview.Existing = append(j.preview.Existing, rest...)
 	j.concernsDNS = j.concernsDNS || len(pressing) > 0

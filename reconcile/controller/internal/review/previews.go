@@ -21,6 +21,7 @@ import (
 	"github.com/zonegate/zonegate/reconcile/controller/internal/wake"
 	"github.com/zonegate/zonegate/reconcile/delay"
 	"github.com/zonegate/zonegate/report/metrics"
+	"github.com/zonegate/zonegate/zones/codeowners"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
@@ -54,6 +55,7 @@ type Options struct {
 	Repo       Repository
 	Forge      gitsync.Forge
 	ForkPlans  bool
+	CodeOwners codeowners.Dialect
 	// Providers names those of the configuration, sorted.
 	Providers []string
 	Targets   Targets
