@@ -10,6 +10,7 @@ import (
 
 	gh "github.com/google/go-github/v60/github"
 
+	"github.com/zonegate/zonegate/gitsync"
 	"github.com/zonegate/zonegate/gitsync/internal/forgetext"
 )
 
@@ -41,7 +42,15 @@ func (f *Forge) Comment(ctx context.Context, number int) (string, error) {
 
 // SetComment creates or edits the installation's one comment, and writes nothing if it is the same.
 func (f *Forge) SetComment(ctx context.Context, number int, text string) error {
-	if err := f.setComment(ctx, number, text); err != nil {
+	// Trying a locked pull request again and again must not spend the writes that others wait for.
+	if refused, _ := f.refusing.Get(number); refused {
+		ctx = gitsync.Routine(ctx)
+	}
+	err := f.setComment(ctx, number, text)
+	if err == nil || statusCode(err) == http.StatusForbidden {
+		f.refusing.Put(number, err != nil, 1)
+	}
+	if err != nil {
 		return f.failed(fmt.Sprintf("commenting on #%d", number), err)
 	}
 	return nil
@@ -51,10 +60,10 @@ func (f *Forge) setComment(ctx context.Context, number int, text string) error {
 	if err := forgetext.CheckText(text); err != nil {
 		return err
 	}
-	if err := f.writing.Acquire(ctx); err != nil {
+	if err := f.writes.begin(ctx); err != nil {
 		return err
 	}
-	defer f.writing.Release()
+	defer f.writes.end()
 	ours, err := f.ourComments(ctx, number)
 	if err != nil {
 		return err
@@ -65,7 +74,7 @@ func (f *Forge) setComment(ctx context.Context, number int, text string) error {
 	}
 	f.comments.Put(number, commentMemo{id: ours[0].GetID()}, 1)
 	if ours[0].GetBody() != body {
-		if err := f.pace.wait(ctx); err != nil {
+		if err := f.writes.spend(ctx); err != nil {
 			return err
 		}
 		_, _, err := f.api.Issues.EditComment(ctx, f.org, f.repo, ours[0].GetID(), &gh.IssueComment{Body: &body})
@@ -79,7 +88,7 @@ func (f *Forge) setComment(ctx context.Context, number int, text string) error {
 	// Two processes may each have posted a comment. Only the oldest is kept current, so the others must not go on
 	// showing an old plan.
 	for _, extra := range ours[1:] {
-		if err := f.pace.wait(ctx); err != nil {
+		if err := f.writes.spend(ctx); err != nil {
 			return err
 		}
 		_, err := f.api.Issues.DeleteComment(ctx, f.org, f.repo, extra.GetID())
@@ -94,7 +103,7 @@ func (f *Forge) createComment(ctx context.Context, number int, body string) erro
 	if memo, _ := f.comments.Get(number); f.now().Sub(memo.unanswered) < settleTime {
 		return errors.New("an earlier comment got no answer and may yet appear; not posting another for a few seconds")
 	}
-	if err := f.pace.wait(ctx); err != nil {
+	if err := f.writes.spend(ctx); err != nil {
 		return err
 	}
 	sent := f.now()

@@ -46,11 +46,11 @@ type Forge struct {
 
 	api  *gh.Client
 	auth credentials
-	pace *pacer
 	now  func() time.Time
 
-	// writing is locked from the read that finds a write necessary until that write has ended.
-	writing forgehttp.Lock
+	writes *writeQueue
+	// refusing has the pull requests that refused our latest write, as a locked one does.
+	refusing *lru.Cache[int, bool]
 	// Reads may lag behind writes, so the latest writes are remembered.
 	comments *lru.Cache[int, commentMemo]
 	statuses *lru.Cache[gitsync.Hash, gitsync.Status]
@@ -82,12 +82,10 @@ func New(o Options) (*Forge, error) {
 	f := &Forge{
 		org: org, repo: repo, branch: o.Branch, owner: o.Owner,
 		now:      time.Now,
-		writing:  forgehttp.NewLock(),
+		writes:   newWriteQueue(!o.Unpaced),
+		refusing: lru.New[int, bool](memos),
 		comments: lru.New[int, commentMemo](memos),
 		statuses: lru.New[gitsync.Hash, gitsync.Status](memos),
-	}
-	if !o.Unpaced {
-		f.pace = newPacer()
 	}
 	if o.Transport == nil {
 		o.Transport = http.DefaultTransport
@@ -125,7 +123,7 @@ func (f *Forge) failed(doing string, err error) error {
 		f.auth.refused()
 		hint = " (the credential is wrong or has expired)"
 	case code == http.StatusForbidden:
-		hint = " (the credential needs to read contents, and to write pull requests and commit statuses)"
+		hint = " (the credential needs to read contents, and to write pull requests and commit statuses; a locked pull request takes no comment)"
 	case code == http.StatusNotFound:
 		hint = " (it does not exist, or the credential has no access to it)"
 	}

@@ -2,14 +2,11 @@ package github
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"net/http"
 	"strconv"
 	"sync"
 	"time"
-
-	"golang.org/x/time/rate"
 
 	"github.com/zonegate/zonegate/gitsync/internal/forgehttp"
 )
@@ -95,41 +92,5 @@ func (g *gate) observe(resp *http.Response, body []byte) error {
 	if refused {
 		return g.closed
 	}
-	return nil
-}
-
-// GitHub allows 80 content-creating requests a minute and 500 an hour.
-const (
-	writeBurst    = 20 // and then one a second
-	writesPerHour = 500
-)
-
-// pacer keeps writes under those limits. A nil pacer allows every write. It is not safe for concurrent use.
-//
-// The hourly limit is counted exactly. A token bucket that never exceeded it would have to split the 500
-// between its burst and its refill, and so would refuse writes that GitHub takes.
-type pacer struct {
-	bucket *rate.Limiter
-	recent []time.Time
-}
-
-func newPacer() *pacer { return &pacer{bucket: rate.NewLimiter(1, writeBurst)} }
-
-// wait takes a second at most. It fails if the hour's writes are spent.
-func (p *pacer) wait(ctx context.Context) error {
-	if p == nil {
-		return nil
-	}
-	for len(p.recent) > 0 && time.Since(p.recent[0]) >= time.Hour {
-		p.recent = p.recent[1:]
-	}
-	if len(p.recent) >= writesPerHour {
-		what := fmt.Sprintf("GitHub's rate limit of %d writes an hour is reached", writesPerHour)
-		return limitError{what: what, until: p.recent[0].Add(time.Hour)}
-	}
-	if err := p.bucket.Wait(ctx); err != nil {
-		return err
-	}
-	p.recent = append(p.recent, time.Now())
 	return nil
 }

@@ -25,10 +25,10 @@ func (f *Forge) setStatus(ctx context.Context, commit gitsync.Hash, status gitsy
 	if err := forgetext.CheckHash(commit); err != nil {
 		return err
 	}
-	if err := f.writing.Acquire(ctx); err != nil {
+	if err := f.writes.begin(ctx); err != nil {
 		return err
 	}
-	defer f.writing.Release()
+	defer f.writes.end()
 	latest, err := listAll((*gh.RepoStatus).GetContext, func(page gh.ListOptions) ([]*gh.RepoStatus, *gh.Response, error) {
 		combined, resp, err := f.api.Repositories.GetCombinedStatus(ctx, f.org, f.repo, string(commit), &page)
 		if err != nil || combined == nil {
@@ -47,7 +47,7 @@ func (f *Forge) setStatus(ctx context.Context, commit gitsync.Hash, status gitsy
 	if sent, ok := f.statuses.Get(commit); shown && (!ok || sent == status) {
 		return nil
 	}
-	if err := f.pace.wait(ctx); err != nil {
+	if err := f.writes.spend(ctx); err != nil {
 		return err
 	}
 	f.statuses.Put(commit, status, 1)

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/zonegate/zonegate/gitsync"
@@ -132,19 +131,4 @@ func TestStatusIsPostedOnlyOnChange(t *testing.T) {
 		equal(t, "verdict", s.Status(1, "zonegate/prod").Verdict, verdict)
 	}
 	fails(t, must(New(o)).SetStatus(t.Context(), "main", status), "not a commit id")
-}
-
-func TestPacer(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		p, began := newPacer(), time.Now()
-		for n := 1; n <= 500; n++ {
-			check(t, p.wait(t.Context()))
-			if waited := time.Since(began); n <= 2 && waited > 0 || n > 80 && waited <= time.Minute {
-				t.Fatalf("write %d went out after %v", n, waited)
-			}
-		}
-		fails(t, p.wait(t.Context()), "500 writes an hour")
-		time.Sleep(time.Hour - time.Since(began))
-		check(t, p.wait(t.Context()))
-	})
 }
