@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"syscall"
@@ -53,6 +54,7 @@ git: {url: %q, interval: 1s}
 forge: {type: gitea, repository: %s, apiURL: %q, token: {env: GITEA_TOKEN}}
 listen:%s`, forge.CloneURL, forge.Repository, forge.APIURL, providers)
 	const policy = "zones: {example.com: {providers: local}}\nadmins: '@bot'\nteams: {a: {names: example.com, reviewers: '@reader'}}\n"
+	r.check(os.Mkdir(r.dir+"/zones", 0o700))
 	putFile(t, r.dir+"/zones/_policy.yaml", policy)
 	forGitHub := r.command(0, "codeowners", "--forge", "github")
 	forge.Merge(forge.OpenPull("Start", map[string]string{
