@@ -2,8 +2,10 @@ package gitea
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strconv"
 
 	"github.com/zonegate/zonegate/gitsync"
@@ -17,19 +19,32 @@ const maxParts = 500
 // that Gitea reports, so the lists must show which head they are for. Once it is merged the ref stays, while the
 // reported head follows later pushes to the branch. So a merged pull request is described as it was merged.
 
-// ChangedPaths lists the paths that a pull request changes. They are not known for more than 500 files, or while Gitea
-// has not caught up with the head.
+// ChangedPaths lists the paths that a pull request changes. They are not known for more than 500 files, while Gitea
+// has not caught up with the head, or if the branch may have moved one of the files.
 func (f *Forge) ChangedPaths(ctx context.Context, asked gitsync.Pull) (paths []string, known bool, err error) {
+	doing := fmt.Sprintf("listing the files of #%d", asked.Number)
 	files, err := readParts(ctx, f, asked.Number, "files?", (*forgehttp.ChangedFile).Name)
 	if err != nil || len(files.items) == 0 {
-		return nil, false, f.failed(fmt.Sprintf("listing the files of #%d", asked.Number), err)
+		return nil, false, f.failed(doing, err)
 	}
 	head := asked.Head
 	if files.merged {
 		head = files.items[0].Commit()
 	}
 	paths, known = forgehttp.ChangedPaths(files.items, files.counted, head)
-	return paths, known, nil
+	if known && !files.merged {
+		known, err = forgehttp.AreInPlace(files.items, func(path string) (bool, error) { return f.branchHasFile(ctx, path) })
+	}
+	if !known {
+		return nil, false, f.failed(doing, err)
+	}
+	return paths, true, nil
+}
+
+func (f *Forge) branchHasFile(ctx context.Context, escapedPath string) (bool, error) {
+	var answer json.RawMessage
+	_, err := f.call(ctx, http.MethodGet, f.repoPath+"/contents/"+escapedPath+"?ref="+url.QueryEscape(f.branch), nil, &answer)
+	return forgehttp.DescribesFile(answer), unlessNotFound(err)
 }
 
 // CommitSubjects lists the subjects of a pull request's commits. They are not known for more than 500 commits, or while

@@ -59,6 +59,7 @@ func TestMergesAndContentsAgainstGitea(t *testing.T) {
 		late++
 	}
 	t.Logf("Gitea was behind the push for %d answers", late)
+	equal(t, "paths", changedPaths(t, f, second), want)
 	equal(t, "paths of an older head", changedPaths(t, f, first), nil)
 	equal(t, "subjects of an older head", commitSubjects(t, f, first), nil)
 	equal(t, "subjects", commitSubjects(t, f, second), []string{"More", "Move"})
@@ -85,6 +86,12 @@ func TestMergesAndContentsAgainstGitea(t *testing.T) {
 		listed[merge.Number] = merge.Commit
 	}
 	equal(t, "merges", listed, merges)
+
+	edit := s.OpenPull("Edit", map[string]string{"zones/é b": "edited"})
+	edited := gitsync.Pull{Number: edit, Head: s.Head(edit)}
+	equal(t, "paths of an edit", changedPaths(t, f, edited), []string{"zones/é b"})
+	s.Commit("main", "Move", map[string]string{"zones/é b": "", "elsewhere": "new"})
+	equal(t, "paths once the branch has moved the file", changedPaths(t, f, edited), nil)
 
 	if paths := changedPaths(t, f, pushChangeOfType(t, s)); paths != nil {
 		equal(t, "paths beside a change of type", paths, []string{"link", "zones/hidden"})

@@ -2,8 +2,10 @@ package github
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/url"
 
 	"github.com/zonegate/zonegate/gitsync"
 	"github.com/zonegate/zonegate/gitsync/internal/forgehttp"
@@ -13,7 +15,8 @@ import (
 const maxFiles, maxCommits = 3000, 250
 
 // ChangedPaths lists the paths that a pull request changes. They are not known for a member of a stack, for 3,000 files
-// or more, for one that only removes files, or while GitHub has not caught up with the head.
+// or more, for one that only removes files, while GitHub has not caught up with the head, or if the branch may have
+// moved one of the files.
 func (f *Forge) ChangedPaths(ctx context.Context, asked gitsync.Pull) (paths []string, known bool, err error) {
 	doing := fmt.Sprintf("listing the files of #%d", asked.Number)
 	p, err := f.describable(ctx, asked)
@@ -26,7 +29,22 @@ func (f *Forge) ChangedPaths(ctx context.Context, asked gitsync.Pull) (paths []s
 		return nil, false, f.failedUnlessUnknown(doing, err)
 	}
 	paths, known = forgehttp.ChangedPaths(files, p.GetChangedFiles(), asked.Head)
-	return paths, known, nil
+	if known && p.MergedAt == nil {
+		known, err = forgehttp.AreInPlace(files, func(path string) (bool, error) { return f.branchHasFile(ctx, path) })
+	}
+	if !known {
+		return nil, false, f.failedUnlessUnknown(doing, err)
+	}
+	return paths, true, nil
+}
+
+func (f *Forge) branchHasFile(ctx context.Context, escapedPath string) (bool, error) {
+	var answer json.RawMessage
+	_, err := f.get(ctx, "contents/"+escapedPath+"?ref="+url.QueryEscape(f.branch), &answer)
+	if statusCode(err) == http.StatusNotFound {
+		return false, nil
+	}
+	return forgehttp.DescribesFile(answer), err
 }
 
 // CommitSubjects lists the subjects of a pull request's commits. They are not known for a member of a stack, for 250

@@ -98,3 +98,24 @@ func TestAFileBeyondGitHubsCapIsNotMissed(t *testing.T) {
 	n := must(s.OpenPull("Large", files))
 	equal(t, "paths", changedPaths(t, must(New(o)), gitsync.Pull{Number: n, Head: s.Head(n)}), nil)
 }
+
+func TestPathsAreNotKnownOnceTheBranchMovesAFile(t *testing.T) {
+	s, _, o := start(t, githubtest.Options{})
+	must(s.PushDirect("Add", map[string]string{"dns/a #1.yaml": "a"}))
+	f, n := must(New(o)), must(s.OpenPull("Edit", map[string]string{"dns/a #1.yaml": "b"}))
+	pull := gitsync.Pull{Number: n, Head: s.Head(n)}
+	equal(t, "before", changedPaths(t, f, pull), []string{"dns/a #1.yaml"})
+	must(s.PushDirect("Move", map[string]string{"dns/a #1.yaml": "", "zones/a.yaml": "a"}))
+	equal(t, "after", changedPaths(t, f, pull), nil)
+}
+
+func TestSubjectsAreAsTheRepositoryGivesThem(t *testing.T) {
+	s, origin, o := start(t, githubtest.Options{})
+	n := must(s.OpenPull("\n "+strings.Repeat("é", 99)+" é\r\nBody", file("a")))
+	pull := gitsync.Pull{Number: n, Head: s.Head(n)}
+	merged := must(s.Merge(n, gittest.Rebase))
+	repo := must(gitsync.Open(gitsync.Options{URL: origin.Path()}))
+	defer repo.Close()
+	must(repo.Fetch(t.Context()))
+	equal(t, "subjects", commitSubjects(t, must(New(o)), pull), []string{must(repo.Link(merged)).Subject})
+}

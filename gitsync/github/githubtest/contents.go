@@ -130,3 +130,24 @@ func (s *Server) changedFiles(ctx context.Context, from, to *gitobject.Commit) (
 	}
 	return files, nil
 }
+
+// getFile describes a file of a branch, without its content. It does not list folders.
+func (s *Server) getFile(c call) (int, any) {
+	tip, err := s.repo.Resolve(cmp.Or(c.URL.Query().Get("ref"), s.opts.Branch))
+	if err != nil {
+		return notFound()
+	}
+	repo, err := git.PlainOpen(s.repo.Path())
+	if err != nil {
+		return refuse(http.StatusInternalServerError, err.Error())
+	}
+	commit, err := repo.CommitObject(plumbing.NewHash(string(tip)))
+	if err != nil {
+		return refuse(http.StatusInternalServerError, err.Error())
+	}
+	file, err := commit.File(c.PathValue("path"))
+	if err != nil {
+		return notFound()
+	}
+	return http.StatusOK, object{"type": "file", "path": file.Name, "sha": file.Hash.String()}
+}

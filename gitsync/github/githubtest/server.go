@@ -189,6 +189,7 @@ func (s *Server) routes() http.Handler {
 		"GET " + repo + "/pulls/{number}":             s.getPull,
 		"GET " + repo + "/pulls/{number}/files":       s.listPullFiles,
 		"GET " + repo + "/pulls/{number}/commits":     s.listPullCommits,
+		"GET " + repo + "/contents/{path...}":         s.getFile,
 		"GET " + repo + "/commits/{sha}/pulls":        s.listCommitPulls,
 		"GET " + repo + "/git/matching-refs/{ref...}": s.listQueueRefs,
 		"GET " + repo + "/commits/{sha}/status":       s.getCombinedStatus,

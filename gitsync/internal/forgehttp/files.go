@@ -1,7 +1,11 @@
 package forgehttp
 
 import (
+	"bytes"
+	"cmp"
+	"encoding/json"
 	"net/url"
+	"strings"
 
 	"github.com/zonegate/zonegate/gitsync"
 )
@@ -50,3 +54,33 @@ func ChangedPaths(files []*ChangedFile, counted int, head gitsync.Hash) (paths [
 	}
 	return paths, true
 }
+
+// maxLookups bounds the requests of AreInPlace.
+const maxLookups = 20
+
+// AreInPlace reports whether the branch still has each file that an open pull request edits or removes. A forge compares
+// the head with its fork point. If the branch has since moved dns/a.yaml to zones/a.yaml, the list says dns/a.yaml, but
+// the merge changes zones/a.yaml.
+//
+// exists looks up one path, which is escaped for a URL. With more than 20 such files the answer is false.
+func AreInPlace(files []*ChangedFile, exists func(path string) (bool, error)) (bool, error) {
+	var paths []string
+	for _, file := range files {
+		if file.Status != "added" {
+			paths = append(paths, cmp.Or(file.PreviousFilename, file.Filename))
+		}
+	}
+	if len(paths) > maxLookups {
+		return false, nil
+	}
+	for _, path := range paths {
+		found, err := exists(strings.ReplaceAll(url.PathEscape(path), "%2F", "/"))
+		if !found || err != nil {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// DescribesFile reports whether the answer about a path's contents is for a file. That for a folder is a list.
+func DescribesFile(answer json.RawMessage) bool { return bytes.HasPrefix(answer, []byte("{")) }
