@@ -17,12 +17,16 @@ import (
 	"github.com/go-git/go-git/v5/storage/filesystem"
 	"github.com/go-git/go-git/v5/storage/filesystem/dotgit"
 
+	"github.com/zonegate/zonegate/gitsync/internal/lru"
 	"github.com/zonegate/zonegate/gitsync/internal/memo"
 	"github.com/zonegate/zonegate/gitsync/internal/pack"
 )
 
 // ErrDamaged is wrapped by the error for an object that is missing from the cache or unreadable in it.
 var ErrDamaged = errors.New("the Git cache is damaged, and the next fetch replaces it")
+
+// maxFound is how many answers of OnBranch are remembered.
+const maxFound = 100_000
 
 // Store is safe for concurrent use, but Add and Replace, which write the clone of the branch, must not overlap.
 type Store struct {
@@ -31,6 +35,8 @@ type Store struct {
 
 	mu      sync.Mutex // go-git's storage is not safe even for concurrent reads
 	objects *filesystem.ObjectStorage
+	// found has objects that OnBranch has found in this clone. Each look-up by go-git costs a system call.
+	found *lru.Cache[plumbing.Hash, struct{}]
 
 	pulls pullPacks
 
@@ -50,6 +56,7 @@ func Open(dir string) (*Store, error) {
 	}
 	s := &Store{
 		dir:     dir,
+		found:   lru.New[plumbing.Hash, struct{}](maxFound),
 		pulls:   pullPacks{room: pullRoom, deltaBases: cache.NewObjectLRU(16 * cache.MiByte)},
 		commits: memo.New[plumbing.Hash, *Commit](32 << 20),
 		trees:   memo.New[plumbing.Hash, Tree](16 << 20),
@@ -127,6 +134,7 @@ func (s *Store) swap(draft, old string) error {
 		return errors.Join(err, os.Rename(old, s.clone()))
 	}
 	s.damaged.Store(false)
+	s.found = lru.New[plumbing.Hash, struct{}](maxFound)
 	return nil
 }
 
@@ -160,8 +168,15 @@ func (s *Store) Has(hash plumbing.Hash) bool {
 func (s *Store) OnBranch(hash plumbing.Hash) bool {
 	found := false
 	err := s.access(hash, func() error {
+		_, found = s.found.Get(hash)
+		if found {
+			return nil
+		}
 		err := s.objects.HasEncodedObject(hash)
 		found = err == nil
+		if found {
+			s.found.Put(hash, struct{}{}, 1)
+		}
 		if errors.Is(err, plumbing.ErrObjectNotFound) {
 			return nil
 		}
