@@ -27,9 +27,9 @@ type answers struct {
 	forge gitsync.Forge
 
 	byCommit map[gitsync.Hash]*answer
-	// listed holds the merges that the forge has listed, by the commit that they ended in. The list is whole from
-	// listedFrom, and was last read at listedAt.
-	listed               map[gitsync.Hash]gitsync.Merged
+	// listed holds the merges that the forge has listed, by the commit that they ended in, which a stack shares.
+	// The list is whole from listedFrom, and was last read at listedAt.
+	listed               map[gitsync.Hash][]gitsync.Merged
 	listedFrom, listedAt time.Time
 	contents             map[int]pullContents
 	// walks counts the walks, and listedIn is the one that last read the list.
@@ -48,7 +48,7 @@ type answer struct {
 }
 
 func newAnswers(forge gitsync.Forge) *answers {
-	return &answers{forge: forge, byCommit: map[gitsync.Hash]*answer{}, listed: map[gitsync.Hash]gitsync.Merged{}, contents: map[int]pullContents{}}
+	return &answers{forge: forge, byCommit: map[gitsync.Hash]*answer{}, listed: map[gitsync.Hash][]gitsync.Merged{}, contents: map[int]pullContents{}}
 }
 
 func (a *answers) beginWalk() { a.walks++ }
@@ -85,13 +85,24 @@ func (a *answers) isAncestor(history gitsync.History, older, newer gitsync.Hash)
 
 // known returns the merge that is known to have ended in the commit, or nil. It asks nothing.
 func (a *answers) known(commit gitsync.Hash) *gitsync.Merged {
-	if merge, ok := a.listed[commit]; ok {
-		return &merge
+	if merges := a.listed[commit]; len(merges) > 0 {
+		return &merges[0]
 	}
 	if known := a.byCommit[commit]; known != nil {
 		return known.merge
 	}
 	return nil
+}
+
+// withStack adds to the merges the other pull requests that were merged by the same commits.
+func (a *answers) withStack(merges []gitsync.Merged) []gitsync.Merged {
+	var all []gitsync.Merged
+	for _, merge := range merges {
+		for _, member := range append([]gitsync.Merged{merge}, a.listed[merge.Commit]...) {
+			all = appendOnce(all, member)
+		}
+	}
+	return all
 }
 
 // endingIn returns the merge that ended in the commit, or nil. depth is 1 for the newest commit that is asked about.
@@ -111,11 +122,14 @@ func (a *answers) endingIn(ctx context.Context, link gitsync.Link, depth int) (*
 		}
 		if pull != nil {
 			known.merge = &gitsync.Merged{Pull: *pull, Commit: link.Hash}
-			return known.merge, nil
 		}
 	}
+	// The list is read for a merge that was found too, since it may be one of a stack.
 	err := a.list(ctx, link.Time)
-	return a.known(link.Hash), err
+	if merge := a.known(link.Hash); merge != nil {
+		return merge, nil
+	}
+	return nil, err
 }
 
 // isDue spaces the questions about a commit by how long they have gone unanswered. The newest few commits matter most.
@@ -147,7 +161,7 @@ func (a *answers) list(ctx context.Context, committed time.Time) error {
 		return err
 	}
 	for _, merge := range merges {
-		a.listed[merge.Commit] = merge
+		a.listed[merge.Commit] = appendOnce(a.listed[merge.Commit], merge)
 	}
 	a.listedAt, a.listedIn = now, a.walks
 	if !reaches {

@@ -79,6 +79,7 @@ func (g *gate) judge(ctx context.Context, tip gitsync.Hash, last position, usabl
 			w.takeOwnersMerges()
 		}
 	}
+	w.verdict.merged, w.verdict.refused = g.answers.withStack(w.verdict.merged), g.answers.withStack(w.verdict.refused)
 	return w.verdict, nil
 }
 

@@ -104,6 +104,11 @@ func (f *Files) sameZoneFiles(other *Files) bool {
 	return slices.EqualFunc(f.zoneFiles, other.zoneFiles, sameFile)
 }
 
+// SamePaths reports whether another commit has zone files of the same names.
+func (f *Files) SamePaths(other *Files) bool {
+	return slices.EqualFunc(f.zoneFiles, other.zoneFiles, func(a, b gitsync.File) bool { return a.Path == b.Path })
+}
+
 // ChangedSince lists the paths of the zone files that another commit lacks, or has with other content.
 func (f *Files) ChangedSince(other *Files) []string {
 	var paths []string

@@ -86,6 +86,7 @@ func (j *job) postWithoutPlan(ctx context.Context, cause error) error {
 	switch {
 	case errors.Is(cause, errUnrelated):
 		j.inputs.final, j.inputs.expires = true, time.Now().Add(unrelatedLife)
+		j.inputs.layout = j.base.layout
 		j.preview = report.Review{Owner: j.preview.Owner, Head: j.preview.Head}
 		return j.post(ctx)
 	case errors.Is(cause, gitsync.ErrTooLarge):

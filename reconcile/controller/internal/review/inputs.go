@@ -20,12 +20,17 @@ import (
 // out once for all of them.
 type base struct {
 	branch.Revision
+	// layout rises when a zone file comes or goes. A file that a pull request edits may then have moved among them.
+	layout      int
 	previousTip gitsync.Hash
 	// changedZones holds only the zones that differ from those of previousTip.
 	changedZones *zones.Estate
 }
 
 func (b base) moveTo(revision branch.Revision) base {
+	if !revision.Tip.SamePaths(b.Tip) {
+		b.layout++
+	}
 	if revision.Tip != b.Tip {
 		moved := maps.Clone(revision.Tip.Estate.Zones)
 		maps.DeleteFunc(moved, func(name record.Name, zone *zones.Zone) bool { return b.Tip.Estate.Zones[name] == zone })
@@ -57,6 +62,8 @@ type planInputs struct {
 	subject subject
 	// final is true if the plan holds for this head whatever else changes: it touches no zone file, or is too large.
 	final bool
+	// layout is the base's, if the forge said that it touches no zone file, and 0 otherwise.
+	layout int
 	// tip is the commit that it was merged onto, and content is a digest of the files that it changes there.
 	tip          gitsync.Hash
 	content      [sha256.Size]byte

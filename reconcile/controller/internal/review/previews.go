@@ -341,7 +341,7 @@ func (p *Previews) outdated(r *review) bool {
 		return true
 	}
 	if r.inputs.final {
-		return r.inputs.expired()
+		return r.inputs.expired() || r.inputs.layout != 0 && r.inputs.layout != p.base.layout
 	}
 	for id := range r.inputs.generations {
 		if view := p.options.Targets.View(id); view.Zone != nil && view.ReadErr == nil && !view.Settled {
