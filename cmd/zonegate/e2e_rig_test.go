@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -21,6 +23,8 @@ import (
 
 // asProgram makes the test binary act as zonegate, so that tests can run it as a process and signal it.
 const asProgram = "ZONEGATE_TEST_AS_PROGRAM"
+
+var program = flag.String("program", "", "the absolute path of a zonegate binary that the whole-program tests run in the place of this build")
 
 func TestMain(m *testing.M) {
 	if os.Getenv(asProgram) != "" {
@@ -98,7 +102,8 @@ func (r *rig) start(name string, args ...string) *process {
 	stdout, stderr := value(os.CreateTemp(r.dir, "out"))(r), value(os.CreateTemp(r.dir, "err"))(r)
 	defer stdout.Close()
 	defer stderr.Close()
-	p := &process{cmd: exec.Command(value(os.Executable())(r), args...), stdout: stdout.Name(), stderr: stderr.Name(), exited: make(chan struct{})}
+	binary := cmp.Or(*program, value(os.Executable())(r))
+	p := &process{cmd: exec.Command(binary, args...), stdout: stdout.Name(), stderr: stderr.Name(), exited: make(chan struct{})}
 	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = r.dir, stdout, stderr
 	p.cmd.Env = append(os.Environ(), asProgram+"=1", "ZONEGATE_CONFIG="+config, "GORACE=atexit_sleep_ms=0",
 		"FORGE_TOKEN="+githubtest.DefaultToken, "WEBHOOK_SECRET="+rigWebhookSecret, "TSIG_SECRET="+r.bind.Secret)
