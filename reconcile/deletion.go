@@ -50,11 +50,11 @@ func (p *planner) decideDeletion(team string, set occupant, wanted []render.Reco
 // remembers since when it has been without one. Nothing records which sets were discovered, so this
 // covers any set that one of the team's rules could have published, unless a commit removed it.
 func (p *planner) applyGracePeriod(team string, key record.Key) bool {
-	if !p.desired.Discoverable(team, key) {
+	if !p.desired.Discoverable(team, key) || p.next.Removed[key] {
 		return false
 	}
 	since, known := p.in.Memory.Vanished[key]
-	if !known && !p.removedByCommit(key) {
+	if !known {
 		since = p.in.Now
 	}
 	if p.next.Vanished == nil {
@@ -72,8 +72,20 @@ func (p *planner) applyGracePeriod(team string, key record.Key) bool {
 func (p *planner) noteUnwanted(key record.Key) {
 	team := p.teamOfUnwanted(key.Name)
 	p.unwanted[team] = append(p.unwanted[team], key)
+	if p.removedByCommit(key) {
+		p.next.Removed[key] = true
+	}
 	if grant, found := p.in.Memory.formerGrant(key.Name, p.zone); found {
 		p.next.FormerGrants[grant] = p.in.Memory.FormerGrants[grant]
+	}
+}
+
+// noteUndeclared is noteUnwanted for a name whose team is Disabled, so that what is known of its sets is still there afterwards.
+func (p *planner) noteUndeclared(name record.Name, live []*record.Set) {
+	for _, set := range live {
+		if len(p.zone.RecordsAt(name)) == 0 && p.registry.owns(set, p.registry.claimOn(set.Key())) {
+			p.noteUnwanted(set.Key())
+		}
 	}
 }
 
@@ -95,8 +107,14 @@ func (p *planner) renderBefore() *render.Desired {
 	return p.desiredBefore
 }
 
-// removedByCommit reports whether the zone as it was last planned would still want the set.
+// removedByCommit reports whether an unwanted set was wanted until a commit changed the zone.
 func (p *planner) removedByCommit(key record.Key) bool {
+	if removed := p.in.Memory.Removed; removed[key] || key.Type.IsAddress() && removed[record.Key{Name: key.Name}] {
+		return true
+	}
+	if p.zone.Partial(p.zone.Holder(key.Name)) {
+		return false // it may only be missing because of an error
+	}
 	before := p.renderBefore()
 	followsSource := func(r *zones.Record) bool { return r.From != nil && r.Providers.Has(p.plan.Provider) }
 	return before != nil && (wants(before, key) || slices.ContainsFunc(before.Zone.RecordsAt(key.Name), followsSource))

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/zonegate/zonegate/zones"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
@@ -22,7 +21,7 @@ import (
 // new ones. The deletions are held, as they are over half, and the 4 new sets are created. On the next pass the same
 // deletions are only 3 of 7, and would go ahead if the hold were not remembered.
 //
-// Three kinds of deletion never count: a change of type at one name, a finished ACME challenge, and a discovered set
+// Three kinds of deletion do not count, unless they are held already: a change of type at one name, a finished ACME challenge, and a discovered set
 // under a name that its team lists as ephemeral.
 
 const (
@@ -48,6 +47,7 @@ const (
 func (p *planner) guardDeletions() {
 	p.next.Guarded = p.stillGuarded()
 	p.makeUpForLoss()
+	p.classifyDeletions()
 	p.next.Deleted = p.recentDeletions()
 	p.plan.Tally = p.tally()
 
@@ -80,7 +80,7 @@ func (p *planner) guardAtTarget(team string, deletions []*Change) {
 		holdAll(deletions, heldBefore[0].rule)
 	}
 
-	inWindow, gone := p.plan.Tally.teams[team].unshown, 0
+	inWindow, gone := p.plan.Tally.teams[team].unshown(p.in.Now), 0
 	for key := range inWindow {
 		if p.liveSet(key) == nil {
 			gone++
@@ -221,8 +221,10 @@ func (p *planner) rememberDeletions() {
 func (p *planner) classifyDeletions() {
 	for changes := range byName(p.plan.Changes) {
 		for _, change := range withoutChangesOfType(changes) {
-			change.counted = change.Hold == "" && !p.isRoutine(change.Team, change.Key)
-			change.unshown = change.counted && !p.next.Vanished[change.Key].IsZero()
+			_, heldBefore := p.next.Guarded[change.Key]
+			_, vanished := p.next.Vanished[change.Key]
+			change.counted = change.Hold == "" && (heldBefore || !p.isRoutine(change.Team, change.Key))
+			change.unshown = change.counted && vanished
 		}
 	}
 }
@@ -248,10 +250,7 @@ func (p *planner) isEphemeral(team string, key record.Key) bool {
 	if !p.zone.Ephemeral(team, key.Name) || !p.desired.Discoverable(team, key) {
 		return false
 	}
-	declares := func(zone *zones.Zone) bool { return zone != nil && len(zone.RecordsAt(key.Name)) > 0 }
-	since, vanished := p.next.Vanished[key]
-	removedByCommit := vanished && since.IsZero()
-	return !declares(p.zone) && !declares(p.in.Memory.Zone) && !removedByCommit
+	return len(p.zone.RecordsAt(key.Name)) == 0 && !p.next.Removed[key]
 }
 
 // withoutChangesOfType returns the deletions among the changes at one name, less those that a created set

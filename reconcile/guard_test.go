@@ -154,7 +154,7 @@ func TestTeamLimitCountsOtherTargets(t *testing.T) {
 	s.wantDeletions(besideUnread, 0, 2)
 
 	_, alone := emptied("y", nil)
-	for _, plan := range reconcile.GuardAcrossZones([]*reconcile.Plan{first, alone}) {
+	for _, plan := range reconcile.GuardAcrossZones([]*reconcile.Plan{first, alone}, s.in.Now) {
 		s.wantDeletions(plan, 0, 2)
 	}
 }

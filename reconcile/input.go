@@ -35,12 +35,9 @@ func NewPlan(in Input) *Plan {
 
 	// The first plan put nothing off, so it shows every set to ask Lingers and Guarded about.
 	step.Now, step.DeleteAfter = time.Unix(0, 0), time.Second
-	step.Memory = Memory{Vanished: map[record.Key]time.Time{}, Guarded: map[record.Key]GuardRule{}}
+	step.Memory = Memory{Removed: map[record.Key]bool{}, Vanished: map[record.Key]time.Time{}, Guarded: map[record.Key]GuardRule{}}
 	for key := range found.Vanished {
-		step.Memory.Vanished[key] = time.Time{}
-		if in.Lingers != nil && in.Lingers(key) {
-			step.Memory.Vanished[key] = step.Now
-		}
+		step.Memory.Removed[key] = in.Lingers == nil || !in.Lingers(key)
 	}
 	for _, deletions := range plan.countedDeletions() {
 		held := slices.DeleteFunc(deletions, func(change *Change) bool { return in.Guarded == nil || !in.Guarded(change.Key) })

@@ -14,8 +14,9 @@ type Memory struct {
 	// Zone is the zone as it was last planned, or nil. Comparing it with the zone that is planned now
 	// shows which sets a commit has removed.
 	Zone *zones.Zone
-	// Vanished says since when each discovered set has had no object. The zero time means that a commit
-	// removed the set, so that it has no grace period.
+	// Removed holds the sets that a commit has removed, and that may still be live. A key with no type stands for any address.
+	Removed map[record.Key]bool
+	// Vanished says since when each discovered set has had no object.
 	Vanished map[record.Key]time.Time
 	// Deleted says when each set was deleted for the loss of its object, for as long as the guard counts that.
 	Deleted map[record.Key]time.Time
@@ -47,6 +48,7 @@ const (
 func (m Memory) Join(saved Memory) Memory {
 	return Memory{
 		Zone:         m.Zone,
+		Removed:      joined(saved.Removed, m.Removed),
 		Vanished:     joined(saved.Vanished, m.Vanished),
 		Deleted:      joined(saved.Deleted, m.Deleted),
 		Guarded:      joined(saved.Guarded, m.Guarded),
@@ -65,19 +67,52 @@ func joined[K comparable, V any](older, newer map[K]V) map[K]V {
 // Equal reports whether two memories say the same about deletions.
 func (m Memory) Equal(other Memory) bool {
 	return m.Incomplete == other.Incomplete && m.Loss == other.Loss &&
-		maps.Equal(m.Vanished, other.Vanished) && maps.Equal(m.Deleted, other.Deleted) &&
+		maps.Equal(m.Removed, other.Removed) && maps.Equal(m.Vanished, other.Vanished) && maps.Equal(m.Deleted, other.Deleted) &&
 		maps.Equal(m.Guarded, other.Guarded) && maps.Equal(m.FormerGrants, other.FormerGrants)
 }
 
-// WithFormerGrants notes the grants that the remembered zone has and the next one lacks. Step does this itself. A
-// caller needs it only to save the result before the first Step of the next zone.
-func (m Memory) WithFormerGrants(next *zones.Zone) Memory {
-	if m.Zone == nil || m.Zone.Setting == next.Setting {
+// Expecting notes the grants and the records that the remembered zone has at a provider, and the next zone lacks. Step does
+// this itself. A caller needs it only to save the result before the first Step of the next zone, since Zone is not saved.
+func (m Memory) Expecting(next *zones.Zone, provider string) Memory {
+	if m.Zone == nil || m.Zone == next {
 		return m
 	}
-	former := joined(maps.Collect(m.Zone.Grants()), m.FormerGrants)
-	maps.DeleteFunc(former, func(grant record.Name, team string) bool { return next.Holder(grant) == team })
-	m.FormerGrants = former
+	if m.Zone.Setting != next.Setting {
+		former := joined(maps.Collect(m.Zone.Grants()), m.FormerGrants)
+		maps.DeleteFunc(former, func(grant record.Name, team string) bool { return next.Holder(grant) == team })
+		m.FormerGrants = former
+	}
+	m.Removed = joined(m.Removed, removedRecords(m.Zone, next, provider))
+	return m
+}
+
+// removedRecords leaves out the records that may only be missing because of an error.
+func removedRecords(before, after *zones.Zone, provider string) map[record.Key]bool {
+	removed := map[record.Key]bool{}
+	rest := after.Records
+	for _, old := range before.Records {
+		for len(rest) > 0 && rest[0].Key().Compare(old.Key()) < 0 {
+			rest = rest[1:]
+		}
+		kept := false
+		for i := 0; i < len(rest) && rest[i].Key() == old.Key(); i++ {
+			kept = kept || rest[i].Providers.Has(provider)
+		}
+		if !kept && old.Providers.Has(provider) && !after.Faulty[old.Name] && !after.Partial(old.Team) {
+			removed[old.Key()] = true
+		}
+	}
+	return removed
+}
+
+// After returns the memory less the removed sets that the plan, which has its outcomes, has deleted.
+func (m Memory) After(plan *Plan) Memory {
+	m.Removed = maps.Clone(m.Removed)
+	for i := range plan.Changes {
+		if change := &plan.Changes[i]; change.Action == Delete && change.Outcome == Applied {
+			delete(m.Removed, change.Key)
+		}
+	}
 	return m
 }
 

@@ -35,7 +35,7 @@ type planner struct {
 }
 
 func newPlanner(in StepInput, desired *render.Desired) *planner {
-	in.Memory = in.Memory.WithFormerGrants(desired.Zone)
+	in.Memory = in.Memory.Expecting(desired.Zone, desired.Provider)
 	p := &planner{
 		in:      in,
 		zone:    desired.Zone,
@@ -46,7 +46,7 @@ func newPlanner(in StepInput, desired *render.Desired) *planner {
 			Records:  map[string]int{},
 			Waiting:  desired.Waiting,
 		},
-		next:     Memory{Zone: desired.Zone, FormerGrants: map[record.Name]string{}, Incomplete: in.Memory.Incomplete},
+		next:     Memory{Zone: desired.Zone, Removed: map[record.Key]bool{}, FormerGrants: map[record.Name]string{}, Incomplete: in.Memory.Incomplete},
 		owned:    map[string][]*record.Set{},
 		unwanted: map[string][]record.Key{},
 		unsure:   map[string][]string{},
@@ -103,6 +103,7 @@ type occupant struct {
 func (p *planner) planName(name record.Name, wanted []render.Record, live []*record.Set) {
 	team := p.zone.Holder(name)
 	if p.zone.Members[team].Strategy == zones.Disabled {
+		p.noteUndeclared(name, live)
 		return
 	}
 	countedUnder := team

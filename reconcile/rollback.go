@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/zonegate/zonegate/render"
+	"github.com/zonegate/zonegate/zones"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
@@ -21,16 +22,37 @@ func (p *planner) dropRollbacks() {
 	if len(p.in.Later) == 0 || len(p.plan.Changes) == 0 {
 		return
 	}
-	later := make([]*render.Desired, len(p.in.Later))
-	for i, zone := range p.in.Later {
-		later[i] = render.Zone(zone, p.plan.Provider, p.in.Sources)
+	var later []*render.Desired
+	for _, zone := range p.in.Later {
+		if p.isTargetIn(zone) {
+			later = append(later, render.Zone(zone, p.plan.Provider, p.in.Sources))
+		}
 	}
-	p.dropChanges("they are already as a commit after the one in force says", func(change *Change) bool {
-		if change.Action == Adopt || p.agreesWith(later[0], change) {
+	p.dropChanges("a commit after the one in force has them as they are, or no longer manages them", func(change *Change) bool {
+		switch {
+		case change.Action == Adopt:
+			return false
+		case p.tipGivesUp(change):
+			return true
+		case p.isTargetIn(p.in.Later[0]) && p.agreesWith(later[0], change):
 			return false
 		}
 		return slices.ContainsFunc(later, func(desired *render.Desired) bool { return p.mayHaveWritten(desired, change) })
 	})
+}
+
+func (p *planner) isTargetIn(zone *zones.Zone) bool {
+	return zone != nil && slices.Contains(zone.Providers, p.plan.Provider)
+}
+
+// tipGivesUp reports whether the tip's policy has handed a change's set to other writers, who may have changed it since.
+func (p *planner) tipGivesUp(change *Change) bool {
+	tip := p.in.Later[0]
+	if !p.isTargetIn(tip) {
+		return change.From == "" // a source is still followed, or a push could leave a name with a stale address
+	}
+	unmarked := change.Action == Delete && change.mark.Before == nil
+	return tip.Ignores(change.Name) || unmarked && (tip.Ownership == zones.Shared || tip.Holder(change.Name) == zones.NoTeam)
 }
 
 // agreesWith reports whether another version of the zone asks for the same change.

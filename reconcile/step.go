@@ -16,8 +16,8 @@ type StepInput struct {
 	// Zone is what the files declare, and Sources is what its records may follow.
 	Zone    *zones.Zone
 	Sources render.Sources
-	// Later holds the zone as the commits after the one in force have it, the tip first. It is empty if the tip has
-	// the same zone. Unverified is true if nothing is known of such commits. See rollback.go.
+	// Later holds the zone as the commits after the one in force have it, the tip first, with nil where one lacks the
+	// zone. It is empty if the tip has the same zone. Unverified is true if nothing is known of such commits. See rollback.go.
 	Later      []*zones.Zone
 	Unverified bool
 
@@ -59,7 +59,6 @@ func planDesired(in StepInput, desired *render.Desired) (*Plan, Memory) {
 	p.dropRollbacks()
 	p.planTakeOvers()
 	p.holdDryRuns()
-	p.classifyDeletions()
 	p.guardDeletions()
 	p.dropUnverified()
 	p.reportUnsure()

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -19,9 +20,21 @@ type teamTally struct {
 	limit int
 	// planned holds its deletions, held or not, that have not been approved.
 	planned map[record.Key]bool
-	// unshown holds its sets that lose, or have lately lost, their objects. For those that have been deleted it
-	// gives the time at which they stop counting.
-	unshown map[record.Key]time.Time
+	// vanished holds its sets that have lost their objects and are still live, and deleted says when each of those that
+	// are gone stops counting.
+	vanished map[record.Key]bool
+	deleted  map[record.Key]time.Time
+}
+
+// unshown returns the sets that count as unshown deletions at a time.
+func (t teamTally) unshown(now time.Time) map[record.Key]bool {
+	keys := joined(t.vanished, nil)
+	for key, until := range t.deleted {
+		if now.Before(until) {
+			keys[key] = true
+		}
+	}
+	return keys
 }
 
 // Empty reports whether there is nothing to count.
@@ -33,7 +46,7 @@ func (p *planner) tallyOf(t Tally, team string) teamTally {
 		if member, ok := p.zone.Members[team]; ok {
 			limit = member.MaxDeletes
 		}
-		t.teams[team] = teamTally{limit: limit, planned: map[record.Key]bool{}, unshown: map[record.Key]time.Time{}}
+		t.teams[team] = teamTally{limit: limit, planned: map[record.Key]bool{}, vanished: map[record.Key]bool{}, deleted: map[record.Key]time.Time{}}
 	}
 	return t.teams[team]
 }
@@ -43,7 +56,7 @@ func (p *planner) tally() Tally {
 	t := p.tallyRecent()
 	for _, key := range p.plan.Lingering {
 		if team := p.teamOfUnwanted(key.Name); !p.isRoutine(team, key) {
-			p.tallyOf(t, team).unshown[key] = time.Time{}
+			p.tallyOf(t, team).vanished[key] = true
 		}
 	}
 	for team, deletions := range p.plan.countedDeletions() {
@@ -54,7 +67,7 @@ func (p *planner) tally() Tally {
 			}
 			ofTeam.planned[change.Key] = true
 			if change.unshown {
-				ofTeam.unshown[change.Key] = time.Time{}
+				ofTeam.vanished[change.Key] = true
 			}
 		}
 	}
@@ -64,7 +77,7 @@ func (p *planner) tally() Tally {
 func (p *planner) tallyRecent() Tally {
 	t := Tally{teams: map[string]teamTally{}}
 	for key, at := range p.recentDeletions() {
-		p.tallyOf(t, p.teamOfUnwanted(key.Name)).unshown[key] = at.Add(guardWindow)
+		p.tallyOf(t, p.teamOfUnwanted(key.Name)).deleted[key] = at.Add(guardWindow)
 	}
 	return t
 }
@@ -82,14 +95,19 @@ func (p *planner) tallyUnread() Tally {
 	for key := range p.in.Memory.Guarded {
 		count(key)
 	}
+	for key := range p.in.Memory.Removed {
+		count(key)
+	}
 	if before := p.renderBefore(); before != nil {
 		for _, set := range before.Records {
-			count(set.Key())
+			if len(before.Zone.RecordsAt(set.Name)) == 0 { // the declared ones are in Removed
+				count(set.Key())
+			}
 		}
 	}
-	for key, since := range p.in.Memory.Vanished {
-		if team := p.teamOfUnwanted(key.Name); !since.IsZero() && !wants(p.desired, key) && !p.isRoutine(team, key) {
-			p.tallyOf(t, team).unshown[key] = time.Time{}
+	for key := range p.in.Memory.Vanished {
+		if team := p.teamOfUnwanted(key.Name); !wants(p.desired, key) && !p.isRoutine(team, key) {
+			p.tallyOf(t, team).vanished[key] = true
 		}
 	}
 	return t
@@ -117,13 +135,8 @@ func overTeamLimit(team string, limit int, tallies []Tally, now time.Time) (tooM
 				return true, true
 			}
 		}
-		for key, until := range t.teams[team].unshown {
-			if len(unshown) > limit {
-				break
-			}
-			if until.IsZero() || now.Before(until) {
-				unshown[key] = true
-			}
+		if len(unshown) <= limit {
+			maps.Copy(unshown, t.teams[team].unshown(now))
 		}
 	}
 	return false, len(unshown) > limit
@@ -131,7 +144,7 @@ func overTeamLimit(team string, limit int, tallies []Tally, now time.Time) (tooM
 
 // GuardAcrossZones is for a caller that plans many targets at once, and so has given Step no Elsewhere. It returns
 // the plans as Step would have made them with each other's tallies.
-func GuardAcrossZones(plans []*Plan) []*Plan {
+func GuardAcrossZones(plans []*Plan, now time.Time) []*Plan {
 	var tallies []Tally
 	for _, plan := range plans {
 		if !plan.Tally.Empty() {
@@ -142,7 +155,7 @@ func GuardAcrossZones(plans []*Plan) []*Plan {
 	for i, plan := range plans {
 		if len(plan.DeletingTeams()) > 0 {
 			guarded[i] = plan.clone()
-			guarded[i].guardAcrossZones(tallies, time.Time{})
+			guarded[i].guardAcrossZones(tallies, now)
 		}
 	}
 	return guarded

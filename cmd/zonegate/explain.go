@@ -5,6 +5,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -83,7 +84,7 @@ func (a *app) explain(ctx context.Context, name record.Name) (e reconcile.Explan
 			return e, false, err
 		}
 	}
-	tree.plans = reconcile.ReleaseApproved(reconcile.GuardAcrossZones(tree.plans), estate.Approves)
+	tree.plans = reconcile.ReleaseApproved(reconcile.GuardAcrossZones(tree.plans, time.Now()), estate.Approves)
 	complete = !slices.ContainsFunc(tree.plans, func(plan *reconcile.Plan) bool { return plan.Unread })
 	return reconcile.Explain(name, estate, sources, readings, a.summarize(tree)), complete, nil
 }

@@ -97,7 +97,7 @@ func (a *app) planTree(ctx context.Context) (treePlan, error) {
 	if ctx.Err() != nil {
 		return treePlan{}, errInterrupted
 	}
-	tree.plans = reconcile.ReleaseApproved(reconcile.GuardAcrossZones(plans), estate.Approves)
+	tree.plans = reconcile.ReleaseApproved(reconcile.GuardAcrossZones(plans, time.Now()), estate.Approves)
 	tree.problems = append(tree.problems, findings.Warnings(func(zone record.Name, provider string) *lint.Listing {
 		if i, ok := slices.BinarySearchFunc(targets, reconcile.Target{Zone: zone, Provider: provider}, reconcile.Target.Compare); ok {
 			return listings[i]

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 )
 
-// Store keeps the controller's state, which is small and safe to lose.
+// Store keeps the controller's state, which is under 1 MiB. docs/safety.md says what follows if it is lost.
 type Store interface {
 	// Load returns what was last saved, or nothing.
 	Load(ctx context.Context) ([]byte, error)

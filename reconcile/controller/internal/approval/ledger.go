@@ -15,6 +15,7 @@ import (
 	"github.com/zonegate/zonegate/reconcile"
 	"github.com/zonegate/zonegate/reconcile/controller/internal/state"
 	"github.com/zonegate/zonegate/zones"
+	"github.com/zonegate/zonegate/zones/record"
 )
 
 // Ledger is safe for concurrent use. Recording a pass costs by the size of that pass. Only a team whose held
@@ -116,16 +117,20 @@ func (l *Ledger) spend(pass Pass) {
 	if len(pass.Approved) == 0 {
 		return
 	}
-	unmade := reconcile.Fingerprints{}
+	made, planned := reconcile.Fingerprints{}, reconcile.Fingerprints{}
 	for i := range pass.Plan.Changes {
-		if change := &pass.Plan.Changes[i]; change.Approved && change.Outcome != reconcile.Applied {
-			unmade[change.Fingerprint()] = true
-		}
+		change := &pass.Plan.Changes[i]
+		fingerprint := change.Fingerprint()
+		planned[fingerprint], made[fingerprint] = true, change.Outcome == reconcile.Applied
+	}
+	whole := isWhole(pass.Plan)
+	done := func(change string, _ bool) bool {
+		return made[change] || whole && pass.Approved[change] && !planned[change]
 	}
 	for id, permit := range l.permits {
 		changes := permit[pass.Plan.Target]
 		left := maps.Clone(changes)
-		maps.DeleteFunc(left, func(change string, _ bool) bool { return pass.Approved[change] && !unmade[change] })
+		maps.DeleteFunc(left, done)
 		if len(left) == len(changes) {
 			continue
 		}
@@ -138,6 +143,14 @@ func (l *Ledger) spend(pass Pass) {
 			delete(l.permits, id)
 		}
 	}
+}
+
+// isWhole is false if a change may be missing from the plan only for now.
+func isWhole(plan *reconcile.Plan) bool {
+	withholds := func(p record.Problem) bool {
+		return p.Code == record.CodeSourceUnknown || p.Code == record.CodeSuperseded
+	}
+	return !plan.Unread && len(plan.Lingering) == 0 && !slices.ContainsFunc(plan.Problems, withholds)
 }
 
 // issuePermits approves the held changes of each team whose plan id is listed and not spent.

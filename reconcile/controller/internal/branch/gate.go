@@ -59,7 +59,8 @@ func (g *gate) judge(ctx context.Context, tip gitsync.Hash, last position, usabl
 	w.lastIsFetched = last.commit != "" && err == nil
 
 	g.answers.beginWalk()
-	for hash := tip; hash != "" && hash != last.commit && !w.done; {
+	hash := tip
+	for hash != "" && hash != last.commit && !w.done {
 		link, err := g.history.Link(hash)
 		if err != nil {
 			return verdict{}, err
@@ -75,7 +76,8 @@ func (g *gate) judge(ctx context.Context, tip gitsync.Hash, last position, usabl
 	g.answers.forgetUnvisited()
 	if w.verdict.commit == "" {
 		w.verdict.commit = last.commit
-		if last.commit != "" && w.lastIsFetched {
+		// After a force-push they may stand on other zone files than the last commit has.
+		if reachedLast := hash == last.commit && !w.done; reachedLast && last.commit != "" {
 			w.takeOwnersMerges()
 		}
 	}

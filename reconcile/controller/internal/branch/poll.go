@@ -137,7 +137,7 @@ func (f *Follower) follow(r *Revision, v verdict, tip *Files) error {
 			r.Refused = refusalOf(next, v.merged)
 			return nil
 		case f.options.RequireMergedPR && len(v.unreviewed) > 0 && f.wasRewritten(last.commit, tip):
-			// The newest merge that the forge still knows is an old one.
+			// The last commit stays in force: the newest merge that the forge still links is an older one.
 		default:
 			f.putInForce(r, next, v.merged)
 		}
@@ -240,13 +240,22 @@ func (f *Follower) loadSaved() *Files {
 	return f.loader.add(snapshot)
 }
 
+// Load returns the files of a commit from the clone, or None if it lacks them. It is for the goroutine that polls.
+func (f *Follower) Load(commit gitsync.Hash) *Files {
+	files, err := f.loader.load(commit)
+	if err != nil {
+		return None
+	}
+	return files
+}
+
 // loadBefore returns the zone files as they were before they last changed, or None if that cannot be told.
 func (f *Follower) loadBefore(commit gitsync.Hash) *Files {
 	if f.gate == nil {
 		return None
 	}
-	files, err := f.loader.load(f.gate.before(commit))
-	if err != nil || !files.usable() {
+	files := f.Load(f.gate.before(commit))
+	if !files.usable() {
 		return None
 	}
 	return files

@@ -55,7 +55,7 @@ func (r Revision) Unverified() bool { return r.Tip == None }
 func (r Revision) LaterZones(name record.Name) []*zones.Zone {
 	var later []*zones.Zone
 	for _, files := range r.Later {
-		if zone := files.Estate.Zones[name]; zone != nil && !slices.Contains(later, zone) {
+		if zone := files.Estate.Zones[name]; files.usable() && !slices.Contains(later, zone) {
 			later = append(later, zone)
 		}
 	}
@@ -135,7 +135,9 @@ func (r Revision) findNeeds(last Revision) Needs {
 		if zone != last.InForce.Estate.Zones[name] || !slices.Equal(later, last.LaterZones(name)) {
 			ofZone = &render.Needs{}
 			for _, version := range append(later, zone) {
-				ofZone.Add(version)
+				if version != nil {
+					ofZone.Add(version)
+				}
 			}
 		}
 		needs.ByZone[name] = ofZone

@@ -59,7 +59,7 @@ func (j *job) outlookOf(version *branch.Files) outlook {
 			o.unread = append(o.unread, plan.ReadFailure(view.ReadErr))
 		}
 	}
-	plans, o.matched = j.spent.Release(estate, reconcile.GuardAcrossZones(plans))
+	plans, o.matched = j.spent.Release(estate, reconcile.GuardAcrossZones(plans, time.Now()))
 	problems := j.spent.Problems(estate, plans)
 	if estate.Policy != nil {
 		problems = append(problems, estate.Policy.CheckProviders(options.Providers)...)

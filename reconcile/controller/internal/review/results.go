@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 	"time"
@@ -23,8 +24,11 @@ type ResultsOptions struct {
 	// Busy is Previews.Busy. A result waits for a plan that is being posted, which would overwrite it.
 	Busy func(number int) bool
 	// Summary returns the current status, and Matched is approval.Ledger.Matched.
-	Summary     func() reconcile.Summary
-	Matched     func() (ids map[string]bool, decided bool)
+	Summary func() reconcile.Summary
+	Matched func() (ids map[string]bool, decided bool)
+	// Load is branch.Follower.Load, and Providers names those of the configuration.
+	Load        func(gitsync.Hash) *branch.Files
+	Providers   []string
 	GitInterval time.Duration
 	// OnChange is called when there is something new to save. It must not block.
 	OnChange func()
@@ -40,12 +44,10 @@ type Results struct {
 	// mu guards all that follows, and the merges. It is never held across I/O or a call to another part.
 	mu     sync.Mutex
 	merges []*merge
-	// expected lists the merged pull requests whose commit the Syncer has not begun on yet.
-	expected []gitsync.Merged
-	// before and after are the files without and with them.
-	before, after *branch.Files
-	// interrupted is true if the last process left a merge untold or failing.
-	interrupted bool
+	// restored lists the merges that the last process left untold or failing, until their files are loaded.
+	restored []state.Merge
+	// move is the Syncer's last.
+	move syncer.Move
 	// refused is the last commit that could not be put in force.
 	refused gitsync.Hash
 }
@@ -59,11 +61,22 @@ func (r *Results) Wake() { r.wake.Send() }
 // Expect notes the pull requests that a poll found merged. Those of a refused commit are told so, once. The
 // commit that mends it brings them along, and replaces that result.
 func (r *Results) Expect(revision branch.Revision) {
+	restored := r.loadRestored(revision)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if revision.Moved {
-		r.expected = slices.Concat(revision.Merged, r.expected)
-		r.before, r.after = revision.BeforeMerge, revision.InForce
+	if revision.InForce != branch.None {
+		r.restored = nil
+	}
+	for _, m := range restored {
+		r.add(m)
+		if r.move.Number > 0 {
+			r.start(m) // the state was read late
+		}
+	}
+	if len(revision.Merged) > 0 {
+		m := newMerge(revision.InForce.Commit, revision.Merged)
+		m.before, m.after, m.beforeStart = revision.BeforeMerge, revision.InForce, r.move.Number == 0
+		r.add(m)
 	}
 	if revision.Refused == nil {
 		r.merges = slices.DeleteFunc(r.merges, func(m *merge) bool { return m.commit == "" })
@@ -71,7 +84,7 @@ func (r *Results) Expect(revision branch.Revision) {
 	if refusal := revision.Refused; refusal != nil && refusal.Commit != r.refused {
 		r.refused = refusal.Commit
 		m := newMerge("", refusal.Merged)
-		m.refusal = refusal.Problems
+		m.problems = refusal.Problems
 		r.add(m)
 	}
 }
@@ -81,40 +94,61 @@ func (r *Results) add(m *merge) {
 	r.wake.Send()
 }
 
-// CommitChanged starts to follow the expected pull requests, now that the Syncer works from their commit.
+// loadRestored rebuilds the merges of the saved state, once a commit is in force. For files that the clone lacks, it takes
+// those of the revision.
+func (r *Results) loadRestored(revision branch.Revision) (merges []*merge) {
+	r.mu.Lock()
+	restored := r.restored
+	r.mu.Unlock()
+	if revision.InForce == branch.None || r.options.Forge == nil {
+		return nil
+	}
+	for _, saved := range restored {
+		var pulls []gitsync.Merged
+		for _, pull := range saved.Pulls {
+			pulls = append(pulls, gitsync.Merged{Pull: gitsync.Pull{Number: pull.Number}, Commit: pull.Commit})
+		}
+		m := newMerge(cmp.Or(saved.Commit, revision.InForce.Commit), pulls)
+		m.before, m.after, m.beforeStart, m.resumed = r.options.Load(saved.Before), r.options.Load(saved.Commit), true, true
+		if m.after == branch.None {
+			m.before, m.after = branch.None, revision.InForce
+		}
+		merges = append(merges, m)
+	}
+	return merges
+}
+
+// CommitChanged starts to follow the expected merges, now that the Syncer works from their commit.
 func (r *Results) CommitChanged(move syncer.Move) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.move = move
 	for _, m := range r.merges {
-		for _, id := range move.Dropped {
-			delete(m.awaited, id)
+		if m.isStarted() {
+			m.keepOnly(move.Targets)
+		} else {
+			r.start(m)
 		}
 	}
-	if len(r.expected) > 0 && r.options.Forge != nil {
-		r.open(move)
-	}
-	r.expected, r.before, r.after = nil, nil, nil
 	r.await(move.Released)
 	r.wake.Send()
 }
 
-func (r *Results) open(move syncer.Move) {
-	m := newMerge(move.Commit, r.expected)
-	m.before, m.after, m.move = r.before, r.after, move.Number
-	if len(m.pulls) == 1 && m.pulls[0].commit == "" && move.First {
-		m.pulls[0].commit = move.Commit // it is from the saved state, which has only its number
-	}
-	m.beforeStart, m.resumed = move.First, move.First && r.interrupted
-	for _, id := range move.Changed {
-		m.awaited[id] = true
+// start makes a merge wait for a pass on each target whose zone it changed.
+func (r *Results) start(m *merge) {
+	m.move = r.move.Number
+	for _, id := range r.move.Targets {
+		if m.before.Estate.Zones[id.Zone] != m.after.Estate.Zones[id.Zone] {
+			m.awaited[id] = true
+		}
 	}
 	for _, earlier := range r.merges {
-		if slices.ContainsFunc(move.Changed, func(id reconcile.Target) bool { return earlier.awaited[id] }) {
+		sharesPass := func(id reconcile.Target) bool { return m.awaited[id] && earlier.awaited[id] }
+		if earlier != m && len(earlier.awaited) > 0 && slices.ContainsFunc(r.move.Targets, sharesPass) {
 			earlier.with = append(earlier.with, m.numbers()...)
 			m.with = append(m.with, earlier.numbers()...)
 		}
 	}
-	r.add(m)
 }
 
 // await makes the merges that have not been told wait for the targets that an approval has released.
@@ -143,13 +177,16 @@ func (r *Results) Passed(pass syncer.PassReport) {
 func (r *Results) Capture(s *state.State) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, pull := range r.expected {
-		s.Unreported = append(s.Unreported, pull.Number)
-	}
+	s.Unreported = slices.Clone(r.restored)
 	for _, m := range r.merges {
-		if m.commit != "" {
-			s.Unreported = append(s.Unreported, m.numbers()...)
+		if m.commit == "" {
+			continue
 		}
+		saved := state.Merge{Before: m.before.Commit, Commit: m.commit}
+		for _, pull := range m.pulls {
+			saved.Pulls = append(saved.Pulls, state.Pull{Number: pull.number, Commit: pull.commit})
+		}
+		s.Unreported = append(s.Unreported, saved)
 	}
 }
 
@@ -157,8 +194,5 @@ func (r *Results) Capture(s *state.State) {
 func (r *Results) Restore(s state.State) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, number := range s.Unreported {
-		r.expected = append(r.expected, gitsync.Merged{Pull: gitsync.Pull{Number: number}})
-	}
-	r.interrupted = len(s.Unreported) > 0
+	r.restored = s.Unreported
 }

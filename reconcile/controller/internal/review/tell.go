@@ -44,7 +44,7 @@ func (r *Results) Tell(ctx context.Context) (next time.Time) {
 func (r *Results) tell(ctx context.Context, m *merge) {
 	matched, decided := r.options.Matched()
 	r.mu.Lock()
-	updates, together, ready := m.updates, slices.Concat(m.numbers(), m.with), len(m.awaited) == 0
+	updates, together, ready := m.updates, slices.Concat(m.numbers(), m.with), m.isStarted() && len(m.awaited) == 0
 	due := slices.DeleteFunc(slices.Clone(m.pulls), func(pull *mergedPull) bool { return pull.toldUpdates == updates || time.Now().Before(pull.retryAt) })
 	var d draft
 	if ready && len(due) > 0 {
@@ -55,7 +55,7 @@ func (r *Results) tell(ctx context.Context, m *merge) {
 		return
 	}
 
-	result := d.finish(r.options.Summary(), matched)
+	result := d.finish(r.options.Summary(), matched, r.options.Providers)
 	for _, pull := range due {
 		if r.options.Busy(pull.number) {
 			continue

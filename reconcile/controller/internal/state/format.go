@@ -15,7 +15,7 @@ import (
 const (
 	formatVersion = 1
 	// maxListSize bounds the JSON of each list of sets, in bytes. What does not fit is left out, and the state says so.
-	maxListSize = 90 << 10
+	maxListSize = 64 << 10
 	// firstMaxGuarded is where versions that wrote no "loss" cut their list of holds.
 	firstMaxGuarded = 300
 	// noLoss is how reconcile.NoLoss is stored, to tell it from a state that has no such field.
@@ -24,30 +24,35 @@ const (
 
 // document is the stored form. Later versions may add fields, and must keep reading these.
 type document struct {
-	Version      int            `json:"version"`
-	Commit       gitsync.Hash   `json:"commit,omitempty"`
-	Pull         int            `json:"pull,omitempty"`
-	CommitTime   time.Time      `json:"commitTime,omitzero"`
-	Begun        []string       `json:"begun,omitempty"`
-	Spent        []string       `json:"spent,omitempty"`
-	Unreported   []int          `json:"unreported,omitempty"`
-	Vanished     []savedSet     `json:"vanished,omitempty"`
-	Guarded      []savedSet     `json:"guarded,omitempty"`
-	Deleted      []savedSet     `json:"deleted,omitempty"`
-	FormerGrants []savedSet     `json:"formerGrants,omitempty"`
-	Loss         reconcile.Loss `json:"loss,omitempty"`
-	Files        *PackedFiles   `json:"files,omitempty"`
+	Version      int          `json:"version"`
+	Commit       gitsync.Hash `json:"commit,omitempty"`
+	Pull         int          `json:"pull,omitempty"`
+	CommitTime   time.Time    `json:"commitTime,omitzero"`
+	Begun        []string     `json:"begun,omitempty"`
+	Spent        []string     `json:"spent,omitempty"`
+	Unreported   []int        `json:"unreported,omitempty"`
+	Merges       []Merge      `json:"merges,omitempty"`
+	Removed      []savedSet   `json:"removed,omitempty"`
+	Vanished     []savedSet   `json:"vanished,omitempty"`
+	Guarded      []savedSet   `json:"guarded,omitempty"`
+	Deleted      []savedSet   `json:"deleted,omitempty"`
+	FormerGrants []savedSet   `json:"formerGrants,omitempty"`
+	// Losses lists the targets whose memory is not whole, and Loss applies to all.
+	Losses []savedSet     `json:"losses,omitempty"`
+	Loss   reconcile.Loss `json:"loss,omitempty"`
+	Files  *PackedFiles   `json:"files,omitempty"`
 }
 
 // savedSet is one entry of one target's memory.
 type savedSet struct {
 	Zone     record.Name         `json:"zone"`
 	Provider string              `json:"provider"`
-	Name     record.Name         `json:"name"`
+	Name     record.Name         `json:"name,omitempty"`
 	Type     record.Type         `json:"type,omitempty"`
 	Since    time.Time           `json:"since,omitzero"`
 	Rule     reconcile.GuardRule `json:"rule,omitempty"`
 	Team     string              `json:"team,omitempty"`
+	Loss     reconcile.Loss      `json:"loss,omitempty"`
 }
 
 func (s savedSet) key() record.Key { return record.Key{Name: s.Name, Type: s.Type} }
@@ -55,14 +60,21 @@ func (s savedSet) key() record.Key { return record.Key{Name: s.Name, Type: s.Typ
 func encode(s State) ([]byte, error) {
 	doc := document{
 		Version: formatVersion, Commit: s.Commit, Pull: s.Pull, CommitTime: s.CommitTime.UTC(),
-		Begun: s.Begun, Spent: s.Spent, Unreported: s.Unreported,
+		Begun: s.Begun, Spent: s.Spent, Merges: s.Unreported,
+	}
+	for _, merge := range s.Unreported {
+		for _, pull := range merge.Pulls {
+			doc.Unreported = append(doc.Unreported, pull.Number)
+		}
 	}
 	if s.Files != nil && !s.Files.TooLarge {
 		doc.Files = s.Files
 	}
-	vanished, guarded, deleted, formerGrants := list{}, list{}, list{}, list{}
-	loss := s.Loss
+	removed, vanished, guarded, deleted, formerGrants, losses := list{}, list{}, list{}, list{}, list{}, list{}
 	for target, memory := range s.Memories {
+		for key := range memory.Removed {
+			removed.add(target, savedSet{Name: key.Name, Type: key.Type})
+		}
 		for key, since := range memory.Vanished {
 			vanished.add(target, savedSet{Name: key.Name, Type: key.Type, Since: since.UTC()})
 		}
@@ -75,18 +87,30 @@ func encode(s State) ([]byte, error) {
 		for grant, team := range memory.FormerGrants {
 			formerGrants.add(target, savedSet{Name: grant, Team: team})
 		}
-		loss = worse(loss, memory.Loss)
-	}
-	// A grace period that is left out starts again, which is safe. Anything else that is left out could let a deletion go.
-	doc.Vanished, _ = vanished.fit()
-	for into, from := range map[*[]savedSet]list{&doc.Guarded: guarded, &doc.Deleted: deleted, &doc.FormerGrants: formerGrants} {
-		sets, whole := from.fit()
-		*into = sets
-		if !whole {
-			loss = reconcile.HoldsLost
+		if memory.Loss != reconcile.NoLoss {
+			losses.add(target, savedSet{Loss: memory.Loss})
 		}
 	}
-	doc.Loss = cmp.Or(loss, noLoss)
+	// A set that is left out of these two gets a new grace period, which is safe.
+	doc.Removed, _ = removed.fit()
+	doc.Vanished, _ = vanished.fit()
+	// Anything else that is left out could let a deletion go.
+	fitOrLose := func(l list) []savedSet {
+		sets, leftOut := l.fit()
+		for _, target := range leftOut {
+			delete(losses, target)
+			losses.add(target, savedSet{Loss: reconcile.HoldsLost})
+		}
+		return sets
+	}
+	doc.Guarded, doc.Deleted, doc.FormerGrants = fitOrLose(guarded), fitOrLose(deleted), fitOrLose(formerGrants)
+
+	listed, unlisted := losses.fit()
+	loss := s.Loss
+	for _, target := range unlisted {
+		loss = worse(loss, losses[target][0].Loss)
+	}
+	doc.Losses, doc.Loss = listed, cmp.Or(loss, noLoss)
 	return json.Marshal(doc)
 }
 
@@ -106,21 +130,22 @@ func (l list) add(target reconcile.Target, set savedSet) {
 }
 
 // fit returns, sorted, the entries of as many targets as fit in maxListSize. Those with the fewest entries come first.
-func (l list) fit() (sets []savedSet, whole bool) {
+// It also returns the other targets.
+func (l list) fit() (sets []savedSet, leftOut []reconcile.Target) {
 	const overhead = 100 // of an entry's JSON
 	targets := slices.SortedFunc(maps.Keys(l), func(a, b reconcile.Target) int { return cmp.Or(len(l[a])-len(l[b]), a.Compare(b)) })
 	size := 0
-	for _, target := range targets {
+	for i, target := range targets {
 		for _, set := range l[target] {
 			size += len(set.Zone) + len(set.Provider) + len(set.Name) + len(set.Team) + overhead
 		}
 		if size > maxListSize {
-			return sets, false
+			return sets, targets[i:]
 		}
 		slices.SortFunc(l[target], func(a, b savedSet) int { return a.key().Compare(b.key()) })
 		sets = append(sets, l[target]...)
 	}
-	return sets, true
+	return sets, nil
 }
 
 // decode gives a state in which all is lost if there is no data, and beside an error.
@@ -134,13 +159,14 @@ func decode(data []byte) (State, error) {
 	}
 	s := State{
 		Commit: doc.Commit, Pull: doc.Pull, CommitTime: doc.CommitTime, Files: doc.Files,
-		Begun: doc.Begun, Spent: doc.Spent, Unreported: doc.Unreported,
+		Begun: doc.Begun, Spent: doc.Spent, Unreported: doc.merges(),
 		Memories: map[reconcile.Target]reconcile.Memory{}, Loss: doc.loss(),
 	}
 	memoryOf := func(set savedSet) reconcile.Memory {
 		target := reconcile.Target{Zone: set.Zone, Provider: set.Provider}
 		if _, ok := s.Memories[target]; !ok {
 			s.Memories[target] = reconcile.Memory{
+				Removed:      map[record.Key]bool{},
 				Vanished:     map[record.Key]time.Time{},
 				Deleted:      map[record.Key]time.Time{},
 				Guarded:      map[record.Key]reconcile.GuardRule{},
@@ -151,7 +177,19 @@ func decode(data []byte) (State, error) {
 		return s.Memories[target]
 	}
 	for _, set := range doc.Vanished {
-		memoryOf(set).Vanished[set.key()] = set.Since
+		if set.Since.IsZero() { // how the first release saved a removed set
+			memoryOf(set).Removed[set.key()] = true
+		} else {
+			memoryOf(set).Vanished[set.key()] = set.Since
+		}
+	}
+	for _, set := range doc.Removed {
+		memoryOf(set).Removed[set.key()] = true
+	}
+	for _, set := range doc.Losses {
+		memory := memoryOf(set)
+		memory.Loss = worse(memory.Loss, set.Loss)
+		s.Memories[reconcile.Target{Zone: set.Zone, Provider: set.Provider}] = memory
 	}
 	for _, set := range doc.Guarded {
 		memoryOf(set).Guarded[set.key()] = cmp.Or(set.Rule, reconcile.OverHalf)
@@ -163,6 +201,22 @@ func decode(data []byte) (State, error) {
 		memoryOf(set).FormerGrants[set.Name] = set.Team
 	}
 	return s, nil
+}
+
+// merges falls back on the numbers that the first release saved. It knew the commit of only the newest pull request.
+func (d *document) merges() []Merge {
+	if len(d.Merges) > 0 || len(d.Unreported) == 0 {
+		return d.Merges
+	}
+	var merge Merge
+	for _, number := range d.Unreported {
+		pull := Pull{Number: number}
+		if number == d.Pull {
+			pull.Commit = d.Commit
+		}
+		merge.Pulls = append(merge.Pulls, pull)
+	}
+	return []Merge{merge}
 }
 
 func (d *document) loss() reconcile.Loss {

@@ -34,6 +34,7 @@ func memories(targets int, label string) map[reconcile.Target]reconcile.Memory {
 		zone := record.Name(fmt.Sprintf("z%d.com", i))
 		key, at := record.Key{Name: record.Name(label) + "." + zone, Type: record.A}, time.Unix(1e9, 123456789).UTC()
 		all[reconcile.Target{Zone: zone, Provider: "p"}] = reconcile.Memory{
+			Removed:      map[record.Key]bool{key: true},
 			Vanished:     map[record.Key]time.Time{key: at},
 			Deleted:      map[record.Key]time.Time{key: at},
 			Guarded:      map[record.Key]reconcile.GuardRule{key: reconcile.OverInWindow},
@@ -66,6 +67,16 @@ func TestLargestStateFitsAndSaysWhatItLacks(t *testing.T) {
 		if read.Loss != reconcile.HoldsLost || read.Files == nil {
 			t.Errorf("the loss is %q, and the files are there: %v", read.Loss, read.Files != nil)
 		}
+	}
+}
+
+func TestLossStaysWithItsTarget(t *testing.T) {
+	saved := memories(2, "www")
+	lost, whole := reconcile.Target{Zone: "lost.com", Provider: "p"}, reconcile.Target{Zone: "z0.com", Provider: "p"}
+	saved[lost] = reconcile.Memory{Loss: reconcile.AllLost}
+	read := roundTrip(t, State{Commit: "c", Memories: saved})
+	if read.Loss != reconcile.NoLoss || read.Memories[whole].Loss != reconcile.NoLoss || read.Memories[lost].Loss != reconcile.AllLost {
+		t.Errorf("got %+v", read)
 	}
 }
 

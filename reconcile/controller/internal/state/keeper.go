@@ -32,11 +32,25 @@ type State struct {
 	Files      *PackedFiles
 	// Begun and Spent are the plan ids that have been acted on, and those that are used up.
 	Begun, Spent []string
-	// Unreported are the merged pull requests that have not been told their final result.
-	Unreported []int
+	// Unreported are the merges that have not been told their final result.
+	Unreported []Merge
 	Memories   map[reconcile.Target]reconcile.Memory
-	// Loss applies to every target that has no entry in Memories.
+	// Loss applies to every target, beside what its own memory says.
 	Loss reconcile.Loss
+}
+
+// Merge is the pull requests that one commit put in force. A state of the first release has only their numbers.
+type Merge struct {
+	// Before was in force until Commit was.
+	Before gitsync.Hash `json:"before,omitempty"`
+	Commit gitsync.Hash `json:"commit,omitempty"`
+	Pulls  []Pull       `json:"pulls"`
+}
+
+// Pull is a merged pull request, and the commit in which its merge ended.
+type Pull struct {
+	Number int          `json:"number"`
+	Commit gitsync.Hash `json:"commit,omitempty"`
 }
 
 // Section is a part of the controller that has something to save.

@@ -12,9 +12,9 @@ import (
 const (
 	// maxQuickChanges is the most changes that a worker for sources writes in full. Of more, it writes only the moved addresses.
 	maxQuickChanges = 20
-	// firstListingPatience is how long deletions wait for the first listings of their team's other zones, after the last
-	// such listing came. The zones that are still unread then count by what their files show.
-	firstListingPatience = time.Minute
+	// firstListingPatience is how long deletions wait for the listings of their team's other zones, after the last such
+	// listing came. The zones that are still unread then count by what their memories say.
+	firstListingPatience = 2 * MaxRetryPause
 )
 
 // inputs is what a pass plans from. It is copied in one go, so it is consistent.
@@ -189,13 +189,25 @@ func (s *Syncer) concerns(t *target, teams []string) bool {
 	})
 }
 
-// awaitsFirstListings reports whether another target of the teams has had no pass yet, and is likely to have one soon.
+// noteProgress records that a target that had no listing has one now.
+func (s *Syncer) noteProgress(t *target) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.progressAt = time.Now()
+	if t.last.ReadErr != nil {
+		s.recoveredAt[t.Provider] = s.progressAt
+	}
+}
+
+// awaitsFirstListings reports whether another target of the teams has no listing, and is likely to have one soon: it has had
+// no pass yet, or none since its provider came back.
 func (s *Syncer) awaitsFirstListings(self *target, teams []string) bool {
 	if time.Since(s.progressAt) >= firstListingPatience {
 		return false
 	}
 	for _, t := range s.targets {
-		if t != self && t.last.Plan == nil && s.concerns(t, teams) {
+		untried := t.last.Plan == nil || t.last.ReadErr != nil && !t.endedAt.After(s.recoveredAt[t.Provider])
+		if t != self && untried && s.concerns(t, teams) {
 			return true
 		}
 	}

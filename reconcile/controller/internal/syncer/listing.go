@@ -22,8 +22,8 @@ func (l *Listing) same(other *Listing) bool {
 	return slices.EqualFunc(l.Sets, other.Sets, func(a, b record.Set) bool { return a.Key() == b.Key() && a.Same(&b) })
 }
 
-// find returns nil if the listing has no such set.
-func (l *Listing) find(key record.Key) *record.Set {
+// Find returns nil if the listing has no such set.
+func (l *Listing) Find(key record.Key) *record.Set {
 	i, found := slices.BinarySearchFunc(l.Sets, key, func(set record.Set, key record.Key) int { return set.Key().Compare(key) })
 	if !found {
 		return nil

@@ -69,6 +69,9 @@ func (p *pass) read(ctx context.Context) {
 		p.listing, p.readErr = p.syncer.readNow(ctx, p.target.Target, p.known)
 	}
 	p.failed = p.readErr != nil
+	if p.known == nil && !p.failed {
+		p.syncer.noteProgress(p.target)
+	}
 }
 
 // plan compares the listing with the newest commit and sources, which may have changed during a slow read.
@@ -122,12 +125,13 @@ func (p *pass) confirm(ctx context.Context) {
 	}
 	after.Problems = append(after.Problems, p.target.retries.note(tried, failures, time.Now(), p.syncer.options.Resync)...)
 	p.listing, p.planned, p.failed = listing, after, len(failures) > 0
+	p.memory = p.memory.After(after)
 	p.reportApply(tried)
 }
 
 // undoesDrift reports whether the change restores a set that was right before, and that someone else has changed.
 func (p *pass) undoesDrift(change *reconcile.Change) bool {
-	wasRight := p.known != nil && change.Action != reconcile.Adopt && p.known.find(change.Key).Same(change.After)
+	wasRight := p.known != nil && change.Action != reconcile.Adopt && p.known.Find(change.Key).Same(change.After)
 	return wasRight || p.target.retries.madeBefore(change)
 }
 

@@ -27,6 +27,8 @@ type PassReport struct {
 	reconcile.Target
 	// Plan has the outcome of each change that was tried, and Before is what the pass before had left.
 	Plan, Before *reconcile.Plan
+	// Listing is the zone after the pass, or nil if that is not known.
+	Listing *Listing
 	// Move is the number of the Move that the pass worked from.
 	Move int
 	// Failed is true if the pass is going to be retried. Again is true if the next one follows at once, to do what this
@@ -61,9 +63,7 @@ func (p *pass) publish(ctx context.Context) {
 	}
 	t.last = result
 	s.remember(t, p.memory)
-	if before.Plan == nil && p.readErr == nil {
-		s.progressAt = time.Now()
-	}
+	t.endedAt = time.Now()
 	p.schedule()
 	released := s.options.Ledger.Record(approval.Pass{Zone: result.Planned, Approved: p.inputs.step.Approved, Plan: p.planned, Held: held})
 	if ctx.Err() != nil {
@@ -73,6 +73,7 @@ func (p *pass) publish(ctx context.Context) {
 	passed := PassReport{
 		Target:   t.Target,
 		Plan:     p.planned,
+		Listing:  p.listing,
 		Before:   p.before,
 		Move:     p.inputs.move,
 		Failed:   p.failed,

@@ -56,6 +56,8 @@ type Syncer struct {
 	// mu guards all that follows, and the targets. It is never held across I/O.
 	mu       sync.Mutex
 	revision branch.Revision
+	// expected is the estate that is in force, or is about to be.
+	expected *zones.Estate
 	// moves counts the commits that have been put in force.
 	moves   int
 	sources render.Sources
@@ -67,8 +69,10 @@ type Syncer struct {
 	loss     reconcile.Loss
 	// reads holds the newest read of each target, which others may share.
 	reads map[reconcile.Target]*sharedRead
-	// progressAt is when a target was last added, or had its first listing.
+	// progressAt is when a target was last added, or was listed after having no listing.
 	progressAt time.Time
+	// recoveredAt is when each provider last listed a target whose read had failed.
+	recoveredAt map[string]time.Time
 	// queues is nil except during Run and Drain.
 	queues *queues
 }
@@ -96,6 +100,8 @@ type target struct {
 	failures int
 
 	last LastPass
+	// endedAt is when its last pass ended.
+	endedAt time.Time
 	// tally gives what the guard counts here under the newest inputs. It is nil after those have changed.
 	tally func() reconcile.Tally
 	// yieldedAt is when the last pass made way for another, and zero if it did not.
@@ -107,12 +113,13 @@ type target struct {
 // New returns a syncer with no targets.
 func New(options Options) *Syncer {
 	s := &Syncer{
-		options:  options,
-		clients:  map[string]*client{},
-		revision: branch.Revision{InForce: branch.None, Tip: branch.None},
-		targets:  map[reconcile.Target]*target{},
-		memories: map[reconcile.Target]reconcile.Memory{},
-		reads:    map[reconcile.Target]*sharedRead{},
+		options:     options,
+		clients:     map[string]*client{},
+		revision:    branch.Revision{InForce: branch.None, Tip: branch.None},
+		targets:     map[reconcile.Target]*target{},
+		memories:    map[reconcile.Target]reconcile.Memory{},
+		recoveredAt: map[string]time.Time{},
+		reads:       map[reconcile.Target]*sharedRead{},
 	}
 	for name, p := range options.Providers {
 		s.clients[name] = &client{name: name, provider: p, metrics: options.Metrics, redact: options.Redact}
@@ -127,28 +134,30 @@ type Move struct {
 	Number int
 	// First is true for the first commit of this process.
 	First bool
-	// Changed lists the targets whose zones it changes or, if First, all of them.
-	Changed []reconcile.Target
+	// Targets lists all the targets that it has.
+	Targets []reconcile.Target
 	// Released lists the targets at which it approves held changes.
 	Released []reconcile.Target
-	// Dropped lists the targets that it no longer has. They are left as they are.
-	Dropped []reconcile.Target
 }
 
-// Expect notes in the memories which grants a revision removes. It is called before that revision is saved, since
-// afterwards nothing else could say whose sets those were.
+// Expect notes in the memories which grants and records a revision removes. It is called before that revision is saved,
+// since after a restart nothing else could say.
 func (s *Syncer) Expect(revision branch.Revision) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for id, zone := range s.targetsOf(revision.InForce.Estate) {
-		memory, known := s.memories[id]
-		if !known {
-			memory.Loss = s.loss
+	s.expected = revision.InForce.Estate
+	for name, zone := range s.expected.Zones {
+		for _, provider := range zone.Providers {
+			id := reconcile.Target{Zone: name, Provider: provider}
+			memory, known := s.memories[id]
+			if !known {
+				memory.Loss = s.loss
+			}
+			if s.targets[id] == nil && memory.Zone == nil {
+				memory.Zone = revision.Previous.Estate.Zones[name]
+			}
+			s.memories[id] = memory.Expecting(zone, provider)
 		}
-		if s.targets[id] == nil && memory.Zone == nil {
-			memory.Zone = revision.Previous.Estate.Zones[id.Zone]
-		}
-		s.memories[id] = memory.WithFormerGrants(zone)
 	}
 	s.loss = reconcile.NoLoss
 }
@@ -169,17 +178,17 @@ func (s *Syncer) Follow(revision branch.Revision) {
 
 	for id, t := range s.targets {
 		if inForce[id] == nil && t.zone != nil {
-			move.Dropped = append(move.Dropped, id)
 			s.drop(t)
 		}
 	}
-	// A zone whose teams are all Disabled keeps its memory, so that its holds are still there afterwards.
-	maps.DeleteFunc(s.memories, func(id reconcile.Target, _ reconcile.Memory) bool {
+	// A target that leaves the policy keeps its holds, in case it comes back.
+	maps.DeleteFunc(s.memories, func(id reconcile.Target, memory reconcile.Memory) bool {
 		zone := revision.InForce.Estate.Zones[id.Zone]
-		return zone == nil || !slices.Contains(zone.Providers, id.Provider)
+		return (zone == nil || !slices.Contains(zone.Providers, id.Provider)) && len(memory.Guarded) == 0
 	})
 
-	for _, id := range slices.SortedFunc(maps.Keys(inForce), reconcile.Target.Compare) {
+	move.Targets = slices.SortedFunc(maps.Keys(inForce), reconcile.Target.Compare)
+	for _, id := range move.Targets {
 		zone, later := inForce[id], revision.LaterZones(id.Zone)
 		t := s.targets[id]
 		if t == nil {
@@ -193,9 +202,6 @@ func (s *Syncer) Follow(revision branch.Revision) {
 			s.ask(t, reread)
 		case verified || !slices.Equal(later, t.later):
 			s.ask(t, replan)
-		}
-		if changed || move.First {
-			move.Changed = append(move.Changed, id)
 		}
 		t.zone, t.later, t.needs = zone, later, revision.Needs.ByZone[id.Zone]
 	}
@@ -262,8 +268,8 @@ func (s *Syncer) remember(t *target, memory reconcile.Memory) {
 	if t.zone == nil {
 		return
 	}
-	if memory.Zone != t.zone {
-		memory = memory.WithFormerGrants(t.zone) // a commit came during the pass
+	if next := s.expected.Zones[t.Zone]; next != nil {
+		memory = memory.Expecting(next, t.Provider) // a commit may have come during the pass
 	}
 	if memory.Incomplete && s.restored {
 		memory = memory.Join(s.memories[t.Target]) // the saved state was read during the pass

@@ -11,7 +11,7 @@ import (
 // View is one target as the other parts see it.
 type View struct {
 	reconcile.Target
-	// Zone is as the commit in force has it. It is nil if the target is not in force, and the rest is then empty.
+	// Zone is as the commit in force has it. It is nil if the target is not in force, and LastPass is then empty.
 	Zone *zones.Zone
 	LastPass
 	Memory reconcile.Memory
@@ -29,7 +29,7 @@ func (s *Syncer) View(id reconcile.Target) View {
 func (s *Syncer) view(id reconcile.Target) View {
 	t := s.targets[id]
 	if t == nil || t.zone == nil {
-		return View{Target: id}
+		return View{Target: id, Memory: s.memoryOf(id)}
 	}
 	return View{
 		Target:   id,
