@@ -13,7 +13,7 @@ type heldChanges struct {
 	byTeam  map[string]byTarget
 	// unplanned counts, for each team, its targets that have had no pass since their zone last changed.
 	unplanned map[string]int
-	// unknown holds the targets that are unplanned, or whose last plan may lack changes.
+	// unknown holds the targets that are unplanned, or that their last pass could not read.
 	unknown map[reconcile.Target]bool
 	// changed holds the teams whose plan id has to be matched against the files again.
 	changed map[string]bool
@@ -72,7 +72,7 @@ func (h *heldChanges) record(pass Pass) {
 		h.countUnplanned(t.zone, -1)
 	}
 	delete(h.unknown, target)
-	if !isWhole(pass.Plan) {
+	if pass.Plan.Unread {
 		h.unknown[target] = true
 	}
 	h.replace(target, pass.Held)

@@ -34,8 +34,13 @@ type Ledger struct {
 	whole bool
 	// permits holds, by id, the approved changes that are still to be made. It is not saved: after a restart,
 	// an id that is not yet spent is matched again.
-	permits map[string]byTarget
+	permits map[string]permit
 	held    heldChanges
+}
+
+type permit struct {
+	team    string
+	changes byTarget
 }
 
 // byTarget is a set of changes, grouped by their targets.
@@ -51,7 +56,7 @@ func (b byTarget) planID() string {
 
 // New returns an empty ledger.
 func New(log *slog.Logger) *Ledger {
-	return &Ledger{log: log, estate: &zones.Estate{}, begun: map[string]bool{}, spent: Spent{}, permits: map[string]byTarget{}, held: newHeldChanges()}
+	return &Ledger{log: log, estate: &zones.Estate{}, begun: map[string]bool{}, spent: Spent{}, permits: map[string]permit{}, held: newHeldChanges()}
 }
 
 // Follow takes the files that are now in force, and the zone of each of their targets. It returns the
@@ -93,7 +98,7 @@ func (l *Ledger) Approved(target reconcile.Target) reconcile.Fingerprints {
 	defer l.mu.Unlock()
 	approved := reconcile.Fingerprints{}
 	for _, permit := range l.permits {
-		maps.Copy(approved, permit[target])
+		maps.Copy(approved, permit.changes[target])
 	}
 	return approved
 }
@@ -123,34 +128,36 @@ func (l *Ledger) spend(pass Pass) {
 		fingerprint := change.Fingerprint()
 		planned[fingerprint], made[fingerprint] = true, change.Outcome == reconcile.Applied
 	}
-	whole := isWhole(pass.Plan)
-	done := func(change string, _ bool) bool {
-		return made[change] || whole && pass.Approved[change] && !planned[change]
-	}
 	for id, permit := range l.permits {
-		changes := permit[pass.Plan.Target]
+		changes := permit.changes[pass.Plan.Target]
+		if len(changes) == 0 {
+			continue
+		}
+		whole := isWhole(pass.Plan, permit.team)
+		done := func(change string, _ bool) bool {
+			return made[change] || whole && pass.Approved[change] && !planned[change]
+		}
 		left := maps.Clone(changes)
 		maps.DeleteFunc(left, done)
 		if len(left) == len(changes) {
 			continue
 		}
 		l.useUp(id)
-		permit[pass.Plan.Target] = left
+		permit.changes[pass.Plan.Target] = left
 		if len(left) == 0 {
-			delete(permit, pass.Plan.Target)
+			delete(permit.changes, pass.Plan.Target)
 		}
-		if len(permit) == 0 {
+		if len(permit.changes) == 0 {
 			delete(l.permits, id)
 		}
 	}
 }
 
-// isWhole is false if a change may be missing from the plan only for now.
-func isWhole(plan *reconcile.Plan) bool {
-	withholds := func(p record.Problem) bool {
-		return p.Code == record.CodeSourceUnknown || p.Code == record.CodeSuperseded
-	}
-	return !plan.Unread && len(plan.Lingering) == 0 && !slices.ContainsFunc(plan.Problems, withholds)
+// isWhole is false if a change of the team's may be missing from the plan only for now.
+func isWhole(plan *reconcile.Plan, team string) bool {
+	return !slices.ContainsFunc(plan.Problems, func(p record.Problem) bool {
+		return p.Team == team && (p.Code == record.CodeSourceUnknown || p.Code == record.CodeSuperseded)
+	})
 }
 
 // issuePermits approves the held changes of each team whose plan id is listed and not spent.
@@ -164,17 +171,17 @@ func (l *Ledger) issuePermits() (released []reconcile.Target) {
 			continue
 		}
 		id := held.planID()
-		if !releases(l.estate, l.spent, team, id) || l.permits[id] != nil {
+		if _, issued := l.permits[id]; issued || !releases(l.estate, l.spent, team, id) {
 			continue
 		}
-		l.begun[id], l.permits[id] = true, maps.Clone(held)
+		l.begun[id], l.permits[id] = true, permit{team: team, changes: maps.Clone(held)}
 		released = slices.AppendSeq(released, maps.Keys(held))
 		l.log.Info("plan approved", "team", team, "plan", id)
 	}
 	if l.held.complete() && l.whole {
 		// An id that was begun before a restart, and matches nothing now, has been used.
 		for id := range l.begun {
-			if l.permits[id] == nil {
+			if _, issued := l.permits[id]; !issued {
 				l.useUp(id)
 			}
 		}
@@ -208,7 +215,7 @@ func (l *Ledger) forgetUnlisted() {
 			listed[id] = true
 		}
 	}
-	maps.DeleteFunc(l.permits, func(id string, _ byTarget) bool { return !listed[id] })
+	maps.DeleteFunc(l.permits, func(id string, _ permit) bool { return !listed[id] })
 	gone := func(id string, _ bool) bool { return !listed[id] && whole }
 	maps.DeleteFunc(l.begun, gone)
 	maps.DeleteFunc(l.spent, gone)
