@@ -81,7 +81,7 @@ func New(options Options) *Controller {
 		Faults: board, Metrics: o.Metrics,
 	})
 	c.results = review.NewResults(review.ResultsOptions{
-		Forge: o.Forge, GitInterval: o.GitInterval, Providers: providers, Load: c.branch.Load,
+		Forge: o.Forge, GitInterval: o.GitInterval, Providers: providers, LoadPair: c.branch.LoadPair,
 		Busy: c.plans.Busy, Matched: ledger.Matched, Summary: func() reconcile.Summary { return c.Status().Summary },
 		OnChange: c.statusChanged.Send,
 		Faults:   board,

@@ -240,13 +240,18 @@ func (f *Follower) loadSaved() *Files {
 	return f.loader.add(snapshot)
 }
 
-// Load returns the files of a commit from the clone, or None if it lacks them. It is for the goroutine that polls.
-func (f *Follower) Load(commit gitsync.Hash) *Files {
-	files, err := f.loader.load(commit)
+// LoadPair returns the files of two commits, with None for one that the clone lacks. A zone that is the same in both is
+// the same pointer. It is for the goroutine that polls.
+func (f *Follower) LoadPair(older, newer gitsync.Hash) (before, after *Files) {
+	after, err := f.loader.load(newer)
 	if err != nil {
-		return None
+		return None, None
 	}
-	return files
+	snapshot, err := f.options.Repo.Snapshot(older)
+	if err != nil {
+		return None, after
+	}
+	return Parse(f.options.Dir, snapshot, after), after
 }
 
 // loadBefore returns the zone files as they were before they last changed, or None if that cannot be told.
@@ -254,7 +259,7 @@ func (f *Follower) loadBefore(commit gitsync.Hash) *Files {
 	if f.gate == nil {
 		return None
 	}
-	files := f.Load(f.gate.before(commit))
+	files, _ := f.LoadPair(f.gate.before(commit), commit)
 	if !files.usable() {
 		return None
 	}

@@ -44,8 +44,10 @@ type mergedPull struct {
 	commit gitsync.Hash
 	// toldUpdates is the merge's count of updates when it was last told, or given up on.
 	toldUpdates int
-	failures    int
-	retryAt     time.Time
+	// status is what its commit is known to show.
+	status   gitsync.Status
+	failures int
+	retryAt  time.Time
 }
 
 // targetResult is what a merge did at one target.

@@ -26,8 +26,8 @@ type ResultsOptions struct {
 	// Summary returns the current status, and Matched is approval.Ledger.Matched.
 	Summary func() reconcile.Summary
 	Matched func() (ids map[string]bool, decided bool)
-	// Load is branch.Follower.Load, and Providers names those of the configuration.
-	Load        func(gitsync.Hash) *branch.Files
+	// LoadPair is branch.Follower.LoadPair, and Providers names those of the configuration.
+	LoadPair    func(older, newer gitsync.Hash) (before, after *branch.Files)
 	Providers   []string
 	GitInterval time.Duration
 	// OnChange is called when there is something new to save. It must not block.
@@ -109,7 +109,8 @@ func (r *Results) loadRestored(revision branch.Revision) (merges []*merge) {
 			pulls = append(pulls, gitsync.Merged{Pull: gitsync.Pull{Number: pull.Number}, Commit: pull.Commit})
 		}
 		m := newMerge(cmp.Or(saved.Commit, revision.InForce.Commit), pulls)
-		m.before, m.after, m.beforeStart, m.resumed = r.options.Load(saved.Before), r.options.Load(saved.Commit), true, true
+		m.before, m.after = r.options.LoadPair(saved.Before, saved.Commit)
+		m.beforeStart, m.resumed = true, true
 		if m.after == branch.None {
 			m.before, m.after = branch.None, revision.InForce
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/zonegate/zonegate/gitsync"
 	"github.com/zonegate/zonegate/reconcile/delay"
 	"github.com/zonegate/zonegate/report"
 )
@@ -106,14 +107,23 @@ func (r *Results) post(ctx context.Context, pull *mergedPull, result report.Merg
 	}
 
 	// The status goes first, so that a comment with a result shows that both were written.
-	var statusErr error
-	if pull.commit != "" {
-		statusErr = forge.SetStatus(ctx, pull.commit, report.MergeStatus(result))
-	}
+	statusErr := r.postStatus(ctx, pull, report.MergeStatus(result))
 	hasNews := len(result.Changes)+len(result.Problems) > 0 && len(result.With) == 0
 	text := report.WithResult(comment, result)
 	if comment == "" && !hasNews || text == comment {
 		return statusErr
 	}
 	return errors.Join(statusErr, forge.SetComment(ctx, pull.number, text))
+}
+
+func (r *Results) postStatus(ctx context.Context, pull *mergedPull, status gitsync.Status) error {
+	if pull.commit == "" || pull.status == status {
+		return nil
+	}
+	pull.status = gitsync.Status{} // a write that fails may or may not have been made
+	if err := r.options.Forge.SetStatus(ctx, pull.commit, status); err != nil {
+		return err
+	}
+	pull.status = status
+	return nil
 }
