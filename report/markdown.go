@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/zonegate/zonegate/reconcile"
@@ -87,6 +88,9 @@ func footer(r Review) string {
 	}
 	if len(r.Conflicts) > 0 {
 		return "<sub>" + commit + " cannot be merged onto the base branch.</sub>"
+	}
+	if slices.ContainsFunc(r.Problems, func(p record.Problem) bool { return p.Code == record.CodeTooLarge }) {
+		return "<sub>" + commit + " was not planned.</sub>"
 	}
 	return "<sub>" + commit + " was planned as merged onto the base branch. Nothing is applied before the merge.</sub>"
 }

@@ -119,7 +119,7 @@ func TestHugeFileIsNotFetchedOrIsRefused(t *testing.T) {
 	if team := r.once("one").Teams[0]; team.Health != reconcile.Ready {
 		t.Errorf("the team is %s: %v", team.Health, team.Reasons)
 	}
-	wantText(t, fmt.Sprint(r.github.Comments(inside)), "too-large", "MiB")
+	wantText(t, fmt.Sprint(r.github.Comments(inside)), "too-large", "MiB", "was not planned.")
 	r.untilVerdict(inside, gitsync.Failure)
 	r.untilComment(other, "1 to create")
 	r.wantDNS("merged.example.com", record.A, "192.0.2.1")
