@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -24,10 +23,6 @@ import (
 	"github.com/zonegate/zonegate/zones/codeowners"
 	"github.com/zonegate/zonegate/zones/record"
 )
-
-const listTimeout = 2 * time.Minute
-
-var listFault = faults.Part{Name: "pull requests", Code: record.CodeForgeUnavailable, Severity: record.Error}
 
 // Repository is the part of controller.Repository that reads pull requests.
 type Repository interface {
@@ -120,8 +115,6 @@ func pullFault(name string) faults.Part {
 	return faults.Part{Name: name, Code: record.CodeForgeUnavailable, Severity: record.Warning}
 }
 
-func pullRef(number int) string { return fmt.Sprintf("refs/pull/%d/head", number) }
-
 // NewPreviews returns Previews that know no pull request.
 func NewPreviews(options Options) *Previews {
 	nothing := branch.Revision{InForce: branch.None, Tip: branch.None, Stale: true}
@@ -207,109 +200,14 @@ func (p *Previews) Once(ctx context.Context) {
 	work.Wait()
 }
 
-// keepPullsCurrent lists the open pull requests on Resume, and a few times more after a failure.
-func (p *Previews) keepPullsCurrent(ctx context.Context) {
-	const quickRetries, never = 6, 24 * time.Hour
-	retry := delay.BackOff{First: 500 * time.Millisecond, Max: p.options.GitInterval}
-	failures, pause := 0, never
-	for p.wakeList.Wait(ctx, pause) {
-		err := p.list(ctx)
-		p.wake.Send()
-		pause = never
-		if err == nil {
-			failures = 0
-		} else if failures < quickRetries {
-			failures++
-			pause = retry.After(failures)
-		}
-	}
-}
-
-// list brings the reviews in line with the forge, and moves the base to the newest revision.
-func (p *Previews) list(ctx context.Context) error {
-	p.mu.Lock()
-	revision := p.newest
-	p.mu.Unlock()
-	if p.options.Forge == nil || revision.Stale {
-		return nil
-	}
-	listing, cancel := context.WithTimeout(ctx, listTimeout)
-	defer cancel()
-	subjects, err := p.openSubjects(listing)
-	p.options.Faults.Report(ctx, listFault, err)
-
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.base = p.base.moveTo(revision)
-	if subjects != nil {
-		p.setSubjects(subjects)
-	}
-	return err
-}
-
-// openSubjects returns, by ref, the open pull requests and the merge queue. If only the queue cannot be listed,
-// it returns the pull requests beside the error.
-func (p *Previews) openSubjects(ctx context.Context) (map[string]subject, error) {
-	pulls, err := p.options.Forge.OpenPulls(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("cannot list the pull requests: %w", err)
-	}
-	subjects := map[string]subject{}
-	for _, pull := range pulls {
-		ref := gitsync.Ref{Name: pullRef(pull.Number), Commit: pull.Head}
-		subjects[ref.Name] = subject{Ref: ref, number: pull.Number, fork: pull.Fork}
-	}
-	queued, err := p.options.Forge.Queued(ctx)
-	if err != nil {
-		return subjects, fmt.Errorf("cannot list the merge queue: %w", err)
-	}
-	for _, ref := range queued {
-		subjects[ref.Name] = subject{Ref: ref}
-	}
-	return subjects, nil
-}
-
-// setSubjects starts and ends reviews. The caller holds the lock, as for drop and outdated.
-func (p *Previews) setSubjects(subjects map[string]subject) {
-	for name, r := range p.reviews {
-		_, open := subjects[name]
-		r.closed = !open
-		if r.closed && r.running() {
-			r.stop()
-		} else if r.closed {
-			p.drop(r)
-		}
-	}
-	for name, s := range subjects {
-		if p.reviews[name] == nil {
-			p.reviews[name] = &review{}
-		}
-		if r := p.reviews[name]; r.subject != s {
-			r.stop()
-			r.subject, r.failures, r.retryAt = s, 0, time.Time{}
-			if p.listed {
-				r.seenAt = time.Now()
-			}
-		}
-	}
-	p.listed = true
-	maps.DeleteFunc(p.merged, func(number int, _ bool) bool { return p.reviews[pullRef(number)] == nil })
-}
-
-func (p *Previews) drop(r *review) {
-	delete(p.reviews, r.subject.Name)
-	p.options.Sources.Forget(sources.Reader(r.subject.Name))
-	p.options.Faults.Set(pullFault(r.subject.Name), nil)
-}
-
 // startOutdated starts work on each review whose plan is out of date. It returns when a retry is next due.
 func (p *Previews) startOutdated(ctx context.Context, work *sync.WaitGroup) (next time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	now := time.Now()
 	next = now.Add(p.options.GitInterval)
-	if p.paused || p.newest.Stale || p.newest.Unsettled || p.base.Unsettled || p.newest.InForce != p.base.InForce || p.newest.Tip != p.base.Tip {
-		return next // the base and the pull requests may not belong together
+	if !p.baseIsCurrent() {
+		return next
 	}
 	// After a restart, the pull requests that were open wait for the first passes, and then need no listing of their own.
 	starting := sync.OnceValue(p.options.Targets.Starting)
@@ -332,6 +230,13 @@ func (p *Previews) startOutdated(ctx context.Context, work *sync.WaitGroup) (nex
 		}
 	}
 	return next
+}
+
+// baseIsCurrent is false while a plan could show something that has been merged as still open, or as a direct push. The
+// caller holds the lock, as for outdated.
+func (p *Previews) baseIsCurrent() bool {
+	inDoubt := p.paused || p.newest.Stale || p.newest.Unsettled || p.base.Unsettled
+	return !inDoubt && p.newest.InForce == p.base.InForce && p.newest.Tip == p.base.Tip
 }
 
 // outdated reports whether a review has to be looked at. One that has a plan waits for the passes on
