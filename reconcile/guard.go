@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/zonegate/zonegate/zones"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
@@ -47,6 +48,7 @@ const (
 func (p *planner) guardDeletions() {
 	p.next.Guarded = p.stillGuarded()
 	p.makeUpForLoss()
+	p.guardPutOff()
 	p.classifyDeletions()
 	p.next.Deleted = p.recentDeletions()
 	p.plan.Tally = p.tally()
@@ -103,14 +105,17 @@ func (p *planner) ruleAgainst(team string, n, gone int) GuardRule {
 }
 
 // ownedBefore counts the team's live sets, less the ephemeral ones and those that the newest commits have added. The
-// added ones are live already if the state is older than DNS, and must not lower the share of the deletions.
+// added ones are live already if the state is older than DNS, and must not lower the share of the deletions. With the
+// memory lost, any discovered set may be such a one.
 func (p *planner) ownedBefore(team string) int {
 	before := p.renderBefore()
 	count := 0
 	for _, set := range p.owned[team] {
 		key := set.Key()
-		added := before != nil && wants(p.desired, key) && !mayWant(before, key)
-		if !added && !p.isEphemeral(team, key) {
+		wanted := wants(p.desired, key)
+		added := wanted && before != nil && !mayWant(before, key)
+		mayBeAdded := wanted && p.in.Memory.Loss != NoLoss && len(p.zone.RecordsAt(key.Name)) == 0
+		if !added && !mayBeAdded && !p.isEphemeral(team, key) {
 			count++
 		}
 	}
@@ -167,21 +172,57 @@ func (p *planner) stillGuarded() map[record.Key]GuardRule {
 	return guarded
 }
 
-// makeUpForLoss takes for held whatever may have been, when the saved memory is gone. Those are the unwanted sets,
-// other than the ones that the newest commit has removed: for them, the guard can judge as it would have then.
+// makeUpForLoss takes for held whatever may have been, when the saved memory is gone. If the newest commit has removed all
+// of a team's unwanted sets, there is no need: the guard can judge as it would have then.
 func (p *planner) makeUpForLoss() {
 	if p.in.Memory.Loss == NoLoss {
 		return
 	}
 	for team, unwanted := range p.unwanted {
-		older := slices.DeleteFunc(slices.Clone(unwanted), func(key record.Key) bool { return p.isRoutine(team, key) || p.removedByCommit(key) })
-		if len(older) < minGuarded && p.in.Memory.Loss == AllLost {
+		counted := slices.DeleteFunc(slices.Clone(unwanted), func(key record.Key) bool { return p.isRoutine(team, key) })
+		isOlder := func(key record.Key) bool { return !p.removedByCommit(key) }
+		if len(counted) < minGuarded && p.in.Memory.Loss == AllLost || !slices.ContainsFunc(counted, isOlder) {
 			continue
 		}
-		for _, key := range older {
-			if _, known := p.next.Guarded[key]; !known {
-				p.next.Guarded[key] = MaybeHeld
-			}
+		p.rememberHolds(counted, MaybeHeld)
+	}
+}
+
+// guardPutOff judges the sets that a commit removes, when some of them cannot be deleted yet, as while the cluster cannot be
+// read. By the time that they can, the sets that the commit adds would lower their share.
+func (p *planner) guardPutOff() {
+	if p.in.Memory.Zone == p.zone {
+		return
+	}
+	for team, unwanted := range p.unwanted {
+		if p.zone.Partial(team) || p.zone.Members[team].Strategy == zones.DryRun {
+			continue
+		}
+		removed := slices.DeleteFunc(slices.Clone(unwanted), func(key record.Key) bool {
+			// After an old state or a file that could not be read, a removed set looks like one whose object has just gone.
+			mayBeRemoved := p.removedByCommit(key) || p.next.Vanished[key].Equal(p.in.Now) && !p.in.Now.IsZero()
+			return !mayBeRemoved || p.isRoutine(team, key) || len(p.zone.RecordsAt(key.Name)) > 0 || p.zone.Faulty[key.Name]
+		})
+		if rule := p.ruleAgainst(team, len(removed), 0); rule != "" && !p.plansAll(removed) {
+			p.rememberHolds(removed, rule)
+		}
+	}
+}
+
+// plansAll reports whether the plan has a change for each of the sets.
+func (p *planner) plansAll(keys []record.Key) bool {
+	planned := make(map[record.Key]bool, len(p.plan.Changes))
+	for i := range p.plan.Changes {
+		planned[p.plan.Changes[i].Key] = true
+	}
+	return !slices.ContainsFunc(keys, func(key record.Key) bool { return !planned[key] })
+}
+
+// rememberHolds keeps the rule for which a set was first held.
+func (p *planner) rememberHolds(keys []record.Key, rule GuardRule) {
+	for _, key := range keys {
+		if _, known := p.next.Guarded[key]; !known {
+			p.next.Guarded[key] = rule
 		}
 	}
 }
