@@ -75,8 +75,8 @@ func (p *planner) noteUnwanted(key record.Key) {
 	if p.removedByCommit(key) {
 		p.next.Removed[key] = true
 	}
-	if grant, found := p.in.Memory.formerGrant(key.Name, p.zone); found {
-		p.next.FormerGrants[grant] = p.in.Memory.FormerGrants[grant]
+	if grant, former, found := p.formerGrant(key.Name); found {
+		p.next.FormerGrants[grant] = former
 	}
 }
 
@@ -92,10 +92,24 @@ func (p *planner) noteUndeclared(name record.Name, live []*record.Set) {
 // teamOfUnwanted returns the team that the deletions at a name are counted and shown under. That is the name's
 // holder, unless the name's grant was removed and its new holder declares nothing there.
 func (p *planner) teamOfUnwanted(name record.Name) string {
-	if grant, found := p.in.Memory.formerGrant(name, p.zone); found && !wantsName(p.desired, name) {
-		return p.in.Memory.FormerGrants[grant]
+	if _, former, found := p.formerGrant(name); found && !wantsName(p.desired, name) {
+		return former
 	}
 	return p.zone.Holder(name)
+}
+
+// formerGrant returns the former grant that a name is under, and its team. A name that a later holder has declared since is
+// that holder's, and counts as a former grant of its own.
+func (p *planner) formerGrant(name record.Name) (grant record.Name, team string, found bool) {
+	grant, found = p.in.Memory.formerGrant(name, p.zone)
+	if !found {
+		return "", "", false
+	}
+	team = p.in.Memory.FormerGrants[grant]
+	if before := p.renderBefore(); before != nil && wantsName(before, name) && before.Zone.Holder(name) != team {
+		return name, before.Zone.Holder(name), true
+	}
+	return grant, team, true
 }
 
 // renderBefore returns the zone as it was last planned, or nil if that is this one or is not known.

@@ -78,9 +78,10 @@ func (m Memory) Expecting(next *zones.Zone, provider string) Memory {
 		return m
 	}
 	if m.Zone.Setting != next.Setting {
-		former := joined(maps.Collect(m.Zone.Grants()), m.FormerGrants)
-		maps.DeleteFunc(former, func(grant record.Name, team string) bool { return next.Holder(grant) == team })
-		m.FormerGrants = former
+		lost := maps.Collect(m.Zone.Grants())
+		maps.DeleteFunc(lost, func(grant record.Name, team string) bool { return next.Holder(grant) == team })
+		// An older entry stays, also if its team has the grant back. Step drops it when no set is left under it.
+		m.FormerGrants = joined(lost, m.FormerGrants)
 	}
 	m.Removed = joined(m.Removed, removedRecords(m.Zone, next, provider))
 	return m
