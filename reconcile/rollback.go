@@ -34,6 +34,9 @@ func (p *planner) dropRollbacks() {
 			return false
 		case p.tipGivesUp(change):
 			return true
+		case change.Action == Delete && slices.ContainsFunc(later, func(desired *render.Desired) bool { return wants(desired, change.Key) }):
+			// If one later commit adds it and another removes it, its deletion is that one's, and counts with that one's others.
+			return true
 		case p.isTargetIn(p.in.Later[0]) && p.agreesWith(later[0], change):
 			return false
 		}
@@ -69,13 +72,20 @@ func (p *planner) mayHaveWritten(other *render.Desired, change *Change) bool {
 	want := findRecord(other, change.Key)
 	switch {
 	case want == nil && mayWant(other, change.Key):
-		// What that version says is not known, which is no reason to delete.
-		return change.Action == Delete
+		// What that version says is not known, which is no reason to delete. Nor is it one to bring back a record that its
+		// files are known to lack, as when only the cluster cannot be read.
+		return change.Action == Delete || change.Action == Create && p.hasDropped(other.Zone, change.Name)
 	case want != nil && want.From != "" && want.From != change.From:
 		// It follows a source, whose value may have moved on since it was written.
 		return change.Before != nil
 	}
 	return p.storedForm(other, change).Same(change.Before)
+}
+
+// hasDropped reports whether the files in force declare a name, and those of another version can be read and do not.
+func (p *planner) hasDropped(other *zones.Zone, name record.Name) bool {
+	readable := !other.Partial(other.Holder(name)) && !other.Faulty[name] && !other.Disputed[name]
+	return readable && len(other.RecordsAt(name)) == 0 && len(p.zone.RecordsAt(name)) > 0
 }
 
 // storedForm returns the set that another version of the zone wants in place of the change's, or nil.
