@@ -27,6 +27,8 @@ type StepInput struct {
 	// Live is the whole zone as the provider listed it. It is not used if ReadErr says why the listing failed.
 	Live    []record.Set
 	ReadErr error
+	// MayLag is true if Live may lack sets that were written a moment ago. A mark that seems unused then stays.
+	MayLag bool
 
 	// Memory is what the last Step of this target returned. The zero Memory starts afresh.
 	Memory Memory
@@ -65,8 +67,10 @@ func planDesired(in StepInput, desired *render.Desired) (*Plan, Memory) {
 	if in.Unverified {
 		p.plan.markerRemovals = nil
 	} else {
-		p.plan.unusedMarks = p.registry.unusedMarks(p.live, p.plan.Changes)
 		p.plan.release(in.Approved.Has)
+	}
+	if !in.Unverified && !in.MayLag {
+		p.plan.unusedMarks = p.registry.unusedMarks(p.live, p.plan.Changes)
 	}
 	p.rememberDeletions()
 	return p.plan, p.next

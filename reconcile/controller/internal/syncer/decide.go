@@ -15,6 +15,8 @@ const (
 	// firstListingPatience is how long deletions wait for the listings of their team's other zones, after the last such
 	// listing came. The zones that are still unread then count by what their memories say.
 	firstListingPatience = 2 * MaxRetryPause
+	// maxListingLag is how long a provider's listing is suspected of lacking a write that was not confirmed.
+	maxListingLag = time.Minute
 )
 
 // inputs is what a pass plans from. It is copied in one go, so it is consistent.
@@ -122,6 +124,7 @@ func (s *Syncer) inputsOf(t *target) inputs {
 			Unverified:  s.revision.Unverified(),
 			Provider:    t.Provider,
 			Limits:      s.clients[t.Provider].Limits(),
+			MayLag:      time.Since(t.unconfirmedAt) < maxListingLag,
 			Memory:      s.memoryOf(t.Target),
 			Now:         time.Now(),
 			DeleteAfter: s.options.DeleteAfter,

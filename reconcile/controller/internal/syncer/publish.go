@@ -95,6 +95,9 @@ func (p *pass) leavesWork() bool { return p.yielded || p.leavesBulk || len(p.awa
 func (p *pass) schedule() {
 	s, t := p.syncer, p.target
 	t.awaitsCount, t.tally, t.yieldedAt = p.awaitsCount, nil, time.Time{}
+	if p.sent != nil && p.failed {
+		t.unconfirmedAt = time.Now()
+	}
 	if p.yielded {
 		t.yieldedAt = time.Now()
 	}

@@ -185,10 +185,24 @@ func (s *Syncer) askToFollowSources(t *target) {
 }
 
 func (s *Syncer) askAll(targets []reconcile.Target, r request) {
-	for _, id := range targets {
+	for _, id := range slices.SortedFunc(slices.Values(targets), reconcile.Target.Compare) {
 		s.ask(s.targets[id], r)
 	}
 }
+
+// targetsInOrder sorts the targets that pass the test, so that the same events always queue the same passes in the same order.
+func (s *Syncer) targetsInOrder(test func(*target) bool) []*target {
+	var targets []*target
+	for _, t := range s.targets {
+		if test(t) {
+			targets = append(targets, t)
+		}
+	}
+	slices.SortFunc(targets, func(a, b *target) int { return a.Compare(b.Target) })
+	return targets
+}
+
+func everyTarget(*target) bool { return true }
 
 func (s *Syncer) enqueue(t *target) {
 	const recountPause = 250 * time.Millisecond

@@ -106,6 +106,8 @@ type target struct {
 	tally func() reconcile.Tally
 	// yieldedAt is when the last pass made way for another, and zero if it did not.
 	yieldedAt time.Time
+	// unconfirmedAt is when a pass last wrote something that its read-back did not show.
+	unconfirmedAt time.Time
 	// retries belongs to the running pass.
 	retries retries
 }
@@ -249,10 +251,9 @@ func (s *Syncer) SourcesChanged() {
 	defer s.mu.Unlock()
 	before := s.sources
 	s.sources = s.options.Sources()
-	for _, t := range s.targets {
-		if t.needs.Differ(before, s.sources) {
-			s.askToFollowSources(t)
-		}
+	moved := s.targetsInOrder(func(t *target) bool { return t.needs.Differ(before, s.sources) })
+	for _, t := range moved {
+		s.askToFollowSources(t)
 	}
 }
 
@@ -301,7 +302,7 @@ func (s *Syncer) Restore(saved state.State) {
 	for id, memory := range saved.Memories {
 		s.memories[id] = s.memories[id].Join(memory)
 	}
-	for _, t := range s.targets {
+	for _, t := range s.targetsInOrder(everyTarget) {
 		t.last.Generation++
 		s.ask(t, replan)
 	}
