@@ -221,6 +221,22 @@ func (c pullContents) include(dir string, subjects []string) bool {
 	if !c.subjectsKnown {
 		return c.pathsKnown
 	}
+	return c.haveSubjects(subjects)
+}
+
+// wereRebasedAs reports whether the commits can all be the pull request's own, as a rebase merge put them on the branch.
+func (c pullContents) wereRebasedAs(line []gitsync.Link) bool {
+	var subjects []string
+	for _, link := range line {
+		if len(link.Parents) > 1 {
+			return false
+		}
+		subjects = append(subjects, link.Subject)
+	}
+	return c.haveSubjects(subjects)
+}
+
+func (c pullContents) haveSubjects(subjects []string) bool {
 	unmatched := map[string]int{}
 	for _, subject := range c.subjects {
 		unmatched[subject]++

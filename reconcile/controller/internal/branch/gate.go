@@ -147,7 +147,8 @@ func (w *walk) visit(ctx context.Context, link gitsync.Link) error {
 // isOlderThanLast is true only after a rewrite of the history, or a pushed merge that made the last commit a second parent.
 func (w *walk) isOlderThanLast(link gitsync.Link) (bool, error) {
 	if !w.lastIsFetched {
-		return link.Time.Before(w.last.time), nil
+		// Git keeps whole seconds, so an older commit can have the same time.
+		return !link.Time.After(w.last.time), nil
 	}
 	return w.gate.answers.isAncestor(w.gate.history, link.Hash, w.last.commit)
 }
@@ -244,17 +245,26 @@ func (w *walk) rebaseAround(ctx context.Context) (*gitsync.Merged, error) {
 	return nil, nil
 }
 
-// before returns the commit that had the zone files as they were before they last changed, or "" if there is none.
-func (g *gate) before(commit gitsync.Hash) gitsync.Hash {
-	for commit != "" {
+// before returns a commit that has the zone files as they were before the merge that last changed them, or "" if there is
+// none. merged holds the merges that are known. If the forge cannot list the commits of a rebase, only the last is undone.
+func (g *gate) before(ctx context.Context, commit gitsync.Hash, merged []gitsync.Merged) gitsync.Hash {
+	var line []gitsync.Link
+	var contents pullContents
+	for changed := false; commit != ""; commit = firstParent(line[len(line)-1]) {
 		link, err := g.history.Link(commit)
 		if err != nil {
 			return ""
 		}
-		commit = firstParent(link)
-		if link.ChangesZones {
+		i := slices.IndexFunc(merged, func(merge gitsync.Merged) bool { return merge.Commit == commit })
+		if i >= 0 && !changed {
+			line = nil
+			contents, _ = g.answers.contentsOf(ctx, merged[i]) // after an error, nothing is known of them
+		}
+		line = append(line, link)
+		if changed && (g.answers.known(commit) != nil || !contents.wereRebasedAs(line)) {
 			break
 		}
+		changed = changed || link.ChangesZones
 	}
 	return commit
 }

@@ -33,7 +33,7 @@ func (f *Follower) Poll(ctx context.Context) Revision {
 	if next.InForce == None {
 		// The branch offers no commit to use, so the one from before the restart goes on.
 		if saved := f.loadSaved(); saved.usable() {
-			f.putInForce(&next, saved, nil)
+			f.putInForce(ctx, &next, saved, nil)
 		}
 	}
 
@@ -68,7 +68,7 @@ func (f *Follower) read(ctx context.Context, r *Revision) error {
 		later = append(later, files)
 	}
 	if judgeErr == nil {
-		if err := f.follow(r, v, tip); err != nil {
+		if err := f.follow(ctx, r, v, tip); err != nil {
 			return err
 		}
 	}
@@ -125,7 +125,7 @@ func (f *Follower) askRepository(ctx context.Context, tip, last gitsync.Hash) (v
 }
 
 // follow puts the verdict's commit in force, and notes the merges that are refused.
-func (f *Follower) follow(r *Revision, v verdict, tip *Files) error {
+func (f *Follower) follow(ctx context.Context, r *Revision, v verdict, tip *Files) error {
 	last, _ := f.lastInForce()
 	if v.commit != "" && v.commit != last.commit {
 		next, err := f.loader.load(v.commit)
@@ -139,7 +139,7 @@ func (f *Follower) follow(r *Revision, v verdict, tip *Files) error {
 		case f.options.RequireMergedPR && len(v.unreviewed) > 0 && f.wasRewritten(last.commit, tip):
 			// The last commit stays in force: the newest merge that the forge still links is an older one.
 		default:
-			f.putInForce(r, next, v.merged)
+			f.putInForce(ctx, r, next, v.merged)
 		}
 	}
 	r.Refused = nil
@@ -168,12 +168,12 @@ func refusalOf(files *Files, merged []gitsync.Merged) *Refusal {
 	return &Refusal{Commit: files.Commit, Merged: merged, Problems: append(files.Estate.Problems(), refusal)}
 }
 
-func (f *Follower) putInForce(r *Revision, next *Files, merged []gitsync.Merged) {
+func (f *Follower) putInForce(ctx context.Context, r *Revision, next *Files, merged []gitsync.Merged) {
 	r.Moved, r.InForce, r.Merged = true, next, merged
 	r.Previous = f.loadSaved()
 	r.BeforeMerge = r.Previous
 	if r.Previous == None || r.Previous == next {
-		r.BeforeMerge = f.loadBefore(next.Commit)
+		r.BeforeMerge = f.loadBefore(ctx, next.Commit, merged)
 	}
 	if r.Previous == None {
 		r.Previous = r.BeforeMerge
@@ -254,12 +254,14 @@ func (f *Follower) LoadPair(older, newer gitsync.Hash) (before, after *Files) {
 	return Parse(f.options.Dir, snapshot, after), after
 }
 
-// loadBefore returns the zone files as they were before they last changed, or None if that cannot be told.
-func (f *Follower) loadBefore(commit gitsync.Hash) *Files {
+// loadBefore returns the zone files as they were before the merge that last changed them, or None if that cannot be told.
+func (f *Follower) loadBefore(ctx context.Context, commit gitsync.Hash, merged []gitsync.Merged) *Files {
 	if f.gate == nil {
 		return None
 	}
-	files, _ := f.LoadPair(f.gate.before(commit), commit)
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	files, _ := f.LoadPair(f.gate.before(ctx, commit, merged), commit)
 	if !files.usable() {
 		return None
 	}
