@@ -138,7 +138,11 @@ func problemSection(title, intro string, r rank, problems []record.Problem) sect
 		if p.File != "" {
 			text = p.Position.String() + ": " + text
 		}
-		s.entries = append(s.entries, entry{text: bullet(text), rank: r})
+		next := entry{text: bullet(text), rank: r}
+		if p.Code == record.CodeApprovalUnmatched && r == rankWarning {
+			next.rank = rankNotice // the warnings of hundreds of held zones must not crowd it out
+		}
+		s.entries = append(s.entries, next)
 	}
 	return s
 }

@@ -23,6 +23,8 @@ type targetState struct {
 	// zone is in force, and planned is what the last pass planned.
 	zone, planned *zones.Zone
 	held          map[string]reconcile.Fingerprints
+	// unread is true if the last pass could not list the zone.
+	unread bool
 }
 
 func newHeldChanges() heldChanges {
@@ -71,6 +73,7 @@ func (h *heldChanges) record(pass Pass) {
 		t.planned = t.zone
 		h.countUnplanned(t.zone, -1)
 	}
+	t.unread = pass.Plan.Unread
 	delete(h.unknown, target)
 	if pass.Plan.Unread {
 		h.unknown[target] = true

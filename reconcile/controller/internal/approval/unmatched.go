@@ -61,17 +61,32 @@ func (a Added) Unmatched(teams []reconcile.TeamStatus) record.Problem {
 	return problem
 }
 
-// Matched returns the ids that have released changes. decided is false while some target has had no pass on the files in
-// force, since an id may yet match then.
-func (l *Ledger) Matched() (matched map[string]bool, decided bool) {
+// Matches says which plan ids have released changes so far.
+type Matches struct {
+	IDs map[string]bool
+	// undecided holds the teams with a target that has not been read and planned with the files in force.
+	undecided map[string]bool
+}
+
+// Undecided reports whether some of the changes that an id could be for are not known yet.
+func (m Matches) Undecided(added Added) bool {
+	return m.undecided[added.Team] || added.Team == "" && len(m.undecided) > 0
+}
+
+// Matched returns the ids that have released changes.
+func (l *Ledger) Matched() Matches {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	matched = maps.Clone(l.begun)
-	maps.Copy(matched, l.spent)
-	for team := range l.held.changed {
-		if l.held.unplanned[team] > 0 {
-			return matched, false
+	matches := Matches{IDs: maps.Clone(l.begun), undecided: map[string]bool{}}
+	maps.Copy(matches.IDs, l.spent)
+	for target := range l.held.unknown {
+		t := l.held.targets[target]
+		if t.planned == t.zone && !t.unread {
+			continue
+		}
+		for team := range t.zone.Members {
+			matches.undecided[team] = true
 		}
 	}
-	return matched, true
+	return matches
 }

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/zonegate/zonegate/reconcile"
@@ -43,12 +44,18 @@ func (d *draft) finish(current reconcile.Summary, matched map[string]bool, provi
 	if d.beforeStart {
 		d.dropOtherTeams()
 	}
+	gathered := len(d.result.Changes)
 	d.addFileErrors()
 	d.addMissingProviders(providers)
 	for _, plan := range d.lastPlans {
 		d.addOlderObstacles(plan)
+		d.addLingering(plan)
 	}
 	for _, added := range d.addedIDs() {
+		// After a restart, what an id had yet to release is held again under a new one.
+		if !matched[added.ID] || d.beforeStart {
+			d.addStillHeld(added, current)
+		}
 		if !matched[added.ID] {
 			d.addUnmatched(added, current)
 		}
@@ -58,10 +65,25 @@ func (d *draft) finish(current reconcile.Summary, matched map[string]bool, provi
 			d.result.Held = append(d.result.Held, team)
 		}
 	}
+	if len(d.result.Changes) > gathered {
+		d.result.Changes = lastOfEachSet(d.result.Changes)
+	}
 	reconcile.SortChanges(d.result.Changes)
-	d.result.Changes = slices.CompactFunc(d.result.Changes, func(a, b reconcile.Change) bool { return a.Target == b.Target && a.Key == b.Key })
 	d.result.Problems = record.SortProblems(d.result.Problems)
 	return d.result
+}
+
+// lastOfEachSet keeps one change for each set at each target. The last is the one that is still to be made, if any is.
+func lastOfEachSet(changes []reconcile.Change) []reconcile.Change {
+	type place struct {
+		reconcile.Target
+		record.Key
+	}
+	last := make(map[place]reconcile.Change, len(changes))
+	for _, change := range changes {
+		last[place{Target: change.Target, Key: change.Key}] = change
+	}
+	return slices.Collect(maps.Values(last))
 }
 
 // dropOtherTeams takes out what is undone for the teams that the merge did not touch. The first pass after a start cannot
@@ -141,8 +163,26 @@ func (d *draft) addOlderObstacles(plan *reconcile.Plan) {
 	}
 }
 
-// addUnmatched says that an id released nothing, and names the changes that are still held.
-func (d *draft) addUnmatched(added approval.Added, current reconcile.Summary) {
+// addLingering warns of the sets that the merge may have removed, and that are in a grace period. After an old state or a
+// file that could not be read, such a set can be taken for one whose object has gone.
+func (d *draft) addLingering(plan *reconcile.Plan) {
+	before, after := d.before.Estate.Zones[plan.Zone], d.after.Estate.Zones[plan.Zone]
+	if after == nil {
+		return
+	}
+	for _, key := range plan.Lingering {
+		team := after.Holder(key.Name)
+		if before == nil || before.Partial(team) || len(before.RecordsAt(key.Name)) > len(after.RecordsAt(key.Name)) {
+			problem := record.Warnf(record.CodeSourceUnknown, record.Position{},
+				"%s at %s is not deleted until deleteAfter has passed, since an object may have declared it", key, plan.Provider)
+			problem.Team, problem.Zone, problem.Provider, problem.Name = team, plan.Zone, plan.Provider, key.Name
+			d.result.Problems = append(d.result.Problems, problem)
+		}
+	}
+}
+
+// addStillHeld names the held changes that an id may have been meant for.
+func (d *draft) addStillHeld(added approval.Added, current reconcile.Summary) {
 	for _, team := range current.Teams {
 		if !added.MayMean(team) {
 			continue
@@ -151,6 +191,16 @@ func (d *draft) addUnmatched(added approval.Added, current reconcile.Summary) {
 			if change.Team == team.Name && change.Hold != "" {
 				d.result.Changes = append(d.result.Changes, change)
 			}
+		}
+	}
+}
+
+// addUnmatched says that an id released nothing, and what may be keeping the changes that it is for out of the plan.
+func (d *draft) addUnmatched(added approval.Added, current reconcile.Summary) {
+	for _, problem := range current.Problems {
+		withholds := problem.Code == record.CodeSourceUnknown || problem.Code == record.CodeSuperseded
+		if withholds && problem.Zone != "" && problem.Name == "" && (added.Team == "" || added.Team == problem.Team) {
+			d.result.Problems = append(d.result.Problems, problem)
 		}
 	}
 	// An id that is right, and waits only for the state to be read, is not unmatched.

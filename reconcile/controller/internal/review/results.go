@@ -8,6 +8,7 @@ import (
 
 	"github.com/zonegate/zonegate/gitsync"
 	"github.com/zonegate/zonegate/reconcile"
+	"github.com/zonegate/zonegate/reconcile/controller/internal/approval"
 	"github.com/zonegate/zonegate/reconcile/controller/internal/branch"
 	"github.com/zonegate/zonegate/reconcile/controller/internal/faults"
 	"github.com/zonegate/zonegate/reconcile/controller/internal/state"
@@ -25,7 +26,7 @@ type ResultsOptions struct {
 	Busy func(number int) bool
 	// Summary returns the current status, and Matched is approval.Ledger.Matched.
 	Summary func() reconcile.Summary
-	Matched func() (ids map[string]bool, decided bool)
+	Matched func() approval.Matches
 	// LoadPair is branch.Follower.LoadPair, and Providers names those of the configuration.
 	LoadPair    func(older, newer gitsync.Hash) (before, after *branch.Files)
 	Providers   []string

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/zonegate/zonegate/gitsync"
+	"github.com/zonegate/zonegate/reconcile/controller/internal/approval"
 	"github.com/zonegate/zonegate/reconcile/delay"
 	"github.com/zonegate/zonegate/report"
 )
@@ -43,7 +44,7 @@ func (r *Results) Tell(ctx context.Context) (next time.Time) {
 
 // tell gives a merge's result to each of its pull requests that is due. One that fails does not stop the others.
 func (r *Results) tell(ctx context.Context, m *merge) {
-	matched, decided := r.options.Matched()
+	matches := r.options.Matched()
 	r.mu.Lock()
 	updates, together, ready := m.updates, slices.Concat(m.numbers(), m.with), m.isStarted() && len(m.awaited) == 0
 	due := slices.DeleteFunc(slices.Clone(m.pulls), func(pull *mergedPull) bool { return pull.toldUpdates == updates || time.Now().Before(pull.retryAt) })
@@ -52,17 +53,21 @@ func (r *Results) tell(ctx context.Context, m *merge) {
 		d = m.draft()
 	}
 	r.mu.Unlock()
-	if !ready || len(due) == 0 || !decided && len(d.addedIDs()) > 0 {
+	// After a restart, an id that was used may still have changes left, which only a pass can show.
+	mayYetMatch := func(added approval.Added) bool {
+		return matches.Undecided(added) && (d.beforeStart || !matches.IDs[added.ID])
+	}
+	if !ready || len(due) == 0 || slices.ContainsFunc(d.addedIDs(), mayYetMatch) {
 		return
 	}
 
-	result := d.finish(r.options.Summary(), matched, r.options.Providers)
+	result := d.finish(r.options.Summary(), matches.IDs, r.options.Providers)
 	for _, pull := range due {
 		if r.options.Busy(pull.number) {
 			continue
 		}
 		result.With = slices.DeleteFunc(slices.Clone(together), func(other int) bool { return other == pull.number })
-		err := r.post(ctx, pull, result, m.beforeStart && pull.toldUpdates == 0)
+		err := r.post(ctx, pull, result, m.beforeStart)
 		r.noteAttempt(ctx, pull, updates, err)
 	}
 
@@ -88,9 +93,9 @@ func (r *Results) noteAttempt(ctx context.Context, pull *mergedPull, updates int
 	r.options.Faults.Report(ctx, fault, fmt.Errorf("cannot tell pull request %d its result: %w", pull.number, err))
 }
 
-// post puts a result above the plan in a pull request's comment, and a status on its merge commit. mayBeTold is true if an
-// earlier process may have done so.
-func (r *Results) post(ctx context.Context, pull *mergedPull, result report.MergeResult, mayBeTold bool) error {
+// post puts a result above the plan in a pull request's comment, and a status on its merge commit. beforeStart is true
+// if the merge was there when this process started.
+func (r *Results) post(ctx context.Context, pull *mergedPull, result report.MergeResult, beforeStart bool) error {
 	ctx, cancel := context.WithTimeout(ctx, postTimeout)
 	defer cancel()
 	forge := r.options.Forge
@@ -98,6 +103,9 @@ func (r *Results) post(ctx context.Context, pull *mergedPull, result report.Merg
 	if err != nil {
 		return err
 	}
+	// After a start from an old state, a merge that comes to light later may have been told too. A failure can be this
+	// process's own refusal of it.
+	mayBeTold := pull.toldUpdates == 0 && (beforeStart || !report.HasFailed(comment))
 	if mayBeTold && report.HasResult(comment) {
 		// The earlier process knew more of this merge, so its word stands, unless it is a failure that is over.
 		if !report.HasFailed(comment) || result.Failed() {
