@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"errors"
 	"io"
+	"sync"
 
 	"github.com/zonegate/zonegate/gitsync"
 )
@@ -53,6 +54,9 @@ func Pack(snapshot gitsync.Snapshot, earlier *PackedFiles) *PackedFiles {
 	return packed
 }
 
+// compressors are reused, since making one takes far longer than compressing a small file.
+var compressors = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
+
 func pack(file gitsync.File, earlier packedFile) packedFile {
 	switch {
 	case file.Path == "":
@@ -64,7 +68,9 @@ func pack(file gitsync.File, earlier packedFile) packedFile {
 	}
 	// Writing to a buffer cannot fail.
 	var buffer bytes.Buffer
-	writer := gzip.NewWriter(&buffer)
+	writer := compressors.Get().(*gzip.Writer)
+	defer compressors.Put(writer)
+	writer.Reset(&buffer)
 	_, _ = writer.Write(file.Data)
 	_ = writer.Close()
 	return packedFile{Path: file.Path, Gzip: buffer.Bytes(), plain: file.Data}
