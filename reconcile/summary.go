@@ -174,7 +174,7 @@ func holdProblems(estate *zones.Estate, changes []Change, ids map[string]string)
 	for at, count := range counts {
 		where := "its zones"
 		if at.Zone != "" {
-			where = at.Target.String()
+			where = at.String()
 		}
 		problem := record.Warnf(record.CodeDeleteGuard, record.Position{}, "the deletions of %s in %s are held: %s; to apply them, %s",
 			at.team, where, guardReason(estate.Zones[at.Zone], rules[at], count), approvalAdvice(estate, at.team, ids[at.team]))
