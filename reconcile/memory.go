@@ -79,7 +79,10 @@ func (m Memory) Expecting(next *zones.Zone, provider string) Memory {
 	}
 	if m.Zone.Setting != next.Setting {
 		lost := maps.Collect(m.Zone.Grants())
-		maps.DeleteFunc(lost, func(grant record.Name, team string) bool { return next.Holder(grant) == team })
+		for grant := range next.Grants() {
+			lost[grant] = m.Zone.Holder(grant) // a new grant takes its names from the one above it
+		}
+		maps.DeleteFunc(lost, func(grant record.Name, team string) bool { return team == zones.NoTeam || next.Holder(grant) == team })
 		// An older entry stays, also if its team has the grant back. Step drops it when no set is left under it.
 		m.FormerGrants = joined(lost, m.FormerGrants)
 	}
