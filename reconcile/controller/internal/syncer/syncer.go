@@ -6,6 +6,7 @@
 package syncer
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"maps"
@@ -59,7 +60,9 @@ type Syncer struct {
 	// expected is the estate that is in force, or is about to be.
 	expected *zones.Estate
 	// moves counts the commits that have been put in force.
-	moves   int
+	moves int
+	// first is the first of them.
+	first   gitsync.Hash
 	sources render.Sources
 	targets map[reconcile.Target]*target
 	// memories holds what each target's last plan put off. Before the first commit is in force, it holds what was saved.
@@ -170,6 +173,7 @@ func (s *Syncer) Follow(revision branch.Revision) {
 	defer s.mu.Unlock()
 	if revision.Moved {
 		s.moves++
+		s.first = cmp.Or(s.first, revision.InForce.Commit)
 	}
 	move := Move{Commit: revision.InForce.Commit, Number: s.moves, First: s.revision.InForce == branch.None}
 	verified := s.revision.Unverified() && !revision.Unverified()
@@ -293,6 +297,10 @@ func (s *Syncer) Restore(saved state.State) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.restored = true
+	if s.first != "" && s.first != saved.Commit {
+		// It is read late, and is older than the start. Another process may have held deletions that it could not save.
+		saved.Loss = cmp.Or(saved.Loss, reconcile.AllLost)
+	}
 	if s.revision.InForce == branch.None {
 		s.loss = saved.Loss
 	}
@@ -300,6 +308,7 @@ func (s *Syncer) Restore(saved state.State) {
 		s.memories[id] = memory.Join(reconcile.Memory{Loss: saved.Loss})
 	}
 	for id, memory := range saved.Memories {
+		memory.Loss = cmp.Or(memory.Loss, saved.Loss)
 		s.memories[id] = s.memories[id].Join(memory)
 	}
 	for _, t := range s.targetsInOrder(everyTarget) {
