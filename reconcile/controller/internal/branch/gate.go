@@ -245,8 +245,8 @@ func (w *walk) rebaseAround(ctx context.Context) (*gitsync.Merged, error) {
 	return nil, nil
 }
 
-// before returns a commit that has the zone files as they were before the merge that last changed them, or "" if there is
-// none. merged holds the merges that are known. If the forge cannot list the commits of a rebase, only the last is undone.
+// before returns a commit that has the zone files as they were before the merge that last changed them, or "" if that
+// cannot be told. merged holds the merges that are known. If the forge cannot list the commits of a rebase, only the last is undone.
 func (g *gate) before(ctx context.Context, commit gitsync.Hash, merged []gitsync.Merged) gitsync.Hash {
 	var line []gitsync.Link
 	var contents pullContents
@@ -258,7 +258,10 @@ func (g *gate) before(ctx context.Context, commit gitsync.Hash, merged []gitsync
 		i := slices.IndexFunc(merged, func(merge gitsync.Merged) bool { return merge.Commit == commit })
 		if i >= 0 && !changed {
 			line = nil
-			contents, _ = g.answers.contentsOf(ctx, merged[i]) // after an error, nothing is known of them
+			contents, err = g.answers.contentsOf(ctx, merged[i])
+		}
+		if err != nil {
+			return ""
 		}
 		line = append(line, link)
 		if changed && (g.answers.known(commit) != nil || !contents.wereRebasedAs(line)) {

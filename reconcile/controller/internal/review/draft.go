@@ -17,6 +17,7 @@ type draft struct {
 	before, after *branch.Files
 	lastPlans     []*reconcile.Plan
 	beforeStart   bool
+	overtaken     bool
 	// final is true if no later pass can improve on it.
 	final bool
 }
@@ -26,7 +27,7 @@ func (m *merge) draft() draft {
 	for _, part := range m.results {
 		count += len(part.changes)
 	}
-	d := draft{before: m.before, after: m.after, beforeStart: m.beforeStart, final: true}
+	d := draft{before: m.before, after: m.after, beforeStart: m.beforeStart, overtaken: m.overtaken, final: true}
 	d.result = report.MergeResult{Commit: m.commit, Resumed: m.resumed, Changes: make([]reconcile.Change, 0, count), Problems: slices.Clone(m.problems)}
 	for _, part := range m.results {
 		for _, change := range part.changes {
@@ -46,14 +47,16 @@ func (d *draft) finish(current reconcile.Summary, matched map[string]bool, provi
 	}
 	gathered := len(d.result.Changes)
 	d.addFileErrors()
+	d.addLaterFileErrors(current)
 	d.addMissingProviders(providers)
 	for _, plan := range d.lastPlans {
 		d.addOlderObstacles(plan)
 		d.addLingering(plan)
 	}
 	for _, added := range d.addedIDs() {
-		// After a restart, what an id had yet to release is held again under a new one.
-		if !matched[added.ID] || d.beforeStart {
+		// After a restart, what an id had yet to release is held again under a new one. A spent id releases nothing.
+		isCurrent := func(team reconcile.TeamStatus) bool { return team.PlanID == added.ID }
+		if !matched[added.ID] || d.beforeStart || slices.ContainsFunc(current.Teams, isCurrent) {
 			d.addStillHeld(added, current)
 		}
 		if !matched[added.ID] {
@@ -140,6 +143,24 @@ func (d *draft) addFileErrors() {
 	}
 }
 
+// addLaterFileErrors warns if a file that the merge changed could no longer be read by the time of one of its passes.
+func (d *draft) addLaterFileErrors(current reconcile.Summary) {
+	if !d.beforeStart && !d.overtaken {
+		return
+	}
+	changed := d.after.ChangedSince(d.before)
+	for _, problem := range current.Problems {
+		team := d.after.Estate.Teams[problem.Team]
+		concernsFile := problem.Severity == record.Error && problem.Name == "" && slices.Contains(changed, problem.File)
+		if concernsFile && team != nil && !team.Partial {
+			warning := record.Warnf(record.CodeSuperseded, record.Position{File: problem.File},
+				"a later commit has an error in this file, so some of the changes to it may not have been made")
+			warning.Team = problem.Team
+			d.result.Problems = append(d.result.Problems, warning)
+		}
+	}
+}
+
 // addOlderObstacles adds what was in the way before the merge too, where it stops a record that the merge changed.
 func (d *draft) addOlderObstacles(plan *reconcile.Plan) {
 	notMade := func(change reconcile.Change) bool { return change.Outcome != reconcile.Applied }
@@ -157,7 +178,8 @@ func (d *draft) addOlderObstacles(plan *reconcile.Plan) {
 		}
 	}
 	for _, change := range plan.Changes {
-		if names[change.Name] && notMade(change) {
+		// Without the files from before, any deletion may be the merge's.
+		if (names[change.Name] || d.before == branch.None && change.Action == reconcile.Delete) && notMade(change) {
 			d.result.Changes = append(d.result.Changes, change)
 		}
 	}
@@ -172,7 +194,7 @@ func (d *draft) addLingering(plan *reconcile.Plan) {
 	}
 	for _, key := range plan.Lingering {
 		team := after.Holder(key.Name)
-		if before == nil || before.Partial(team) || len(before.RecordsAt(key.Name)) > len(after.RecordsAt(key.Name)) {
+		if before == nil || before.Partial(team) || before.Ignores(key.Name) || len(before.RecordsAt(key.Name)) > len(after.RecordsAt(key.Name)) {
 			problem := record.Warnf(record.CodeSourceUnknown, record.Position{},
 				"%s at %s is not deleted until deleteAfter has passed, since an object may have declared it", key, plan.Provider)
 			problem.Team, problem.Zone, problem.Provider, problem.Name = team, plan.Zone, plan.Provider, key.Name
@@ -181,8 +203,14 @@ func (d *draft) addLingering(plan *reconcile.Plan) {
 	}
 }
 
-// addStillHeld names the held changes that an id may have been meant for.
+// addStillHeld names the held changes that an id may have been meant for, and what may be keeping others out of the plan.
 func (d *draft) addStillHeld(added approval.Added, current reconcile.Summary) {
+	for _, problem := range current.Problems {
+		withholds := problem.Code == record.CodeSourceUnknown || problem.Code == record.CodeSuperseded
+		if withholds && problem.Zone != "" && problem.Name == "" && (added.Team == "" || added.Team == problem.Team) {
+			d.result.Problems = append(d.result.Problems, problem)
+		}
+	}
 	for _, team := range current.Teams {
 		if !added.MayMean(team) {
 			continue
@@ -195,14 +223,8 @@ func (d *draft) addStillHeld(added approval.Added, current reconcile.Summary) {
 	}
 }
 
-// addUnmatched says that an id released nothing, and what may be keeping the changes that it is for out of the plan.
+// addUnmatched says that an id released nothing.
 func (d *draft) addUnmatched(added approval.Added, current reconcile.Summary) {
-	for _, problem := range current.Problems {
-		withholds := problem.Code == record.CodeSourceUnknown || problem.Code == record.CodeSuperseded
-		if withholds && problem.Zone != "" && problem.Name == "" && (added.Team == "" || added.Team == problem.Team) {
-			d.result.Problems = append(d.result.Problems, problem)
-		}
-	}
 	// An id that is right, and waits only for the state to be read, is not unmatched.
 	if !slices.ContainsFunc(current.Teams, func(team reconcile.TeamStatus) bool { return team.PlanID == added.ID }) {
 		d.result.Problems = append(d.result.Problems, added.Unmatched(current.Teams))

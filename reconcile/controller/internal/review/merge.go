@@ -28,6 +28,8 @@ type merge struct {
 	beforeStart bool
 	// resumed is true if an earlier process had begun to apply it.
 	resumed bool
+	// overtaken is true if one of its passes worked from a later commit.
+	overtaken bool
 
 	// awaited holds the targets whose next pass counts, and results holds what each target has given so far.
 	awaited map[reconcile.Target]bool
@@ -121,6 +123,7 @@ func (m *merge) record(pass syncer.PassReport) {
 		m.results[pass.Target] = result
 	}
 	result.add(pass, pass.Move > m.move)
+	m.overtaken = m.overtaken || pass.Move > m.move
 	m.updates++
 	m.awaited[pass.Target] = true
 	if !pass.Again {
