@@ -175,7 +175,8 @@ func (w *world) probeUnmatched() {
 	held := w.heldNow()
 	stale := &approval{id: fmt.Sprintf("abc%09x", len(w.pulls))}
 	current := ""
-	if len(held) > 0 {
+	// One or two deletions may be judged afresh by the plan.
+	if len(held) > 0 && w.holdsThreeSomewhere(held[0]) {
 		stale.file, current = held[0].file, held[0].id
 	}
 	if w.tip.estate.teams[stale.file].broken {
@@ -196,6 +197,14 @@ func (w *world) probeUnmatched() {
 	if !slices.ContainsFunc(strings.Split(p.comment, "\n"), warns) {
 		w.violate("#%d adds an id that releases nothing, and has no warning with the id %q: %s", p.Number, current, p.comment)
 	}
+}
+
+func (w *world) holdsThreeSomewhere(a *approval) bool {
+	byTarget := map[*target]int{}
+	for at := range a.shown {
+		byTarget[at.target]++
+	}
+	return slices.Max(slices.Collect(maps.Values(byTarget))) >= 3
 }
 
 // probePushIsShown checks that the plan of a pull request shows the direct push that its merge would bring along.

@@ -18,7 +18,8 @@ func (w *world) judgeWrite(t *target, h *host, after datum) {
 	if after == absent {
 		key.Type = before.typ
 	}
-	if !t.exclusive && t.marks[key] != us {
+	// A late listing can show a mark that is gone. The set that is then created without one is adopted by the next pass.
+	if !t.exclusive && t.marks[key] != us && (before.exists() || t.dns.lag == 0) {
 		w.violate("only what it owns: %s: %s is not marked as ours", t, key)
 	}
 

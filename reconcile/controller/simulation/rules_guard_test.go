@@ -23,6 +23,8 @@ const guardWindow = 15 * time.Minute
 type guardModel struct {
 	shown   map[cause][]deletion
 	unshown []deletion
+	// mergesInBackup counts the merges that came before the newest backup that has been restored.
+	mergesInBackup int
 }
 
 // cause is a team, and the merge that removed some of its sets.
@@ -36,6 +38,8 @@ type place struct {
 	host   *host
 }
 
+func (p place) set() *liveSet { return p.target.set(p.host) }
+
 type deletion struct {
 	place
 	team string
@@ -45,8 +49,17 @@ type deletion struct {
 // approval is a plan id in a team's file or, if file is "", in the policy.
 type approval struct {
 	id, file string
-	// shown holds the deletions that the status showed with the id, and used those that it has let go.
-	shown, used map[place]bool
+	// shown holds the deletions that the status showed with the id. used holds those that it has let go, each with the
+	// merge under which it did.
+	shown map[place]bool
+	used  map[place]*merge
+}
+
+// isSpent is false again once a merge has taken the id out of the files.
+func (w *world) isSpent(a *approval, at place, now *merge) bool {
+	lacksIt := func(m *merge) bool { return !m.brokenPolicy && !slices.Contains(m.approvals, a) }
+	used := a.used[at]
+	return used != nil && !slices.ContainsFunc(w.merges[min(used.index, now.index):now.index], lacksIt)
 }
 
 // admitDeletion counts a deletion that any of the merges can account for. It returns an objection instead if it should have
@@ -55,9 +68,9 @@ func (w *world) admitDeletion(t *target, h *host, accounts []*merge) (objection 
 	at := place{target: t, host: h}
 	for _, m := range accounts {
 		for _, a := range m.approvals {
-			if a.shown[at] && !a.used[at] {
+			if a.shown[at] && !w.isSpent(a, at, m) {
 				w.count("approved deletion")
-				a.used[at] = true
+				a.used[at] = m
 				return ""
 			}
 		}
@@ -74,7 +87,9 @@ func (w *world) admitDeletion(t *target, h *host, accounts []*merge) (objection 
 func (w *world) admitUnapproved(d deletion, m *merge) (objection string) {
 	t, h := d.target, d.host
 	wanted := m.wish(t.zone, h)
-	if wanted.discovered && !h.object.cameBack() && time.Since(h.object.last().since) < w.deleteAfter {
+	// The commit of an old state may lack the rule, and then gives no grace period.
+	lacksRule := func(other *merge) bool { return w.amnesia && other.wish(t.zone, h) == wish{} }
+	if wanted.discovered && !h.object.cameBack() && !slices.ContainsFunc(w.merges, lacksRule) && time.Since(h.object.last().since) < w.deleteAfter {
 		return "its grace period has not ended"
 	}
 	if wanted.ephemeral {
@@ -99,7 +114,10 @@ func (w *world) admitUnapproved(d deletion, m *merge) (objection string) {
 	if w.amnesia && (t.zone == h.parent.child || why.merge == 0) {
 		isOlder = anyHost // an old commit that lacks the whole zone, or is itself in force, cannot say which sets are new
 	}
-	objection = w.overBound(together, m, w.merges[why.merge].at, isOlder)
+	if why.merge < w.guard.mergesInBackup {
+		isOlder = anyHost // a state can be saved between a commit and its holds, and then cannot say that either
+	}
+	objection = w.overBound(d, together, m, w.merges[why.merge].at, isOlder)
 	if objection == "" {
 		w.count("shown deletion")
 		w.guard.shown[why] = together
@@ -145,7 +163,7 @@ func (w *world) admitUnshown(d deletion, m *merge) (objection string) {
 			together = append(together, deletion{place: place{target: t, host: h}})
 		}
 	}
-	objection = w.overBound(together, m, time.Now().Add(-guardWindow-time.Minute), anyHost)
+	objection = w.overBound(d, together, m, time.Now().Add(-guardWindow-time.Minute), anyHost)
 	if objection == "" {
 		w.count("unshown deletion")
 		w.guard.unshown = append(w.guard.unshown, d)
@@ -155,12 +173,14 @@ func (w *world) admitUnshown(d deletion, m *merge) (objection string) {
 
 // overBound judges deletions that count together, at the target of the one that is being made now. The team's sets are
 // those that pass the test, and that have been live at some moment since a time.
-func (w *world) overBound(together []deletion, m *merge, since time.Time, counts func(*host) bool) (objection string) {
-	now := together[slices.IndexFunc(together, func(d deletion) bool { return d.at.Equal(time.Now()) })]
+func (w *world) overBound(now deletion, together []deletion, m *merge, since time.Time, counts func(*host) bool) (objection string) {
 	t, here, everywhere := now.target, map[*host]bool{}, map[*host]bool{}
 	for _, d := range together {
 		if w.amnesia && m.holder(d.host) != m.holder(now.host) {
 			continue // only the state can say which team a removed grant had
+		}
+		if w.mayPassForDiscovered(d.place, m) != w.mayPassForDiscovered(now.place, m) {
+			continue
 		}
 		everywhere[d.host] = true
 		if d.target == t {
@@ -194,6 +214,13 @@ func (w *world) overBound(together []deletion, m *merge, since time.Time, counts
 	return ""
 }
 
+// mayPassForDiscovered reports whether a declared set can be taken for one whose object has gone, and so be counted with
+// those. That is so if a rule could have published it, and the commit of an old state may never have had it.
+func (w *world) mayPassForDiscovered(at place, m *merge) bool {
+	isNewer := !w.merges[0].wish(at.target.zone, at.host).declared()
+	return w.amnesia && at.host.object == nil && isNewer && m.teams[m.holder(at.host)].discovers
+}
+
 // wasPublishedBy reports whether a merge that was seen in force wanted the set, and had it under the team.
 func (w *world) wasPublishedBy(team string, at place) bool {
 	return slices.ContainsFunc(w.merges, func(m *merge) bool {
@@ -215,7 +242,8 @@ func (w *world) noteHolds(changes []reconcile.Change) {
 	}
 	groups := map[group][]*host{}
 	for _, change := range changes {
-		if change.Hold == reconcile.HeldGuard {
+		// An old state's commit also shows the sets that are newer than it, and those are not meant to go.
+		if change.Hold == reconcile.HeldGuard && w.process.newestInForce().index >= w.placeOf(change).set().asOf {
 			at := group{target: w.placeOf(change).target, team: change.Team}
 			groups[at] = append(groups[at], w.byName[change.Name])
 		}
@@ -292,6 +320,19 @@ func (w *world) mayBeWithdrawn(t *target, h *host, since time.Time) bool {
 	return false
 }
 
+// historyExplains reports whether the branch and a listing show what led to a hold. They do not after a force-push, if the
+// grant has moved twice, or if a late answer may have been the cause.
+func (w *world) historyExplains(at place) bool {
+	var holders []string
+	for _, m := range w.merges {
+		if m.pull.end.dropped {
+			return false
+		}
+		holders = append(holders, m.holder(at.host))
+	}
+	return at.target.dns.lag == 0 && !w.listWasLate && len(slices.Compact(holders)) <= 2
+}
+
 // forgetNewestHolds drops the holds that a killed process had no time to save. Their deletions are judged again.
 func (w *world) forgetNewestHolds() {
 	for _, t := range w.targets {
@@ -317,7 +358,7 @@ func (w *world) forgetGuard(fate stateFate) {
 			// It has also forgotten the former grants, so only those under one label are sure to be counted together.
 			together := slices.DeleteFunc(slices.Clone(set.heldWith), func(other *host) bool { return other.label != h.label })
 			set.heldWith = nil
-			if fate == lost && len(together) >= 3 {
+			if fate == lost && len(together) >= 3 && w.historyExplains(place{target: t, host: h}) {
 				set.heldWith, set.lastShownWith = together, nil
 			}
 		}

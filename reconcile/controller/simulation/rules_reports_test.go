@@ -81,7 +81,7 @@ func (w *world) judgeHold(change reconcile.Change) {
 			hadIt = append(hadIt, m.holder(at.host))
 		}
 		// With no state and a file that cannot be read, nothing says that a set is ephemeral.
-		alwaysEphemeral = alwaysEphemeral && (wanted.ephemeral || wanted.frozen && !w.amnesia)
+		alwaysEphemeral = alwaysEphemeral && m.holder(at.host) == w.merges[0].holder(at.host) && (wanted.ephemeral || wanted.frozen && !w.amnesia)
 	}
 	if alwaysEphemeral {
 		w.violate("%s: the deletion of the ephemeral %s is held", at.target, at.host)
@@ -166,7 +166,7 @@ func (w *world) judgeSuccess(p *pull) {
 				return a.shown[place{target: t, host: h}] && !slices.Contains(before.approvals, a) && !mayLinger && !withdrawn
 			}
 			changed := !was.frozen && (was.declaration != wanted.declaration || slices.ContainsFunc(m.approvals, approves))
-			if wanted.frozen || !changed || w.wasPending(t, h, m) && was.declaration != wanted.declaration {
+			if wanted.frozen || !changed || was.declaration != wanted.declaration && w.wasPending(t, h, m) {
 				continue
 			}
 			if !slices.ContainsFunc(since, func(later *merge) bool { return w.hasBeenAs(t, h, later, m.at) }) {
@@ -176,11 +176,12 @@ func (w *world) judgeSuccess(p *pull) {
 	}
 }
 
-// wasPending reports whether the merge that was in force before may have asked for the same at a name. Other merges, a
-// direct push or a force-push came between the two. A result is only about the difference between them.
+// wasPending reports whether the merge that was in force before may have asked for the same at a name as this one, or as a
+// later one that came into force with it. A result is only about the difference between two commits in force.
 func (w *world) wasPending(t *target, h *host, m *merge) bool {
 	for _, earlier := range slices.Backward(w.merges[:m.index]) {
-		if !earlier.brokenPolicy && earlier.wish(t.zone, h) == m.wish(t.zone, h) {
+		same := func(later *merge) bool { return later.wish(t.zone, h) == earlier.wish(t.zone, h) }
+		if !earlier.wish(t.zone, h).frozen && slices.ContainsFunc(w.merges[m.index:], same) {
 			return true
 		}
 		if earlier.wasInForce && !w.amnesia {

@@ -44,6 +44,15 @@ var scenarios = map[string]func(s scenario){
 		s.restart(true, true, lost)
 		s.wantHeld(4)
 	},
+	"a hold that could not be saved is made again": func(s scenario) {
+		s.setCondition(stateStore, down)
+		s.mergeNow(s.replaceAll())
+		s.mergeNow(s.addRecords())
+		s.restart(true, true, kept)
+		s.wait(notice)
+		s.calmDown()
+		s.wantHeld(4)
+	},
 	"a hold of two merges outlasts its state": func(s scenario) {
 		s.setCondition("p", down)
 		s.mergeNow(remove(s.records[:2]))
@@ -70,7 +79,7 @@ var scenarios = map[string]func(s scenario){
 		}
 	},
 	"an old state does not bring a record back while the cluster is down": func(s scenario) {
-		s.store.backups = [][]byte{s.store.data}
+		s.store.backups = []backup{s.store.backUp()}
 		s.mergeNow(remove(s.records[:1]))
 		s.setCondition(forgeAPI, down)
 		s.setCondition(clusterAPI, down)
@@ -78,7 +87,7 @@ var scenarios = map[string]func(s scenario){
 		s.wait(time.Minute)
 	},
 	"an old state does not let a direct push delete": func(s scenario) {
-		s.store.backups = [][]byte{s.store.data}
+		s.store.backups = []backup{s.store.backUp()}
 		added := s.newHost("r", "b", s.target.zone)
 		s.mergeNow(declare(map[*host]declaration{added: {datum: s.newAddress()}}))
 		s.push(both(remove([]*host{added}), s.changeAll()))
@@ -90,7 +99,7 @@ var scenarios = map[string]func(s scenario){
 		}
 	},
 	"an old state does not replace a result": func(s scenario) {
-		s.store.backups = [][]byte{s.store.data}
+		s.store.backups = []backup{s.store.backUp()}
 		p := s.mergeNow(s.changeAll())
 		told := p.comment
 		s.setCondition(forgeAPI, down)
@@ -127,12 +136,25 @@ var scenarios = map[string]func(s scenario){
 		s.restart(true, true, kept)
 		s.wantVerdict(p, gitsync.Pending)
 	},
+	"a merge is no success if a later one breaks its file first": func(s scenario) {
+		s.setCondition("p", down)
+		p := s.mergeNow(s.changeAll())
+		s.mergeNow(func(e *estate) { e.teams["team-a"] = team{broken: true} })
+		s.calmDown()
+		s.wantVerdict(p, gitsync.Pending)
+	},
 	"a listing that lags does not cost a set its mark": func(s scenario) {
 		s.target.dns.latency, s.target.dns.lag = 1500*time.Millisecond, 2*time.Second
 		added := s.newHost("r", "b", s.target.zone)
 		s.mergeNow(declare(map[*host]declaration{added: {datum: s.newAddress()}}))
 		s.mergeNow(remove([]*host{added}))
 		s.wait(time.Minute)
+	},
+	"a new grant's deletions are those of the team above it": func(s scenario) {
+		s.mergeNow(func(e *estate) { e.holders[apex] = "team-a"; delete(e.holders, "a") })
+		s.mergeNow(func(e *estate) { e.holders["a"] = "team-b"; dropRecords(e, "a") })
+		s.wantHeld(4)
+		s.wantShownUnder(s.records[0], "team-a")
 	},
 	"a grant that comes back keeps its team": func(s scenario) {
 		s.mergeNow(func(e *estate) { e.holders[spare], e.holders["a"] = "team-a", "team-b"; dropRecords(e, "a") })

@@ -68,9 +68,17 @@ type store struct {
 	data    []byte
 	savedAt time.Time
 	// backups are earlier contents, and behind is true if the controller has had something that it could not save.
-	backups [][]byte
+	backups []backup
 	behind  bool
 }
+
+// backup is a state, and how many merges there were when it was copied.
+type backup struct {
+	data   []byte
+	merges int
+}
+
+func (s *store) backUp() backup { return backup{data: s.data, merges: len(s.world.merges)} }
 
 func (s *store) Load(context.Context) ([]byte, error) {
 	s.world.mu.Lock()

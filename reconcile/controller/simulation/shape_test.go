@@ -40,7 +40,7 @@ func emptyWorld(seed uint64, counts map[string]int, shared *metrics.Metrics) *wo
 		commits: map[gitsync.Hash]*commit{}, verdicts: map[gitsync.Hash]gitsync.Status{},
 		guard: guardModel{shown: map[cause][]deletion{}},
 	}
-	w.store = &store{world: w, backups: [][]byte{nil}}
+	w.store = &store{world: w, backups: []backup{{}}}
 	w.cluster = &cluster{world: w, changed: make(chan struct{}, 1)}
 	w.clone = &clone{world: w, has: map[gitsync.Hash]*commit{}}
 	w.wan = w.newAddress()
@@ -111,6 +111,9 @@ func (w *world) populate(size shape) edit {
 		w.labels = append(w.labels, label)
 		holders[label] = "team-" + label
 		teams["team-"+label] = team{maxDeletes: pick(w, 0, 3, 5), discovers: size.objects > 0 && !w.oneIn(3+3*i), ephemeral: w.oneIn(2)}
+	}
+	if size.name == "hundreds of zones" && w.seed%4000 < 2000 {
+		teams["team-a"] = team{maxDeletes: 10_000} // or that limit would hold the deletions whatever the state says
 	}
 	holders[spare] = "team-" + pick(w, w.labels...)
 	w.labels = append(w.labels, spare)

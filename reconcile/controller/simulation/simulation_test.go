@@ -34,7 +34,11 @@ func (w *world) playSchedule() {
 	if size := shapeOf(w.seed); size.name != "small" {
 		// A large world is too rare to leave to chance what it is for.
 		w.settle()
-		w.land(pick(w, w.replaceAll, w.replaceAll, w.removeEverywhere)())
+		change := w.replaceAll
+		if w.seed%8000 > 6000 {
+			change = w.removeEverywhere
+		}
+		w.land(change())
 		w.notify()
 		w.settle()
 		w.land(w.addRecords())
@@ -46,7 +50,7 @@ func (w *world) playSchedule() {
 		if w.violation != "" {
 			return
 		}
-		w.store.backups = append(w.store.backups, w.store.data)
+		w.store.backups = append(w.store.backups, w.store.backUp())
 		w.step()
 		if !w.oneIn(6) {
 			w.process.Wake()

@@ -30,14 +30,16 @@ func (w *world) step() {
 		{2, w.dropCommits},
 		{4, w.delayForge},
 		{6, w.approve},
-		{1, w.repeatApproved},
+		{2, w.repeatApproved},
 		{5, w.changeObjects},
 		{6, w.deleteObjects},
 		{2, w.changeWAN},
 		{2, w.drift},
 		{2, w.contest},
 		{7, w.outage},
-		{9, w.anyRestart},
+		{7, w.anyRestart},
+		{2, w.restoreOldState},
+		{3, w.restartOverHolds},
 		{2, w.downtime},
 		{7, w.probe},
 	}
@@ -167,7 +169,7 @@ func (w *world) heldNow() (approvals []*approval) {
 		if status.PlanID == "" {
 			continue
 		}
-		a := &approval{id: status.PlanID, shown: map[place]bool{}, used: map[place]bool{}}
+		a := &approval{id: status.PlanID, shown: map[place]bool{}, used: map[place]*merge{}}
 		if _, exists := w.tip.estate.teams[status.Name]; exists && w.oneIn(2) {
 			a.file = status.Name
 		}
@@ -322,6 +324,31 @@ func (w *world) anyRestart() {
 		w.afterwards(func() { w.setCondition(service, up) })
 	}
 	w.restart(w.oneIn(2), w.oneIn(2), pick(w, kept, kept, restored, lost))
+}
+
+// restoreOldState goes back to the state from before a merge, when the controller cannot learn of that merge.
+func (w *world) restoreOldState() {
+	w.store.backups = []backup{w.store.backUp()}
+	w.land(w.anyEdit())
+	w.notify()
+	service := pick(w, gitHost, forgeAPI)
+	w.setCondition(service, down)
+	w.afterwards(func() { w.setCondition(service, up) })
+	w.restart(true, w.oneIn(2), restored)
+}
+
+// restartOverHolds makes deletions that only the state knows to be held, and restarts with that state lost or out of reach.
+func (w *world) restartOverHolds() {
+	w.land(pick(w, w.replaceAll, w.removeEverywhere)())
+	w.notify()
+	w.land(w.addRecords())
+	w.notify()
+	fate := pick(w, kept, lost)
+	if fate == kept {
+		w.setCondition(stateStore, down)
+		w.afterwards(func() { w.setCondition(stateStore, up) })
+	}
+	w.restart(true, true, fate)
 }
 
 // downtime lets the repository move on while no controller runs.

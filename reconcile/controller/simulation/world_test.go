@@ -153,7 +153,8 @@ func (w *world) resume(newPod bool, fate stateFate) {
 	}
 	switch fate {
 	case restored:
-		w.store.data = pick(w, w.store.backups...)
+		old := pick(w, w.store.backups...)
+		w.store.data, w.guard.mergesInBackup = old.data, max(w.guard.mergesInBackup, old.merges)
 	case lost:
 		w.store.data = nil
 	case kept:
