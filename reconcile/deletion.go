@@ -123,7 +123,7 @@ func (p *planner) renderBefore() *render.Desired {
 
 // removedByCommit reports whether an unwanted set was wanted until a commit changed the zone.
 func (p *planner) removedByCommit(key record.Key) bool {
-	if removed := p.in.Memory.Removed; removed[key] || key.Type.IsAddress() && removed[record.Key{Name: key.Name}] {
+	if hasSet(p.in.Memory.Removed, key) {
 		return true
 	}
 	if p.zone.Partial(p.zone.Holder(key.Name)) {

@@ -113,7 +113,7 @@ func (p *planner) ownedBefore(team string) int {
 	for _, set := range p.owned[team] {
 		key := set.Key()
 		wanted := wants(p.desired, key)
-		added := wanted && before != nil && !mayWant(before, key)
+		added := wanted && (hasSet(p.in.Memory.Added, key) || before != nil && !mayWant(before, key))
 		mayBeAdded := wanted && p.in.Memory.Loss != NoLoss && len(p.zone.RecordsAt(key.Name)) == 0
 		if !added && !mayBeAdded && !p.isEphemeral(team, key) {
 			count++

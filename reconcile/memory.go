@@ -16,6 +16,8 @@ type Memory struct {
 	Zone *zones.Zone
 	// Removed holds the sets that a commit has removed, and that may still be live. A key with no type stands for any address.
 	Removed map[record.Key]bool
+	// Added holds the sets that came with several removed ones, until the next Step. They must not lower the share of those.
+	Added map[record.Key]bool
 	// Vanished says since when each discovered set has had no object.
 	Vanished map[record.Key]time.Time
 	// Deleted says when each set was deleted for the loss of its object, for as long as the guard counts that.
@@ -49,6 +51,7 @@ func (m Memory) Join(saved Memory) Memory {
 	return Memory{
 		Zone:         m.Zone,
 		Removed:      joined(saved.Removed, m.Removed),
+		Added:        joined(saved.Added, m.Added),
 		Vanished:     joined(saved.Vanished, m.Vanished),
 		Deleted:      joined(saved.Deleted, m.Deleted),
 		Guarded:      joined(saved.Guarded, m.Guarded),
@@ -67,7 +70,7 @@ func joined[K comparable, V any](older, newer map[K]V) map[K]V {
 // Equal reports whether two memories say the same about deletions.
 func (m Memory) Equal(other Memory) bool {
 	return m.Incomplete == other.Incomplete && m.Loss == other.Loss &&
-		maps.Equal(m.Removed, other.Removed) && maps.Equal(m.Vanished, other.Vanished) && maps.Equal(m.Deleted, other.Deleted) &&
+		maps.Equal(m.Removed, other.Removed) && maps.Equal(m.Added, other.Added) && maps.Equal(m.Vanished, other.Vanished) && maps.Equal(m.Deleted, other.Deleted) &&
 		maps.Equal(m.Guarded, other.Guarded) && maps.Equal(m.FormerGrants, other.FormerGrants)
 }
 
@@ -87,7 +90,15 @@ func (m Memory) Expecting(next *zones.Zone, provider string) Memory {
 		m.FormerGrants = joined(lost, m.FormerGrants)
 	}
 	m.Removed = joined(m.Removed, removedRecords(m.Zone, next, provider))
+	if len(m.Removed) >= minGuarded {
+		m.Added = joined(m.Added, removedRecords(next, m.Zone, provider))
+	}
 	return m
+}
+
+// hasSet reports whether Removed or Added has a set.
+func hasSet(keys map[record.Key]bool, key record.Key) bool {
+	return keys[key] || key.Type.IsAddress() && keys[record.Key{Name: key.Name}]
 }
 
 // removedRecords leaves out the records that may only be missing because of an error.

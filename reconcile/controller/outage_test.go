@@ -204,3 +204,21 @@ func TestGreenMeansLive(t *testing.T) {
 		},
 	})
 }
+
+func TestOldStateAndACrashBeforeTheFirstPassKeepAHold(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.land(teamA("x", "y", "z"))
+		w.stop()
+		old := w.store.data
+		w.restart()
+		w.land(teamA("k", "l", "m", "n"))
+		w.stop()
+		w.store.data = old
+		w.p.reads.set(hung)
+		w.restart()
+		w.stop()
+		w.p.reads.set(up)
+		w.restart()
+		w.wantLive("k l m n x y z")
+	})
+}

@@ -330,7 +330,9 @@ func (w *world) historyExplains(at place) bool {
 		}
 		holders = append(holders, m.holder(at.host))
 	}
-	return at.target.dns.lag == 0 && !w.listWasLate && len(slices.Compact(holders)) <= 2
+	// A late listing in any zone can make deletions that are done count towards the team's limit.
+	lags := slices.ContainsFunc(w.targets, func(t *target) bool { return t.dns.lag > 0 })
+	return !lags && !w.listWasLate && len(slices.Compact(holders)) <= 2
 }
 
 // forgetNewestHolds drops the holds that a killed process had no time to save. Their deletions are judged again.

@@ -163,7 +163,7 @@ func (w *world) judgeSuccess(p *pull) {
 				// A deletion that is back in its grace period is not held, so no id is about it.
 				mayLinger := w.deleteAfter > 0 && m.teams[m.holder(h)].discovers
 				withdrawn := slices.ContainsFunc(since, func(later *merge) bool { return !slices.Contains(later.approvals, a) })
-				return a.shown[place{target: t, host: h}] && !slices.Contains(before.approvals, a) && !mayLinger && !withdrawn
+				return a.shown[place{target: t, host: h}] && !slices.Contains(before.approvals, a) && !w.wasListed(a, m) && !mayLinger && !withdrawn
 			}
 			changed := !was.frozen && (was.declaration != wanted.declaration || slices.ContainsFunc(m.approvals, approves))
 			if wanted.frozen || !changed || was.declaration != wanted.declaration && w.wasPending(t, h, m) {
@@ -174,6 +174,16 @@ func (w *world) judgeSuccess(p *pull) {
 			}
 		}
 	}
+}
+
+// wasListed reports whether the merge that was in force before had the same id, which only a direct push took out in between.
+func (w *world) wasListed(a *approval, m *merge) bool {
+	for _, earlier := range slices.Backward(w.merges[:m.index]) {
+		if earlier.wasInForce {
+			return slices.ContainsFunc(earlier.approvals, func(other *approval) bool { return other.id == a.id })
+		}
+	}
+	return false
 }
 
 // wasPending reports whether the merge that was in force before may have asked for the same at a name as this one, or as a

@@ -15,7 +15,7 @@ import (
 const (
 	formatVersion = 1
 	// maxListSize bounds the JSON of each list of sets, in bytes. What does not fit is left out, and the state says so.
-	maxListSize = 64 << 10
+	maxListSize = 56 << 10
 	// firstMaxGuarded is where versions that wrote no "loss" cut their list of holds.
 	firstMaxGuarded = 300
 	// noLoss is how reconcile.NoLoss is stored, to tell it from a state that has no such field.
@@ -33,6 +33,7 @@ type document struct {
 	Unreported   []int        `json:"unreported,omitempty"`
 	Merges       []Merge      `json:"merges,omitempty"`
 	Removed      []savedSet   `json:"removed,omitempty"`
+	Added        []savedSet   `json:"added,omitempty"`
 	Vanished     []savedSet   `json:"vanished,omitempty"`
 	Guarded      []savedSet   `json:"guarded,omitempty"`
 	Deleted      []savedSet   `json:"deleted,omitempty"`
@@ -70,10 +71,13 @@ func encode(s State) ([]byte, error) {
 	if s.Files != nil && !s.Files.TooLarge {
 		doc.Files = s.Files
 	}
-	removed, vanished, guarded, deleted, formerGrants, losses := list{}, list{}, list{}, list{}, list{}, list{}
+	removed, added, vanished, guarded, deleted, formerGrants, losses := list{}, list{}, list{}, list{}, list{}, list{}, list{}
 	for target, memory := range s.Memories {
 		for key := range memory.Removed {
 			removed.add(target, savedSet{Name: key.Name, Type: key.Type})
+		}
+		for key := range memory.Added {
+			added.add(target, savedSet{Name: key.Name, Type: key.Type})
 		}
 		for key, since := range memory.Vanished {
 			vanished.add(target, savedSet{Name: key.Name, Type: key.Type, Since: since.UTC()})
@@ -94,6 +98,8 @@ func encode(s State) ([]byte, error) {
 	// A set that is left out of these two gets a new grace period, which is safe.
 	doc.Removed, _ = removed.fit()
 	doc.Vanished, _ = vanished.fit()
+	// Added sets are live before their first Step only after an old state was restored, so they may be left out too.
+	doc.Added, _ = added.fit()
 	// Anything else that is left out could let a deletion go.
 	fitOrLose := func(l list) []savedSet {
 		sets, leftOut := l.fit()
@@ -167,6 +173,7 @@ func decode(data []byte) (State, error) {
 		if _, ok := s.Memories[target]; !ok {
 			s.Memories[target] = reconcile.Memory{
 				Removed:      map[record.Key]bool{},
+				Added:        map[record.Key]bool{},
 				Vanished:     map[record.Key]time.Time{},
 				Deleted:      map[record.Key]time.Time{},
 				Guarded:      map[record.Key]reconcile.GuardRule{},
@@ -185,6 +192,9 @@ func decode(data []byte) (State, error) {
 	}
 	for _, set := range doc.Removed {
 		memoryOf(set).Removed[set.key()] = true
+	}
+	for _, set := range doc.Added {
+		memoryOf(set).Added[set.key()] = true
 	}
 	for _, set := range doc.Losses {
 		memory := memoryOf(set)

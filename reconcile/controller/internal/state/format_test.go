@@ -35,6 +35,7 @@ func memories(targets int, label string) map[reconcile.Target]reconcile.Memory {
 		key, at := record.Key{Name: record.Name(label) + "." + zone, Type: record.A}, time.Unix(1e9, 123456789).UTC()
 		all[reconcile.Target{Zone: zone, Provider: "p"}] = reconcile.Memory{
 			Removed:      map[record.Key]bool{key: true},
+			Added:        map[record.Key]bool{key: true},
 			Vanished:     map[record.Key]time.Time{key: at},
 			Deleted:      map[record.Key]time.Time{key: at},
 			Guarded:      map[record.Key]reconcile.GuardRule{key: reconcile.OverInWindow},
