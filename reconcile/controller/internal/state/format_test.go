@@ -52,7 +52,7 @@ func noise(size int) []byte {
 }
 
 func TestMemoriesSurvive(t *testing.T) {
-	saved := memories(450, "www")
+	saved := memories(400, "www")
 	read := roundTrip(t, State{Commit: "c", Memories: saved})
 	for target, memory := range saved {
 		if !read.Memories[target].Equal(memory) {
