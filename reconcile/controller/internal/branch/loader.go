@@ -31,7 +31,14 @@ func (l *loader) load(commit gitsync.Hash) (*Files, error) {
 }
 
 func (l *loader) add(snapshot gitsync.Snapshot) *Files {
-	files := Parse(l.dir, snapshot, l.like)
+	// Commits with the same zone files share all their zones, so that comparing pointers shows no difference between them.
+	like := l.like
+	for _, other := range l.loaded {
+		if other.sameZoneFiles(&Files{zoneFiles: snapshot.Files}) && !like.sameZoneFiles(other) {
+			like = other
+		}
+	}
+	files := Parse(l.dir, snapshot, like)
 	l.loaded[snapshot.Commit] = files
 	if l.like == None && files.usable() {
 		l.like = files

@@ -136,11 +136,21 @@ func (r *Results) CommitChanged(move syncer.Move) {
 	r.wake.Send()
 }
 
-// start makes a merge wait for a pass on each target whose zone it changed.
+// start makes a merge wait for a pass on each target whose zone it changed. After a restart, nothing says where its plan
+// ids had released changes, so it also waits wherever they may have.
 func (r *Results) start(m *merge) {
 	m.move = r.move.Number
+	var approved []approval.Added
+	if m.resumed && m.before != branch.None {
+		approved = approval.AddedIDs(m.before.Estate, m.after.Estate)
+	}
 	for _, id := range r.move.Targets {
-		if m.before.Estate.Zones[id.Zone] != m.after.Estate.Zones[id.Zone] {
+		zone := m.after.Estate.Zones[id.Zone]
+		mayBeReleased := zone != nil && slices.ContainsFunc(approved, func(added approval.Added) bool {
+			_, isMember := zone.Members[added.Team]
+			return isMember || added.Team == ""
+		})
+		if zone != m.before.Estate.Zones[id.Zone] || mayBeReleased {
 			m.awaited[id] = true
 		}
 	}
