@@ -275,7 +275,7 @@ func (w *world) shortfall() string {
 			wanted := m.wish(z, h)
 			for _, name := range z.providers {
 				t := w.dns[name].targets[z.name]
-				leftToOthers := h.contested && !wanted.declared() && !t.owns(h)
+				leftToOthers := (h.contested || t.set(h).createdUnmarked) && !wanted.declared() && !t.owns(h)
 				if goal := w.goal(wanted, h); !wanted.frozen && !leftToOthers && (t.live(h) != goal || goal.exists() && !t.owns(h)) {
 					return fmt.Sprintf("%s has %s at %s, and should own %s", t, t.live(h), h, goal)
 				}

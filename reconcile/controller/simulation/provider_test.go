@@ -58,6 +58,8 @@ type liveSet struct {
 	timeline
 	// asOf is the oldest merge that can account for our last write. It is 0 after someone else's.
 	asOf int
+	// createdUnmarked is true if a late listing made the controller create it with no mark.
+	createdUnmarked bool
 	// heldWith lists the deletions of its team that the status has shown as held along with this one, and
 	// lastShownWith those of the last time.
 	heldWith, lastShownWith []*host

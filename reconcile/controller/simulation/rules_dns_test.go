@@ -23,6 +23,10 @@ func (w *world) judgeWrite(t *target, h *host, after datum) {
 		w.violate("only what it owns: %s: %s is not marked as ours", t, key)
 	}
 
+	if !before.exists() {
+		set.createdUnmarked = !t.exclusive && t.marks[key] != us
+	}
+
 	objection := "merge is the gate: no merge asks for it"
 	var accounts []*merge
 	for _, m := range w.merges {

@@ -161,6 +161,13 @@ func (s *Syncer) Expect(revision branch.Revision) {
 			if s.targets[id] == nil && memory.Zone == nil {
 				memory.Zone = revision.Previous.Estate.Zones[name]
 			}
+			// A pass that is still running may be writing the sets of a newer zone than the memory has.
+			if t := s.targets[id]; t != nil && t.zone != nil && t.zone != memory.Zone {
+				planned := memory.Zone
+				memory.Zone = t.zone
+				memory = memory.Expecting(zone, provider)
+				memory.Zone = planned
+			}
 			s.memories[id] = memory.Expecting(zone, provider)
 		}
 	}
