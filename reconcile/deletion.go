@@ -20,6 +20,9 @@ import (
 func (p *planner) decideDeletion(team string, set occupant, wanted []render.Record) bool {
 	key := set.Key()
 	stillWanted := slices.ContainsFunc(wanted, func(r render.Record) bool { return r.Type == key.Type })
+	if team == zones.NoTeam && set.owner == "" && p.zone.Ownership == zones.Exclusive {
+		p.keepFormerGrant(key.Name) // the set is left alone for now, and is ours again if the name is granted again
+	}
 	if !set.ours || stillWanted {
 		return false
 	}
@@ -75,7 +78,11 @@ func (p *planner) noteUnwanted(key record.Key) {
 	if p.removedByCommit(key) {
 		p.next.Removed[key] = true
 	}
-	if grant, former, found := p.formerGrant(key.Name); found {
+	p.keepFormerGrant(key.Name)
+}
+
+func (p *planner) keepFormerGrant(name record.Name) {
+	if grant, former, found := p.formerGrant(name); found {
 		p.next.FormerGrants[grant] = former
 	}
 }

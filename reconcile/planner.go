@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/zonegate/zonegate/reconcile/provider"
@@ -51,6 +52,10 @@ func newPlanner(in StepInput, desired *render.Desired) *planner {
 		unwanted: map[string][]record.Key{},
 		unsure:   map[string][]string{},
 		refused:  map[record.Name]bool{},
+	}
+	if in.MayLag {
+		// Sets that the listing lacks so far may yet turn up under these.
+		maps.Copy(p.next.FormerGrants, in.Memory.FormerGrants)
 	}
 	for i := range desired.Records {
 		p.plan.Records[desired.Records[i].Team]++

@@ -70,7 +70,13 @@ func (p *planner) agreesWith(other *render.Desired, change *Change) bool {
 // mayHaveWritten reports whether the live set of a change is, or may be, as another version of the zone says.
 func (p *planner) mayHaveWritten(other *render.Desired, change *Change) bool {
 	want := findRecord(other, change.Key)
+	followsAnother := func(r *zones.Record) bool {
+		return r.From != nil && r.From.String() != change.From && r.Providers.Has(p.plan.Provider)
+	}
 	switch {
+	case want == nil && change.Before != nil && change.Type.IsAddress() && slices.ContainsFunc(other.Zone.RecordsAt(change.Name), followsAnother):
+		// It follows a source whose value is not known now.
+		return true
 	case want == nil && mayWant(other, change.Key):
 		// What that version says is not known, which is no reason to delete. Nor is it one to bring back a record that its
 		// files are known to lack, as when only the cluster cannot be read.

@@ -99,6 +99,9 @@ func (w *world) knowsFormerTeam(at place) bool {
 		if m.split == ignoredInParent && m.zoneOf(at.host) != at.target.zone || m.split == ignoredInParent && at.host.delegation {
 			return false
 		}
+		if m.pull.end.dropped && at.target.zone == at.host.parent.child {
+			return false // the force-push may have taken the whole zone out of the policy for a while
+		}
 		holders = append(holders, m.holder(at.host))
 	}
 	return !w.amnesia && at.target.dns.lag == 0 && len(slices.Compact(holders)) <= 2
@@ -212,7 +215,7 @@ func (w *world) hasBeenAs(t *target, h *host, m *merge, since time.Time) bool {
 	if wanted.frozen {
 		return !m.brokenPolicy && !m.teams[m.holder(h)].broken // the merge leaves the name alone on purpose
 	}
-	if !wanted.declared() && h.contested && !t.owns(h) {
+	if !wanted.declared() && (h.contested || t.set(h).createdUnmarked) && !t.owns(h) {
 		return true
 	}
 	return t.set(h).had(since, matches)

@@ -194,7 +194,8 @@ func (d *draft) addLingering(plan *reconcile.Plan) {
 	}
 	for _, key := range plan.Lingering {
 		team := after.Holder(key.Name)
-		if before == nil || before.Partial(team) || before.Ignores(key.Name) || len(before.RecordsAt(key.Name)) > len(after.RecordsAt(key.Name)) {
+		wasUnmanaged := before == nil || before.Partial(team) || before.Ignores(key.Name) || before.Holder(key.Name) != team
+		if wasUnmanaged || len(before.RecordsAt(key.Name)) > len(after.RecordsAt(key.Name)) {
 			problem := record.Warnf(record.CodeSourceUnknown, record.Position{},
 				"%s at %s is not deleted until deleteAfter has passed, since an object may have declared it", key, plan.Provider)
 			problem.Team, problem.Zone, problem.Provider, problem.Name = team, plan.Zone, plan.Provider, key.Name

@@ -15,6 +15,8 @@ const (
 	// firstListingPatience is how long deletions wait for the listings of their team's other zones, after the last such
 	// listing came. The zones that are still unread then count by what their memories say.
 	firstListingPatience = 2 * MaxRetryPause
+	// quickRetries is how many failed reads of another zone deletions wait out. That takes a few seconds.
+	quickRetries = 4
 	// maxListingLag is how long a provider's listing is suspected of lacking a write that was not confirmed.
 	maxListingLag = time.Minute
 )
@@ -203,13 +205,14 @@ func (s *Syncer) noteProgress(t *target) {
 }
 
 // awaitsFirstListings reports whether another target of the teams has no listing, and is likely to have one soon: it has had
-// no pass yet, or none since its provider came back.
+// no pass yet, only a few, or none since its provider came back.
 func (s *Syncer) awaitsFirstListings(self *target, teams []string) bool {
 	if time.Since(s.progressAt) >= firstListingPatience {
 		return false
 	}
 	for _, t := range s.targets {
-		untried := t.last.Plan == nil || t.last.ReadErr != nil && !t.endedAt.After(s.recoveredAt[t.Provider])
+		mayAnswer := t.failures < quickRetries || !t.endedAt.After(s.recoveredAt[t.Provider])
+		untried := t.last.Plan == nil || t.last.ReadErr != nil && mayAnswer
 		if t != self && untried && s.concerns(t, teams) {
 			return true
 		}
