@@ -108,7 +108,8 @@ func (w *world) judgeMark(t *target, key record.Key, claims bool) {
 	h, owner := w.byName[key.Name], t.marks[key]
 	exists := t.live(h).typ == key.Type
 	if !claims {
-		if owner != us || exists {
+		// The mark that goes with a refused create is taken back, also if the set in the way is one that never had ours.
+		if owner != us || exists && !t.set(h).createdUnmarked {
 			w.violate("only what it owns: %s: the mark of %s is removed, which is live or is not ours", t, key)
 		}
 		return

@@ -53,6 +53,8 @@ type approval struct {
 	// merge under which it did.
 	shown map[place]bool
 	used  map[place]*merge
+	// provisional is true if the id was shown before the state was read, which may put the deletions under another team.
+	provisional bool
 }
 
 // isSpent is false again once a merge has taken the id out of the files.

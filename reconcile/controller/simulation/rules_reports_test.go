@@ -166,7 +166,9 @@ func (w *world) judgeSuccess(p *pull) {
 				// A deletion that is back in its grace period is not held, so no id is about it.
 				mayLinger := w.deleteAfter > 0 && m.teams[m.holder(h)].discovers
 				withdrawn := slices.ContainsFunc(since, func(later *merge) bool { return !slices.Contains(later.approvals, a) })
-				return a.shown[place{target: t, host: h}] && !slices.Contains(before.approvals, a) && !w.wasListed(a, m) && !mayLinger && !withdrawn
+				regrouped := a.provisional && slices.ContainsFunc(w.merges, func(other *merge) bool { return other.holder(h) != m.holder(h) })
+				isNew := !slices.Contains(before.approvals, a) && !w.wasListed(a, m)
+				return a.shown[place{target: t, host: h}] && isNew && !mayLinger && !withdrawn && !regrouped
 			}
 			changed := !was.frozen && (was.declaration != wanted.declaration || slices.ContainsFunc(m.approvals, approves))
 			if wanted.frozen || !changed || was.declaration != wanted.declaration && w.wasPending(t, h, m) {

@@ -170,6 +170,7 @@ func (w *world) heldNow() (approvals []*approval) {
 			continue
 		}
 		a := &approval{id: status.PlanID, shown: map[place]bool{}, used: map[place]*merge{}}
+		a.provisional = w.process.loadedAt.IsZero()
 		if _, exists := w.tip.estate.teams[status.Name]; exists && w.oneIn(2) {
 			a.file = status.Name
 		}
