@@ -40,6 +40,8 @@ type target struct {
 	dns   *dns
 	sets  map[*host]*liveSet
 	marks map[record.Key]string
+	// refusesReads is how many of the next reads fail.
+	refusesReads int
 	// earlier holds, for a listing that lags, the zone as it was until each recent write.
 	earlier []pastListing
 	// plannedAt is when the latest unbroken run of writes began, and repliedAt is when the last of them was answered.
@@ -87,6 +89,10 @@ func (d *dns) Limits() provider.Limits { return d.memory.Limits() }
 func (d *dns) Read(ctx context.Context, name record.Name) ([]record.Set, error) {
 	return call(ctx, d.world, d.name, "read "+string(name), func() ([]record.Set, error) {
 		t := d.targets[name]
+		if t.refusesReads > 0 {
+			t.refusesReads--
+			return nil, errors.New("the zone is busy")
+		}
 		t.earlier = slices.DeleteFunc(t.earlier, func(past pastListing) bool { return time.Since(past.until) >= d.lag })
 		if len(t.earlier) > 0 {
 			d.world.count("stale listing")

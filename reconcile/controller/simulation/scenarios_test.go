@@ -13,9 +13,9 @@ import (
 	"github.com/zonegate/zonegate/zones/record"
 )
 
-// A scenario is a short schedule, written by hand, for a fault that only a rare seed finds. The same rules judge it.
+// A scenario is a short schedule, written out, for a fault that only a rare seed finds. The same rules judge it.
 
-// scenario has one zone at one provider without transactions. team-a discovers, and has four records. team-b has none.
+// scenario has one provider, without transactions. team-a discovers, and has four records in the first zone. team-b has none.
 type scenario struct {
 	*world
 	target  *target
@@ -81,6 +81,15 @@ var scenarios = map[string]func(s scenario){
 	"an old state does not bring a record back while the cluster is down": func(s scenario) {
 		s.store.backups = []backup{s.store.backUp()}
 		s.mergeNow(remove(s.records[:1]))
+		s.setCondition(forgeAPI, down)
+		s.setCondition(clusterAPI, down)
+		s.restart(true, true, restored)
+		s.wait(time.Minute)
+	},
+	"an old state does not undo a change of source while the cluster is down": func(s scenario) {
+		s.mergeNow(declare(map[*host]declaration{s.records[0]: {datum: s.newAddress()}}))
+		s.store.backups = []backup{s.store.backUp()}
+		s.mergeNow(declare(map[*host]declaration{s.records[0]: {from: fromEdge}}))
 		s.setCondition(forgeAPI, down)
 		s.setCondition(clusterAPI, down)
 		s.restart(true, true, restored)
@@ -177,28 +186,66 @@ var scenarios = map[string]func(s scenario){
 }
 
 func TestScenarios(t *testing.T) {
-	for name, play := range scenarios {
-		t.Run(name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
-				s := newScenario()
-				s.whileRunning(func() { play(s) })
-				if s.violation != "" {
-					t.Fatalf("%s\n%s", s.traceText(), s.violation)
-				}
-			})
-		})
+	for name, steps := range scenarios {
+		t.Run(name, func(t *testing.T) { play(t, []*zone{plainZone("z0.com")}, steps) })
 	}
 }
 
-func newScenario() scenario {
+func TestTeamLimitWaitsForAZoneWhoseFirstReadsFail(t *testing.T) {
+	other := plainZone("z1.com")
+	play(t, []*zone{plainZone("z0.com"), other}, func(s scenario) {
+		records := map[*host]declaration{}
+		for range 4 {
+			records[s.newHost("r", "a", other)] = declaration{datum: s.newAddress()}
+		}
+		s.mergeNow(both(declare(records), func(e *estate) { e.teams["team-a"] = team{maxDeletes: 3} }))
+		twoOfEachZone := s.tip.estate.hosts(anyHost)[2:6]
+		s.mergeNow(remove(twoOfEachZone))
+		s.mergeNow(declare(map[*host]declaration{s.newHost("r", "b", other): {datum: s.newAddress()}}))
+		s.wantHeld(4)
+		s.targets[1].refusesReads = 2
+		s.restart(true, true, lost)
+		s.wantHeld(4)
+	})
+}
+
+func TestExclusiveZoneKeepsTheTeamOfANameThatNobodyHoldsForAWhile(t *testing.T) {
+	z := plainZone("z0.com")
+	z.exclusive = true
+	play(t, []*zone{z}, func(s scenario) {
+		s.mergeNow(func(e *estate) { e.holders[spare] = "team-a"; e.teams["team-a"] = team{} })
+		s.mergeNow(func(e *estate) { dropRecords(e, "a"); delete(e.holders, "a") })
+		s.wait(time.Minute)
+		s.mergeNow(func(e *estate) { e.holders["a"] = "team-b" })
+		s.wantHeld(4)
+		s.wantShownUnder(s.records[0], "team-a")
+	})
+}
+
+func play(t *testing.T, zones []*zone, steps func(scenario)) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newScenario(zones)
+		s.whileRunning(func() { steps(s) })
+		if s.violation != "" {
+			t.Fatalf("%s\n%s", s.traceText(), s.violation)
+		}
+	})
+}
+
+func plainZone(name record.Name) *zone {
+	return &zone{name: name, providers: []string{"p"}, maxDeletes: 10}
+}
+
+func newScenario(zones []*zone) scenario {
 	w := emptyWorld(1, map[string]int{}, metrics.New())
-	z := &zone{name: "z0.com", providers: []string{"p"}, maxDeletes: 10}
-	w.deleteAfter, w.zones, w.labels = 30*time.Second, []*zone{z}, []string{"a", "b"}
+	w.deleteAfter, w.zones, w.labels = 30*time.Second, zones, []string{"a", "b"}
 	w.dns["p"] = &dns{world: w, name: "p", targets: map[record.Name]*target{}, memory: providertest.NewMemory(provider.Limits{})}
-	w.addTargets(z, shape{})
+	for _, z := range zones {
+		w.addTargets(z, shape{})
+	}
 	s := scenario{world: w, target: w.targets[0]}
 	for range 4 {
-		s.records = append(s.records, w.newHost("r", "a", z))
+		s.records = append(s.records, w.newHost("r", "a", zones[0]))
 	}
 	w.mergeFirst(both(s.changeAll(), func(e *estate) {
 		e.teams = map[string]team{"team-a": {discovers: true}, "team-b": {}}
