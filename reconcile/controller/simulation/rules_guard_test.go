@@ -112,7 +112,10 @@ func (w *world) admitUnapproved(d deletion, m *merge) (objection string) {
 	}
 	together := append(slices.Clone(w.guard.shown[why]), d)
 	// Sets that came with the deletions, or after them, do not lower their share.
-	isOlder := func(other *host) bool { return other.object != nil || w.firstDeclared(other) < why.merge }
+	isOlder := func(other *host) bool {
+		seemsDiscovered := w.mayPassForDiscovered(place{target: t, host: other}, m) && !m.wish(t.zone, other).declared()
+		return other.object != nil || seemsDiscovered || w.firstDeclared(other) < why.merge
+	}
 	if w.amnesia && (t.zone == h.parent.child || why.merge == 0) {
 		isOlder = anyHost // an old commit that lacks the whole zone, or is itself in force, cannot say which sets are new
 	}
@@ -244,9 +247,14 @@ func (w *world) noteHolds(changes []reconcile.Change) {
 	}
 	groups := map[group][]*host{}
 	for _, change := range changes {
-		// An old state's commit also shows the sets that are newer than it, and those are not meant to go.
-		if change.Hold == reconcile.HeldGuard && w.process.newestInForce().index >= w.placeOf(change).set().asOf {
-			at := group{target: w.placeOf(change).target, team: change.Team}
+		if change.Hold != reconcile.HeldGuard {
+			continue
+		}
+		// An old state's commit also shows the sets that are newer than it, and those are not meant to go. They are still
+		// shown for a moment after the commit that declares them has come into force.
+		held, newest := w.placeOf(change), w.process.newestInForce()
+		if newest.index >= held.set().asOf && (!w.amnesia || !newest.wish(held.target.zone, held.host).declared()) {
+			at := group{target: held.target, team: change.Team}
 			groups[at] = append(groups[at], w.byName[change.Name])
 		}
 	}

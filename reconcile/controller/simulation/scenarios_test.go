@@ -152,6 +152,15 @@ var scenarios = map[string]func(s scenario){
 		s.calmDown()
 		s.wantVerdict(p, gitsync.Pending)
 	},
+	"a merge is no success if its names pass to a team whose file is broken": func(s scenario) {
+		s.setCondition("p", down)
+		p := s.mergeNow(s.changeAll())
+		s.mergeNow(func(e *estate) { e.holders[spare], e.holders["a"] = "team-a", "team-b"; dropRecords(e, "a") })
+		s.mergeNow(func(e *estate) { e.teams["team-b"] = team{broken: true} })
+		s.restart(false, true, kept)
+		s.calmDown()
+		s.wantVerdict(p, gitsync.Pending)
+	},
 	"a listing that lags does not cost a set its mark": func(s scenario) {
 		s.target.dns.latency, s.target.dns.lag = 1500*time.Millisecond, 2*time.Second
 		added := s.newHost("r", "b", s.target.zone)

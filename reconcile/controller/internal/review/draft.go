@@ -15,6 +15,7 @@ import (
 type draft struct {
 	result        report.MergeResult
 	before, after *branch.Files
+	inForce       *branch.Files
 	lastPlans     []*reconcile.Plan
 	beforeStart   bool
 	overtaken     bool
@@ -22,12 +23,12 @@ type draft struct {
 	final bool
 }
 
-func (m *merge) draft() draft {
+func (m *merge) draft(inForce *branch.Files) draft {
 	count := 0
 	for _, part := range m.results {
 		count += len(part.changes)
 	}
-	d := draft{before: m.before, after: m.after, beforeStart: m.beforeStart, overtaken: m.overtaken, final: true}
+	d := draft{before: m.before, after: m.after, inForce: inForce, beforeStart: m.beforeStart, overtaken: m.overtaken, final: true}
 	d.result = report.MergeResult{Commit: m.commit, Resumed: m.resumed, Changes: make([]reconcile.Change, 0, count), Problems: slices.Clone(m.problems)}
 	for _, part := range m.results {
 		for _, change := range part.changes {
@@ -143,7 +144,8 @@ func (d *draft) addFileErrors() {
 	}
 }
 
-// addLaterFileErrors warns if a file that the merge changed could no longer be read by the time of one of its passes.
+// addLaterFileErrors warns if a file could no longer be read by the time of one of the merge's passes. That matters if the
+// merge changed the file, or changed a name that has since passed to the file's team.
 func (d *draft) addLaterFileErrors(current reconcile.Summary) {
 	if !d.beforeStart && !d.overtaken {
 		return
@@ -151,14 +153,32 @@ func (d *draft) addLaterFileErrors(current reconcile.Summary) {
 	changed := d.after.ChangedSince(d.before)
 	for _, problem := range current.Problems {
 		team := d.after.Estate.Teams[problem.Team]
-		concernsFile := problem.Severity == record.Error && problem.Name == "" && slices.Contains(changed, problem.File)
-		if concernsFile && team != nil && !team.Partial {
+		if problem.Severity != record.Error || problem.Name != "" {
+			continue
+		}
+		if team != nil && !team.Partial && slices.Contains(changed, problem.File) || d.passedToUnreadTeam(problem.Team) {
 			warning := record.Warnf(record.CodeSuperseded, record.Position{File: problem.File},
-				"a later commit has an error in this file, so some of the changes to it may not have been made")
+				"a later commit has an error in this file, so some of the changes may not have been made")
 			warning.Team = problem.Team
 			d.result.Problems = append(d.result.Problems, warning)
 		}
 	}
+}
+
+// passedToUnreadTeam reports whether a name that the merge changed now belongs to another team, whose files cannot all be read.
+func (d *draft) passedToUnreadTeam(team string) bool {
+	for _, plan := range d.lastPlans {
+		after, now := d.after.Estate.Zones[plan.Zone], d.inForce.Estate.Zones[plan.Zone]
+		if after == nil || now == nil || !now.Partial(team) {
+			continue
+		}
+		for _, change := range reconcile.CompareFiles(d.before.Estate.Zones[plan.Zone], after) {
+			if now.Holder(change.Name) == team && after.Holder(change.Name) != team {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // addOlderObstacles adds what was in the way before the merge too, where it stops a record that the merge changed.

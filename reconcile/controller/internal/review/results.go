@@ -47,14 +47,17 @@ type Results struct {
 	merges []*merge
 	// restored lists the merges that the last process left untold or failing, until their files are loaded.
 	restored []state.Merge
-	// move is the Syncer's last.
-	move syncer.Move
+	// move is the Syncer's last, and inForce holds the files of the last revision.
+	move    syncer.Move
+	inForce *branch.Files
 	// refused is the last commit that could not be put in force.
 	refused gitsync.Hash
 }
 
 // NewResults returns Results that follow no merge.
-func NewResults(options ResultsOptions) *Results { return &Results{options: options, wake: wake.New()} }
+func NewResults(options ResultsOptions) *Results {
+	return &Results{options: options, wake: wake.New(), inForce: branch.None}
+}
 
 // Wake asks Run to look for results that can be told.
 func (r *Results) Wake() { r.wake.Send() }
@@ -66,7 +69,7 @@ func (r *Results) Expect(revision branch.Revision) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if revision.InForce != branch.None {
-		r.restored = nil
+		r.restored, r.inForce = nil, revision.InForce
 	}
 	for _, m := range restored {
 		r.add(m)

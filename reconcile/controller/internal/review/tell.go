@@ -50,7 +50,7 @@ func (r *Results) tell(ctx context.Context, m *merge) {
 	due := slices.DeleteFunc(slices.Clone(m.pulls), func(pull *mergedPull) bool { return pull.toldUpdates == updates || time.Now().Before(pull.retryAt) })
 	var d draft
 	if ready && len(due) > 0 {
-		d = m.draft()
+		d = m.draft(r.inForce)
 	}
 	r.mu.Unlock()
 	// After a restart, an id that was used may still have changes left, which only a pass can show.
