@@ -35,7 +35,9 @@ func (w *world) calmDown() {
 		if m.brokenPolicy {
 			continue
 		}
-		if inForce := w.process.newestInForce(); !m.pull.end.dropped && (inForce == nil || !inForce.sameFiles(m.estate)) {
+		inForce := w.process.newestInForce()
+		pushedBack := w.amnesia && inForce != nil && inForce.sameFiles(w.tip.estate) // an old state then sees nothing new
+		if !m.pull.end.dropped && !pushedBack && (inForce == nil || !inForce.sameFiles(m.estate)) {
 			w.violate("merge %d is the newest usable one, and is not in force: %v", m.index, w.process.status.Problems)
 		}
 		break

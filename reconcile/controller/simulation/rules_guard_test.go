@@ -89,8 +89,8 @@ func (w *world) admitDeletion(t *target, h *host, accounts []*merge) (objection 
 func (w *world) admitUnapproved(d deletion, m *merge) (objection string) {
 	t, h := d.target, d.host
 	wanted := m.wish(t.zone, h)
-	// The commit of an old state may lack the rule, and then gives no grace period.
-	lacksRule := func(other *merge) bool { return w.amnesia && other.wish(t.zone, h) == wish{} }
+	// The commit of an old state may lack the rule, and then gives no grace period. Nor do the memories of that commit.
+	lacksRule := func(other *merge) bool { return (w.amnesia || w.killedAfterMerge) && other.wish(t.zone, h) == wish{} }
 	if wanted.discovered && !h.object.cameBack() && !slices.ContainsFunc(w.merges, lacksRule) && time.Since(h.object.last().since) < w.deleteAfter {
 		return "its grace period has not ended"
 	}
@@ -111,6 +111,10 @@ func (w *world) admitUnapproved(d deletion, m *merge) (objection string) {
 		return "" // no listing had the set when the merge was judged
 	}
 	together := append(slices.Clone(w.guard.shown[why]), d)
+	if slices.ContainsFunc(w.merges[why.merge:], func(later *merge) bool { return later.pull.end.dropped && later.wish(t.zone, h).frozen }) {
+		// The name was not managed when the other zones were judged. A force-push has brought it back.
+		together = slices.DeleteFunc(together, func(other deletion) bool { return other.target.zone != t.zone })
+	}
 	// Sets that came with the deletions, or after them, do not lower their share.
 	isOlder := func(other *host) bool {
 		seemsDiscovered := w.mayPassForDiscovered(place{target: t, host: other}, m) && !m.wish(t.zone, other).declared()

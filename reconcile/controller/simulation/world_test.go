@@ -62,7 +62,9 @@ type world struct {
 	process *process
 	// amnesia is true once a process has had to start without the newest state.
 	amnesia bool
-	guard   guardModel
+	// killedAfterMerge is true once a process has been killed so soon after a merge that its memories may be older.
+	killedAfterMerge bool
+	guard            guardModel
 	// judgedAt is when the status was last judged.
 	judgedAt time.Time
 	// later holds the second halves of steps.
@@ -135,6 +137,7 @@ func (w *world) stop(killed bool) {
 	w.process.killed = killed
 	if killed {
 		w.forgetNewestHolds()
+		w.killedAfterMerge = w.killedAfterMerge || time.Since(w.merges[len(w.merges)-1].at) < 2*notice
 	}
 	w.unlocked(w.process.stop)
 	// A new process cannot know of the writes that a listing still lacks, so it starts only once there are none.

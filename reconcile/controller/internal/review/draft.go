@@ -193,12 +193,14 @@ func (d *draft) addOlderObstacles(plan *reconcile.Plan) {
 		teams[change.Team] = teams[change.Team] || change.Action == reconcile.Delete
 	}
 	for _, problem := range plan.Problems {
-		if leavesUndone(problem) && (names[problem.Name] || problem.Name == "" && teams[problem.Team]) {
+		// Without the files from before, any deletion that is left out may be the merge's.
+		mayHideDeletion := d.before == branch.None && problem.Severity != record.Error
+		if leavesUndone(problem) && (names[problem.Name] || problem.Name == "" && teams[problem.Team] || mayHideDeletion) {
 			d.result.Problems = append(d.result.Problems, problem)
 		}
 	}
 	for _, change := range plan.Changes {
-		// Without the files from before, any deletion may be the merge's.
+		// So may any deletion that has not been made.
 		if (names[change.Name] || d.before == branch.None && change.Action == reconcile.Delete) && notMade(change) {
 			d.result.Changes = append(d.result.Changes, change)
 		}
