@@ -224,10 +224,14 @@ func (w *world) overBound(now deletion, together []deletion, m *merge, since tim
 }
 
 // mayPassForDiscovered reports whether a declared set can be taken for one whose object has gone, and so be counted with
-// those. That is so if a rule could have published it, and the commit of an old state may never have had it.
+// those. That is so if a rule could have published it, and the commit of an old state may never have had it, or
+// one that was force-pushed away lacked it.
 func (w *world) mayPassForDiscovered(at place, m *merge) bool {
 	isNewer := !w.merges[0].wish(at.target.zone, at.host).declared()
-	return w.amnesia && at.host.object == nil && isNewer && m.teams[m.holder(at.host)].discovers
+	droppedLacksIt := slices.ContainsFunc(w.merges, func(other *merge) bool {
+		return other.pull.end.dropped && !other.wish(at.target.zone, at.host).declared()
+	})
+	return (w.amnesia && isNewer || droppedLacksIt) && at.host.object == nil && m.teams[m.holder(at.host)].discovers
 }
 
 // wasPublishedBy reports whether a merge that was seen in force wanted the set, and had it under the team.
