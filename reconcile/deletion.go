@@ -26,9 +26,7 @@ func (p *planner) decideDeletion(team string, set occupant, wanted []render.Reco
 	if !set.ours || stillWanted {
 		return false
 	}
-	replaced := slices.ContainsFunc(wanted, func(r render.Record) bool {
-		return r.Type.Clashes(key.Type) || r.Type.IsAddress() && key.Type.IsAddress()
-	})
+	replaced := slices.ContainsFunc(wanted, func(r render.Record) bool { return replaces(r.Type, key.Type) })
 	if !replaced {
 		p.noteUnwanted(key)
 	}
@@ -47,6 +45,11 @@ func (p *planner) decideDeletion(team string, set occupant, wanted []render.Reco
 		return false
 	}
 	return !p.applyGracePeriod(team, key)
+}
+
+// replaces reports whether a desired set takes the place of an unwanted one of another type at its name.
+func replaces(desired, unwanted record.Type) bool {
+	return desired.Clashes(unwanted) || desired.IsAddress() && unwanted.IsAddress()
 }
 
 // applyGracePeriod reports whether a set that is no longer wanted outlives its object for now, and
@@ -137,8 +140,11 @@ func (p *planner) removedByCommit(key record.Key) bool {
 		return false // it may only be missing because of an error
 	}
 	before := p.renderBefore()
-	followsSource := func(r *zones.Record) bool { return r.From != nil && r.Providers.Has(p.plan.Provider) }
-	return before != nil && (wants(before, key) || slices.ContainsFunc(before.Zone.RecordsAt(key.Name), followsSource))
+	// The set may have had another type than its record: one that a source gave, or one that was yet to be changed.
+	accountsForIt := func(r *zones.Record) bool {
+		return r.Providers.Has(p.plan.Provider) && (r.From != nil || replaces(r.Type, key.Type))
+	}
+	return before != nil && (wants(before, key) || slices.ContainsFunc(before.Zone.RecordsAt(key.Name), accountsForIt))
 }
 
 // searchRecords returns where the key is, or would be, among the desired sets.

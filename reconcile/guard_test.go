@@ -117,6 +117,19 @@ func TestObjectsThatGoOneByOne(t *testing.T) {
 	}
 }
 
+func TestRemovedSetWhoseTypeWasYetToChangeIsNotTakenForDiscovered(t *testing.T) {
+	s := newStepper(t)
+	s.in.DeleteAfter, s.files["a"] = time.Minute, discovering
+	s.discover(zone, 0, 0)
+	withRecord := func(text string) string {
+		return "zones: {e.com: {discover: [{kind: Ingress}], records: [" + text + "]}}"
+	}
+	s.declare(withRecord("{name: w, type: A, value: 192.0.2.1}"))
+	s.files["a"] = withRecord("{name: w, type: CNAME, value: example.net.}")
+	s.step()
+	s.wantDeletions(s.declare(discovering), 1, 0)
+}
+
 func TestDeletionsOfTwoMergesAreNotAddedUp(t *testing.T) {
 	s := newStepper(t)
 	names := strings.Split("a c d e f g h i j k l m n o p q r s t u v w x y z", " ")

@@ -220,5 +220,8 @@ func (w *world) hasBeenAs(t *target, h *host, m *merge, since time.Time) bool {
 	if !wanted.declared() && (h.contested || t.set(h).createdUnmarked) && !t.owns(h) {
 		return true
 	}
+	if !wanted.declared() && h.contested && t.dns.lag > 0 {
+		return true // the listing may still show the owner from before a take-over
+	}
 	return t.set(h).had(since, matches)
 }
