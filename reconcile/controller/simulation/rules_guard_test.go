@@ -117,7 +117,7 @@ func (w *world) admitUnapproved(d deletion, m *merge) (objection string) {
 	}
 	// Sets that came with the deletions, or after them, do not lower their share.
 	isOlder := func(other *host) bool {
-		seemsDiscovered := w.mayPassForDiscovered(place{target: t, host: other}, m) && !m.wish(t.zone, other).declared()
+		seemsDiscovered := w.doubtsAbout(place{target: t, host: other}, m) != doubts{} && !m.wish(t.zone, other).declared()
 		return other.object != nil || seemsDiscovered || w.firstDeclared(other) < why.merge
 	}
 	if w.amnesia && (t.zone == h.parent.child || why.merge == 0) {
@@ -188,7 +188,7 @@ func (w *world) overBound(now deletion, together []deletion, m *merge, since tim
 		if w.amnesia && m.holder(d.host) != m.holder(now.host) {
 			continue // only the state can say which team a removed grant had
 		}
-		if w.mayPassForDiscovered(d.place, m) != w.mayPassForDiscovered(now.place, m) {
+		if w.doubtsAbout(d.place, m) != w.doubtsAbout(now.place, m) {
 			continue
 		}
 		everywhere[d.host] = true
@@ -223,15 +223,22 @@ func (w *world) overBound(now deletion, together []deletion, m *merge, since tim
 	return ""
 }
 
-// mayPassForDiscovered reports whether a declared set can be taken for one whose object has gone, and so be counted with
-// those. That is so if a rule could have published it, and the commit of an old state may never have had it, or
-// one that was force-pushed away lacked it.
-func (w *world) mayPassForDiscovered(at place, m *merge) bool {
-	isNewer := !w.merges[0].wish(at.target.zone, at.host).declared()
-	droppedLacksIt := slices.ContainsFunc(w.merges, func(other *merge) bool {
-		return other.pull.end.dropped && !other.wish(at.target.zone, at.host).declared()
-	})
-	return (w.amnesia && isNewer || droppedLacksIt) && at.host.object == nil && m.teams[m.holder(at.host)].discovers
+// doubts are the reasons for which a declared set can be taken for one whose object has gone, and so be counted with those.
+type doubts struct {
+	// oldState is true if the commit of an old state may never have had it, and forcePush if a dropped commit lacked it.
+	oldState, forcePush bool
+}
+
+// doubtsAbout returns none unless a rule could have published the set.
+func (w *world) doubtsAbout(at place, m *merge) doubts {
+	if at.host.object != nil || !m.teams[m.holder(at.host)].discovers {
+		return doubts{}
+	}
+	lacksIt := func(other *merge) bool { return !other.wish(at.target.zone, at.host).declared() }
+	return doubts{
+		oldState:  w.amnesia && lacksIt(w.merges[0]),
+		forcePush: slices.ContainsFunc(w.merges, func(other *merge) bool { return other.pull.end.dropped && lacksIt(other) }),
+	}
 }
 
 // wasPublishedBy reports whether a merge that was seen in force wanted the set, and had it under the team.
