@@ -124,8 +124,8 @@ func (a *app) readTarget(ctx context.Context, estate *zones.Estate, target recon
 		in.ReadErr = fmt.Errorf("the configuration has no provider %s", target.Provider)
 		return in
 	}
-	in.Limits = reader.Limits()
 	in.Live, in.ReadErr = reader.Read(ctx, target.Zone)
+	in.Limits = reader.Limits()
 	return in
 }
 

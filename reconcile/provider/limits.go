@@ -26,6 +26,40 @@ type Limits struct {
 	Batch Batch
 	// Public is true if its zones are served to the internet, where a private address earns a warning.
 	Public bool
+	// Quota, if set, says how much a zone may hold.
+	Quota func(zone record.Name) Quota
+	// NeedsMark, if set, names further sets that are ours only with a mark, also in an exclusive zone. It is for
+	// sets that an earlier version listed as Opaque, so that an upgrade does not begin to delete them.
+	NeedsMark func(zone record.Name, set *record.Set) bool
+}
+
+// Quota bounds the size of one zone.
+type Quota struct {
+	// Max is the most records that the zone may hold; 0 means that no bound is known.
+	Max int
+	// Unlisted is how many of them are taken by records that Read leaves out, such as the SOA.
+	Unlisted int
+	// Size says how many records a set counts as. If nil, each value counts as one.
+	Size func(*record.Set) int
+}
+
+// SizeOf says how many records a set counts as. Nil stands for an absent set.
+func (q Quota) SizeOf(set *record.Set) int {
+	switch {
+	case set == nil:
+		return 0
+	case q.Size != nil:
+		return q.Size(set)
+	}
+	return len(set.Values)
+}
+
+// QuotaOf returns the quota of a zone, which is the zero Quota if the provider has none.
+func (l *Limits) QuotaOf(zone record.Name) Quota {
+	if l.Quota == nil {
+		return Quota{}
+	}
+	return l.Quota(zone)
 }
 
 // Batch bounds the edits of one atomic Write. The zero Batch allows one edit a call, which is right

@@ -5,13 +5,15 @@ package provider
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/zonegate/zonegate/zones/record"
 )
 
 // Reader is all that planning may do with a provider. Its methods are safe for concurrent use.
 type Reader interface {
-	// Limits says what the provider is known to refuse. It does no I/O.
+	// Limits says what the provider is known to refuse. It does no I/O. Some limits of a zone, such as its quota,
+	// are learned by Read, so a caller that plans asks after reading. The value that it gets does not change later.
 	Limits() Limits
 
 	// Read lists the whole zone, one set for each name and type, in any order, without the sets that
@@ -64,6 +66,10 @@ var (
 	ErrAuth = errors.New("credential refused")
 	// ErrRefused means that the provider will not take one of the edits, however often it is sent.
 	ErrRefused = errors.New("change refused")
+	// ErrZoneFull is an ErrRefused for lack of room. Any other edit that makes the zone larger would meet it too.
+	ErrZoneFull = fmt.Errorf("%w: the zone is full", ErrRefused)
+	// ErrZoneRefused is an ErrRefused that concerns the whole zone, such as a locked one. Any other edit would meet it too.
+	ErrZoneRefused = fmt.Errorf("%w for the whole zone", ErrRefused)
 	// ErrStale means that a set is no longer what Edit.Before says.
 	ErrStale = errors.New("changed by someone else since it was read")
 	// ErrUnavailable means no usable answer, a missing zone included. It is worth trying again later.
