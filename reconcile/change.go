@@ -90,6 +90,9 @@ func (c *Change) Fingerprint() string {
 	for _, set := range []*record.Set{c.Before, c.After} {
 		if set != nil {
 			text = fmt.Appendf(text, " %d %q", set.TTL, set.Values)
+			if set.BoundariesCount() {
+				text = fmt.Appendf(text, " strings=%q", set.ShownValues())
+			}
 			if set.Options != (record.Options{}) {
 				text = fmt.Appendf(text, " proxied=%d auto=%t", set.Proxied, set.AutoTTL)
 			}

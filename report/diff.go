@@ -157,14 +157,18 @@ func proxyNote(before, after record.Switch) string {
 	return "not proxied"
 }
 
-// values spells a set's values. Text is quoted whole, so that it cannot pass for a note beside it.
+// values spells a set's values. Text is quoted, so that it cannot pass for a note beside it: string by string
+// where its boundaries count, and else whole.
 func values(set *record.Set) []string {
-	shown := make([]string, len(set.Values))
-	for i, value := range set.Values {
-		if set.Type.IsText() {
-			shown[i] = fmt.Sprintf("%q", value)
-		} else {
-			shown[i] = plain(value)
+	var shown []string
+	for _, value := range set.ExactValues() {
+		switch {
+		case value.Compared().Strings != "":
+			shown = append(shown, strings.Trim(fmt.Sprintf("%q", value.Parts()), "[]"))
+		case set.Type.IsText():
+			shown = append(shown, fmt.Sprintf("%q", value.Text))
+		default:
+			shown = append(shown, plain(value.Text))
 		}
 	}
 	return shown

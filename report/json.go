@@ -74,6 +74,8 @@ func Changes(changes []reconcile.Change) []Change {
 type Set struct {
 	TTL    uint32   `json:"ttl"`
 	Values []string `json:"values"`
+	// Strings lists the strings of each TXT or SPF record. It is left out unless the set has boundaries that count.
+	Strings [][]string `json:"strings,omitempty"`
 	// Proxied and AutoTTL are left out unless they are true.
 	Proxied bool `json:"proxied,omitempty"`
 	AutoTTL bool `json:"autoTTL,omitempty"`
@@ -83,7 +85,27 @@ func newJSONSet(set *record.Set) *Set {
 	if set == nil {
 		return nil
 	}
-	return &Set{TTL: set.TTL, Values: append([]string{}, set.Values...), Proxied: set.IsProxied(), AutoTTL: set.AutoTTL}
+	converted := &Set{TTL: set.TTL, Values: append([]string{}, set.Values...), Proxied: set.IsProxied(), AutoTTL: set.AutoTTL}
+	if set.BoundariesCount() {
+		for _, value := range set.ExactValues() {
+			converted.Strings = append(converted.Strings, value.Parts())
+		}
+	}
+	return converted
+}
+
+// recordSet is the reverse of newJSONSet.
+func (s *Set) recordSet(typ record.Type) *record.Set {
+	set := record.Set{Type: typ, TTL: s.TTL, Values: s.Values}
+	if len(s.Strings) > 0 {
+		values := make([]record.Value, len(s.Strings))
+		for i, parts := range s.Strings {
+			values[i] = record.TextValue(parts...)
+		}
+		set = record.NewExactSet("", typ, s.TTL, values...)
+	}
+	set.Options = record.Options{Proxied: record.SwitchOf(s.Proxied), AutoTTL: s.AutoTTL}
+	return &set
 }
 
 type jsonProblem struct {

@@ -157,7 +157,7 @@ func statusChangeLine(c *Change) string {
 	var sets []string
 	for _, set := range []*Set{c.Before, c.After} {
 		if set != nil {
-			whole := &record.Set{Type: c.Type, TTL: set.TTL, Values: set.Values, Options: record.Options{Proxied: record.SwitchOf(set.Proxied), AutoTTL: set.AutoTTL}}
+			whole := set.recordSet(c.Type)
 			sets = append(sets, fmt.Sprintf("%s (%s)", strings.Join(values(whole), ", "), whole.Serving()))
 		}
 	}

@@ -61,14 +61,14 @@ func Owner(set *record.Set) (string, bool) {
 
 // Without returns a marker's set less the owner's values, or nil if nothing else is in it.
 func Without(set *record.Set, owner string) *record.Set {
-	rest := slices.DeleteFunc(slices.Clone(set.Values), func(value string) bool {
-		named, ok := ownerOf(value)
+	rest := slices.DeleteFunc(set.ExactValues(), func(value record.Value) bool {
+		named, ok := ownerOf(value.Text)
 		return ok && named == owner
 	})
 	if len(rest) == 0 {
 		return nil
 	}
-	without := record.NewSet(set.Name, set.Type, set.TTL, rest...)
+	without := record.NewExactSet(set.Name, set.Type, set.TTL, rest...)
 	without.Options = set.Options
 	return &without
 }
@@ -94,11 +94,12 @@ func ownerOf(value string) (string, bool) {
 // Guess returns every name and type that a marker may have been made for under a Naming that is not
 // known. The names are the parts of its labels, and the wildcards beside them, whose replacement word
 // could be anything. The types are the addresses, and any that a word of it names.
+// external-dns writes none of the types that were added later, so a word such as "rp" or "uri" is part of a name.
 func Guess(marker record.Name) (names []record.Name, types []record.Type) {
 	words := strings.FieldsFunc(strings.ToUpper(string(marker)), func(r rune) bool { return r == '-' || r == '_' || r == '.' })
 	types = slices.DeleteFunc(record.Types(), func(typ record.Type) bool {
 		// A prefix need not end in a separator.
-		return !typ.IsAddress() && !slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(word, string(typ)) })
+		return typ.AddedLater() || !typ.IsAddress() && !slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(word, string(typ)) })
 	})
 	for name := marker; name.Parent() != ""; name = name.Parent() {
 		label, rest, _ := strings.Cut(string(name), ".")
@@ -126,7 +127,7 @@ func hostsIn(label string) (hosts []string) {
 			if end < len(label) && !isSeparator(end) && !isSeparator(end-1) {
 				continue
 			}
-			if typ := record.Type(strings.ToUpper(label[start:end])); !typed && typ.Known() && strings.HasPrefix(label[end:], "-") {
+			if typ := record.Type(strings.ToUpper(label[start:end])); !typed && typ.Known() && !typ.AddedLater() && strings.HasPrefix(label[end:], "-") {
 				typed = typ != record.TXT // which is more often a prefix
 			} else {
 				hosts = append(hosts, label[start:end])

@@ -14,9 +14,10 @@ import (
 
 // RRs builds the set's records for the wire. It fails for ALIAS, which has no wire form.
 func (s *Set) RRs() ([]dns.RR, error) {
-	rrs := make([]dns.RR, len(s.Values))
+	values := s.ExactValues()
+	rrs := make([]dns.RR, len(values))
 	header := dns.RR_Header{Name: s.Name.FQDN(), Rrtype: dns.StringToType[string(s.Type)], Class: dns.ClassINET, Ttl: s.TTL}
-	for i, value := range s.Values {
+	for i, value := range values {
 		rr, err := newRR(s.Type, value)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", s.Key(), err)
@@ -27,22 +28,22 @@ func (s *Set) RRs() ([]dns.RR, error) {
 	return rrs, nil
 }
 
-func newRR(typ Type, value string) (dns.RR, error) {
+func newRR(typ Type, value Value) (dns.RR, error) {
 	switch typ {
 	case A:
-		addr, err := netip.ParseAddr(value)
+		addr, err := netip.ParseAddr(value.Text)
 		return &dns.A{A: addr.AsSlice()}, err
 	case AAAA:
-		addr, err := netip.ParseAddr(value)
+		addr, err := netip.ParseAddr(value.Text)
 		return &dns.AAAA{AAAA: addr.AsSlice()}, err
 	case CNAME:
-		return &dns.CNAME{Target: value}, nil
+		return &dns.CNAME{Target: value.Text}, nil
 	case TXT:
-		return &dns.TXT{Txt: textChunks(value)}, nil
+		return &dns.TXT{Txt: value.chunks()}, nil
 	case SPF:
-		return &dns.SPF{Txt: textChunks(value)}, nil
+		return &dns.SPF{Txt: value.chunks()}, nil
 	default:
-		return parseRR(typ, value)
+		return parseRR(typ, value.Text)
 	}
 }
 
@@ -63,54 +64,57 @@ func SetsFromRRs(rrs []dns.RR, zone Name) []Set {
 	slices.SortFunc(rows, func(a, b row) int { return a.Compare(b.Key) })
 
 	sets := make([]Set, 0, len(rows))
-	values := make([]string, len(rows))
+	var values []Value
 	for start, end := 0, 0; start < len(rows); start = end {
 		key, ttl, sound := rows[start].Key, rows[start].rr.Header().Ttl, true
+		values = values[:0]
 		for ; end < len(rows) && rows[end].Key == key; end++ {
 			rr := rows[end].rr
 			value, err := valueOf(key.Type, rr)
 			if err != nil {
-				value, sound = dataText(rr), false
+				value, sound = Value{Text: dataText(rr)}, false
 			}
-			values[end], ttl = value, min(ttl, rr.Header().Ttl)
+			values = append(values, value)
+			ttl = min(ttl, rr.Header().Ttl)
 		}
-		set := NewSet(key.Name, key.Type, ttl, values[start:end:end]...)
+		set := NewExactSet(key.Name, key.Type, ttl, values...)
 		set.Opaque = !sound || !set.declarable()
 		sets = append(sets, set)
 	}
 	return sets
 }
 
-func valueOf(typ Type, rr dns.RR) (string, error) {
+func valueOf(typ Type, rr dns.RR) (Value, error) {
 	switch rr := rr.(type) {
 	case *dns.A:
 		if addr, ok := netip.AddrFromSlice(rr.A); ok {
-			return addr.Unmap().String(), nil
+			return Value{Text: addr.Unmap().String()}, nil
 		}
 	case *dns.AAAA:
 		if addr, ok := netip.AddrFromSlice(rr.AAAA); ok {
-			return addr.String(), nil
+			return Value{Text: addr.String()}, nil
 		}
 	case *dns.CNAME:
-		return parseData(typ, rr.Target, origin{})
+		target, err := parseData(typ, rr.Target, origin{})
+		return Value{Text: target}, err
 	case *dns.TXT:
-		return joinChunks(rr.Txt)
+		return valueOfChunks(rr.Txt)
 	case *dns.SPF:
-		return joinChunks(rr.Txt)
+		return valueOfChunks(rr.Txt)
 	}
 	return parseValue(typ, dataText(rr), origin{})
 }
 
-func joinChunks(chunks []string) (string, error) {
-	var joined string
-	for _, chunk := range chunks {
-		text, err := unescape(chunk)
+func valueOfChunks(chunks []string) (Value, error) {
+	parts := make([]string, len(chunks))
+	for i, chunk := range chunks {
+		var err error
+		parts[i], err = unescape(chunk)
 		if err != nil {
-			return "", err
+			return Value{}, err
 		}
-		joined += text
 	}
-	return joined, nil
+	return TextValue(parts...), nil
 }
 
 // dataText is the record's zone-file text after the name, TTL, class and type.
@@ -170,9 +174,12 @@ func throughWire(rr dns.RR, room int) (dns.RR, error) {
 		return nil, err
 	}
 	rr, _, err = dns.UnpackRR(wire[:size], 0)
-	// miekg/dns unpacks this field as raw bytes, but prints and packs it as escaped text.
-	if caa, ok := rr.(*dns.CAA); ok {
-		caa.Value = strings.ReplaceAll(caa.Value, `\`, `\\`)
+	// miekg/dns unpacks these fields as raw bytes, but prints and packs them as escaped text.
+	switch rr := rr.(type) {
+	case *dns.CAA:
+		rr.Value = strings.ReplaceAll(rr.Value, `\`, `\\`)
+	case *dns.URI:
+		rr.Target = strings.ReplaceAll(rr.Target, `\`, `\\`)
 	}
 	return rr, err
 }
@@ -191,6 +198,20 @@ func checkData(rr dns.RR) error {
 		return checkDigest(rr.FingerPrint, map[uint8]int{1: 40, 2: 64}[rr.Type])
 	case *dns.TLSA:
 		return checkDigest(rr.Certificate, map[uint8]int{1: 64, 2: 128}[rr.MatchingType])
+	case *dns.SMIMEA:
+		return checkDigest(rr.Certificate, map[uint8]int{1: 64, 2: 128}[rr.MatchingType])
+	case *dns.URI:
+		if rr.Target == "" {
+			return errors.New("the URI is missing")
+		}
+	case *dns.OPENPGPKEY:
+		if rr.PublicKey == "" {
+			return errors.New("the key is missing")
+		}
+	case *dns.DHCID:
+		if rr.Digest == "" {
+			return errors.New("the digest is missing")
+		}
 	case *dns.NAPTR:
 		return checkSubstitution(rr.Regexp)
 	case *dns.HTTPS:

@@ -32,13 +32,30 @@ const (
 	TXT   Type = "TXT"
 )
 
-var knownTypes = []Type{A, AAAA, ALIAS, CAA, CNAME, DNAME, DS, HTTPS, LOC, MX, NAPTR, NS, PTR, SPF, SRV, SSHFP, SVCB, TLSA, TXT}
+// The types that teams may declare too, and that the first release left alone. See Type.AddedLater.
+const (
+	DHCID      Type = "DHCID"
+	OPENPGPKEY Type = "OPENPGPKEY"
+	RP         Type = "RP"
+	SMIMEA     Type = "SMIMEA"
+	URI        Type = "URI"
+)
+
+var knownTypes = []Type{
+	A, AAAA, ALIAS, CAA, CNAME, DHCID, DNAME, DS, HTTPS, LOC, MX, NAPTR, NS, OPENPGPKEY, PTR, RP, SMIMEA, SPF, SRV, SSHFP, SVCB, TLSA, TXT, URI,
+}
 
 // Types lists the types that teams may declare, sorted.
 func Types() []Type { return slices.Clone(knownTypes) }
 
 // Known reports whether teams may declare t.
 func (t Type) Known() bool { return slices.Contains(knownTypes, t) }
+
+// AddedLater reports whether t is one of the types that the first release could not declare, and so never deleted.
+// A live set of such a type is Zonegate's only if it has a mark, also in an exclusive zone.
+func (t Type) AddedLater() bool {
+	return t == DHCID || t == OPENPGPKEY || t == RP || t == SMIMEA || t == URI
+}
 
 // IsText reports whether t's canonical values are literal text, not zone-file text.
 func (t Type) IsText() bool { return t == TXT || t == SPF }
@@ -91,6 +108,9 @@ type Set struct {
 	Options
 	// Values are canonical (see ParseValue), sorted and distinct.
 	Values []string
+	// Boundaries holds, for each TXT or SPF value that has boundaries, the Value.Strings of the records with that text.
+	// It is nil if no value has any. NewExactSet fills it, and ExactValues reads it.
+	Boundaries map[string][]string
 	// Opaque is true for a live set that Zonegate cannot represent. It occupies its name and type, and is never written.
 	Opaque bool
 	// Stored is set by providers that need their own spelling back to address a live set.
@@ -119,16 +139,17 @@ func (s *Set) Same(other *Set) bool {
 		return s == other
 	}
 	return s.TTL == other.TTL && s.AutoTTL == other.AutoTTL && s.IsProxied() == other.IsProxied() &&
-		s.Opaque == other.Opaque && slices.Equal(s.Values, other.Values)
+		s.Opaque == other.Opaque && s.SameValues(other)
 }
 
-// ZoneText spells each value as a zone file would.
+// ZoneText spells each of ExactValues as a zone file would.
 func (s *Set) ZoneText() []string {
-	texts := slices.Clone(s.Values)
-	if s.Type.IsText() {
-		for i, text := range texts {
-			texts[i] = QuoteText(text)
-		}
+	if !s.Type.IsText() {
+		return slices.Clone(s.Values)
+	}
+	var texts []string
+	for _, value := range s.ExactValues() {
+		texts = append(texts, value.ZoneText(s.Type))
 	}
 	return texts
 }
@@ -137,16 +158,16 @@ func (s *Set) ZoneText() []string {
 // text whose targets are relative to zone unless they end in a dot. It never fails: a name, type or
 // value that a team file could not declare makes the set Opaque.
 func LiveSet(name string, typ Type, ttl uint32, texts []string, zone Name) Set {
-	values := make([]string, 0, len(texts))
+	values := make([]Value, 0, len(texts))
 	sound := true
 	for _, text := range texts {
-		value, err := ParseZoneValue(typ, text, zone)
+		value, err := ParseExactZoneValue(typ, text, zone)
 		if err != nil {
-			value, sound = text, false
+			value, sound = Value{Text: text}, false
 		}
 		values = append(values, value)
 	}
-	set := NewSet(liveName(name), typ, ttl, values...)
+	set := NewExactSet(liveName(name), typ, ttl, values...)
 	set.Opaque = !sound || !set.declarable()
 	return set
 }

@@ -70,25 +70,65 @@ func unescape(text string) (string, error) {
 	return string(out), nil
 }
 
-func parseText(text string) (string, error) {
+func parseText(text string) (Value, error) {
+	parts := []string{text}
 	if len(text) >= 2 && text[0] == '"' && text[len(text)-1] == '"' {
 		var err error
-		text, err = joinQuoted(text)
+		parts, err = splitQuoted(text)
 		if err != nil {
-			return "", fmt.Errorf("text wrapped in double quotes is read as zone-file strings, but %w", err)
+			return Value{}, fmt.Errorf("text wrapped in double quotes is read as zone-file strings, but %w", err)
 		}
 	}
-	if len(text) > maxText {
-		return "", fmt.Errorf("the text has %d bytes; a DNS message has room for %d", len(text), maxText)
+	value := TextValue(parts...)
+	if len(value.Text) > maxText {
+		return Value{}, fmt.Errorf("the text has %d bytes; a DNS message has room for %d", len(value.Text), maxText)
 	}
-	return text, nil
+	if len(value.Text)+len(parts) > maxText+maxText/maxChunk+1 {
+		return Value{}, fmt.Errorf("the text has %d bytes in %d strings, which is more than a DNS message has room for", len(value.Text), len(parts))
+	}
+	return value, nil
 }
 
-func joinQuoted(text string) (string, error) {
-	var joined strings.Builder
+// TextValue builds a TXT or SPF value from literal strings. One that is too long for a string is cut.
+func TextValue(parts ...string) Value {
+	value := Value{Text: strings.Join(parts, "")}
+	if len(parts) < 2 {
+		return value
+	}
+	quoted := make([]string, len(parts))
+	for i, part := range parts {
+		quoted[i] = QuoteText(part)
+	}
+	if spelling := strings.Join(quoted, " "); spelling != QuoteText(value.Text) {
+		value.Strings = spelling
+	}
+	return value
+}
+
+// Parts lists the literal strings of a TXT or SPF value. Each has at most 255 bytes.
+func (v Value) Parts() []string {
+	parts, _ := splitQuoted(v.ZoneText(TXT)) // cannot fail on what QuoteText wrote
+	return parts
+}
+
+// chunks lists the strings of a TXT or SPF value as miekg/dns keeps them.
+func (v Value) chunks() []string {
+	if v.Strings == "" {
+		return textChunks(v.Text)
+	}
+	chunks := v.Parts()
+	for i, part := range chunks {
+		chunks[i] = escape(part)
+	}
+	return chunks
+}
+
+// splitQuoted reads a row of quoted zone-file strings.
+func splitQuoted(text string) ([]string, error) {
+	var parts []string
 	for text != "" {
 		if text[0] != '"' {
-			return "", errors.New(`some of it is outside the quotes; write an inner quote as \"`)
+			return nil, errors.New(`some of it is outside the quotes; write an inner quote as \"`)
 		}
 		end := 1
 		for ; end < len(text) && text[end] != '"'; end++ {
@@ -97,14 +137,14 @@ func joinQuoted(text string) (string, error) {
 			}
 		}
 		if end >= len(text) {
-			return "", errors.New("a quote is not closed")
+			return nil, errors.New("a quote is not closed")
 		}
-		chunk, err := unescape(text[1:end])
+		part, err := unescape(text[1:end])
 		if err != nil {
-			return "", err
+			return nil, err
 		}
-		joined.WriteString(chunk)
+		parts = append(parts, part)
 		text = strings.TrimLeft(text[end+1:], " \t\r\n")
 	}
-	return joined.String(), nil
+	return parts, nil
 }

@@ -15,16 +15,14 @@ import (
 // The canonical form is zone-file text with absolute, lower-case targets that end in a dot. For TXT
 // and SPF it is the joined, unescaped text.
 func ParseValue(typ Type, text string, zone Name) (string, error) {
-	value, err := parseValue(typ, text, origin{zone: zone, dotIsAbsolute: true})
-	if err == nil && value == "" {
-		return "", errors.New("the text is empty")
-	}
-	return value, err
+	value, err := ParseExactValue(typ, text, zone)
+	return value.Text, err
 }
 
 // ParseZoneValue is ParseValue by the zone-file rule: only a target that ends in a dot is absolute.
 func ParseZoneValue(typ Type, text string, zone Name) (string, error) {
-	return parseValue(typ, text, origin{zone: zone})
+	value, err := ParseExactZoneValue(typ, text, zone)
+	return value.Text, err
 }
 
 // Target returns the name that a canonical value points at, if its type has one and it is not ".".
@@ -40,20 +38,22 @@ var examples = map[Type]string{
 	LOC: "52 22 23 N 4 53 32 E 2m", MX: "10 mail.example.net", NAPTR: `100 10 "S" "SIP+D2U" "" _sip._udp.example.net`,
 	NS: "ns1.example.net", PTR: "host.example.net", SRV: "10 5 443 host.example.net",
 	SSHFP: "4 2 <64 hex digits>", SVCB: "1 host.example.net port=443", TLSA: "3 1 1 <64 hex digits>",
+	DHCID: "<base64>", OPENPGPKEY: "<the key in base64>", RP: "admin.example.net contact.example.net",
+	SMIMEA: "3 1 1 <64 hex digits>", URI: `10 1 "https://example.net/"`,
 }
 
-func parseValue(typ Type, text string, from origin) (string, error) {
+func parseValue(typ Type, text string, from origin) (Value, error) {
 	if typ.IsText() {
 		return parseText(text)
 	}
 	if !typ.Known() {
-		return "", fmt.Errorf("unknown type %q", typ)
+		return Value{}, fmt.Errorf("unknown type %q", typ)
 	}
 	value, err := parseData(typ, strings.TrimSpace(text), from)
 	if err != nil {
-		return "", fmt.Errorf("%.80q is not a valid %s value: %w; write it like: %s", text, typ, err, examples[typ])
+		return Value{}, fmt.Errorf("%.80q is not a valid %s value: %w; write it like: %s", text, typ, err, examples[typ])
 	}
-	return value, nil
+	return Value{Text: value}, nil
 }
 
 func parseData(typ Type, text string, from origin) (string, error) {
@@ -67,6 +67,9 @@ func parseData(typ Type, text string, from origin) (string, error) {
 	}
 	if err := checkTypography(text); err != nil && from.dotIsAbsolute {
 		return "", err
+	}
+	if typ == RP {
+		return parseResponsiblePerson(text, from)
 	}
 	before, target, after := cutTarget(typ, text)
 	if target != "" {
