@@ -41,7 +41,7 @@ func CompareFiles(before, after *zones.Zone) []Change {
 			changes = append(changes, change)
 		}
 		for key, was := range old {
-			if !after.Faulty[key.Name] && !after.Disputed[key.Name] && !after.Partial(after.Holder(key.Name)) {
+			if !after.IgnoresSet(key) && !after.Faulty[key.Name] && !after.Disputed[key.Name] && !after.Partial(after.Holder(key.Name)) {
 				changes = append(changes, Change{Target: target, Key: key, Team: was.Team, Action: Delete, Before: &was.Set, From: sourceOf(was)})
 			}
 		}

@@ -39,6 +39,8 @@ func (p *planner) conflict(want *render.Record, current occupant, occupants []oc
 	for _, o := range occupants {
 		switch {
 		case o.leaving || !o.Type.Clashes(want.Type):
+		case p.zone.IgnoresSet(o.Key()):
+			return fmt.Sprintf("cannot stand beside the %s there, which is on the policy's ignore list and so is never deleted", o.Type)
 		case o.ours:
 			return fmt.Sprintf("cannot stand beside the %s there, which is kept until the team's other problems are mended", o.Type)
 		case o.guessedFrom != "":

@@ -128,6 +128,11 @@ func (e *Explanation) narrow(estate *zones.Estate, all Summary) {
 func (e *Explanation) noteFiles(zone *zones.Zone) {
 	records := zone.RecordsAt(e.Name)
 	e.Ignored = zone.Ignores(e.Name)
+	if !e.Ignored {
+		for _, typ := range zone.IgnoredTypes(e.Name) {
+			e.notef("the policy's ignore list covers its %s, so that is never written or deleted", typ)
+		}
+	}
 	switch {
 	case e.Ignored:
 		e.notef("the policy's ignore list covers it, so it is never written or deleted")

@@ -54,7 +54,8 @@ type claim struct {
 	doubtful bool
 }
 
-// newRegistry splits a live zone into its marks and the sets that Zonegate may consider, sorted.
+// newRegistry splits a live zone into its marks and the sets that Zonegate may consider, sorted. A set that is
+// ignored by its type is among those: it is never ours, but it still occupies its name.
 func newRegistry(owner string, zone *zones.Setting, live []record.Set, limits *provider.Limits) (*registry, []*record.Set) {
 	r := &registry{owner: owner, zone: zone, domain: zone.MarkDomain(), ttl: max(markTTL, limits.MinTTL)}
 	if limits.MaxTTL > 0 {
@@ -117,6 +118,9 @@ func (r *registry) readClaim(key record.Key, mark *liveMark) claim {
 
 // owns reports whether a live set is this installation's to change or delete.
 func (r *registry) owns(set *record.Set, c claim) bool {
+	if r.zone.IgnoresSet(set.Key()) {
+		return false
+	}
 	if set.Opaque || c.owner != "" {
 		return !set.Opaque && c.owner == r.owner
 	}
@@ -158,7 +162,7 @@ func (r *registry) unusedMarks(live []*record.Set, changes []Change) []*record.S
 		}
 		_, changing := slices.BinarySearchFunc(changes, key, func(change Change, key record.Key) int { return change.Key.Compare(key) })
 		holder := r.zone.Holder(key.Name)
-		if !changing && mark.Name == markName(key, r.domain) && !r.zone.Ignores(key.Name) &&
+		if !changing && mark.Name == markName(key, r.domain) && !r.zone.IgnoresSet(key) &&
 			r.zone.Members[holder].Strategy == zones.FullSync && (!exists || holder != zones.NoTeam) {
 			unused = append(unused, mark.Set)
 		}

@@ -162,7 +162,7 @@ func (p *planner) planMarkerRemovals() {
 	leftBehind := func(set *record.Set) bool { return !wanted[set.Key()] && p.needsMarker(set) }
 	for _, name := range slices.Sorted(maps.Keys(m.byName)) {
 		mk := m.byName[name]
-		if len(serves[mk]) == 0 || !slices.Contains(p.zone.TakeOverFrom, mk.owner) || p.zone.Ignores(name) || changing[mk.set.Key()] ||
+		if len(serves[mk]) == 0 || !slices.Contains(p.zone.TakeOverFrom, mk.owner) || p.zone.IgnoresSet(mk.set.Key()) || changing[mk.set.Key()] ||
 			wants(p.desired, mk.set.Key()) || slices.ContainsFunc(mk.claims, leftBehind) {
 			continue
 		}
@@ -182,9 +182,9 @@ func (p *planner) planMarkerRemovals() {
 }
 
 // needsMarker reports whether an undeclared set must keep its marker. In a shared zone a set that
-// loses it is merely unmarked; in an exclusive one it would be deleted.
+// loses it is merely unmarked; in an exclusive one it would be deleted, unless it is ignored.
 func (p *planner) needsMarker(set *record.Set) bool {
-	return set.Type.IsAddress() || p.zone.Ownership == zones.Exclusive
+	return set.Type.IsAddress() || p.zone.Ownership == zones.Exclusive && !p.zone.IgnoresSet(set.Key())
 }
 
 // strandedBy returns an undeclared set that would lose its marker if the desired set were written.

@@ -212,6 +212,7 @@ func (r *renderer) clash(sets []record.Set, self *zones.Record) *zones.Record {
 }
 
 func (r *renderer) add(origin Record, sets []record.Set) {
+	sets = r.withoutIgnored(origin, sets)
 	for i := range sets {
 		origin.Set = &sets[i]
 		r.Records = append(r.Records, origin)

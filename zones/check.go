@@ -124,6 +124,9 @@ func (z *Zone) checkRecord(rec *Record) (record.Code, string) {
 	if denial := z.Denial(rec.Team, rec.Name); denial != "" {
 		return record.CodeNotGranted, denial
 	}
+	if denial := z.IgnoreDenial(rec.Key()); denial != "" {
+		return record.CodeNotGranted, denial
+	}
 	if rec.From != nil && !rec.From.WAN {
 		if denial := z.readDenial(rec.Team, rec.From.Object.Kind, rec.From.Object.Namespace); denial != "" {
 			return record.CodeNotGranted, denial
@@ -135,6 +138,9 @@ func (z *Zone) checkRecord(rec *Record) (record.Code, string) {
 // Refusal says why a team may not have such a set at a name that it is granted, or "" if it may. It gives
 // a discovered set the same checks and words as a file's record.
 func (z *Zone) Refusal(team string, key record.Key) (record.Code, string) {
+	if denial := z.IgnoreDenial(key); denial != "" {
+		return record.CodeNotGranted, denial
+	}
 	if fault := misplaced(key, z.Name); fault != "" || key.Type != record.NS && key.Type != record.DNAME {
 		return record.CodeInvalid, fault
 	}

@@ -110,8 +110,49 @@ func (d *description) zones(before, after *Policy) {
 			d.say("external-dns's markers of any naming protect the records that they may be for in %s", name)
 		}
 		describeList(d, old.Ignore, zone.Ignore, "%s and all below it is ignored", "%s is no longer ignored")
+		d.ignoredSets(name, old, zone)
 		describeList(d, old.TakeOverFrom, zone.TakeOverFrom, "records in "+in+" may be taken over from %s", "records in "+in+" may no longer be taken over from %s")
 	}
+}
+
+// ignoredSets describes the ignore entries type by type, so that a changed list of types shows what it adds or drops.
+func (d *description) ignoredSets(zone record.Name, before, after ZonePolicy) {
+	for _, pattern := range uncovered(after.IgnoreSets, newIgnoreList(before)) {
+		d.say("%s is ignored", pattern.describe(zone))
+	}
+	for _, pattern := range uncovered(before.IgnoreSets, newIgnoreList(after)) {
+		d.say("%s is no longer ignored", pattern.describe(zone))
+	}
+}
+
+// uncovered returns what the entries ignore and another list does not.
+func uncovered(entries []IgnoreEntry, other ignoreList) []setPattern {
+	var patterns []setPattern
+	seen := map[setPattern]bool{}
+	for _, entry := range entries {
+		for _, pattern := range entry.patterns() {
+			covered := other.patterns[pattern] || other.patterns[setPattern{label: pattern.label}]
+			if pattern.name != "" {
+				covered = other.coversName(pattern.name) || other.lists(pattern.name, pattern.typ)
+			}
+			if !covered && !seen[pattern] {
+				patterns = append(patterns, pattern)
+			}
+			seen[pattern] = true
+		}
+	}
+	return patterns
+}
+
+func (p setPattern) describe(zone record.Name) string {
+	sets := "every set"
+	if p.typ != "" {
+		sets = "the " + string(p.typ)
+	}
+	if p.label != "" {
+		return fmt.Sprintf("%s at each name in %s whose first label is %s", sets, zone, p.label)
+	}
+	return fmt.Sprintf("%s at %s", sets, p.name)
 }
 
 func (d *description) ephemeral(before, after *Estate) {

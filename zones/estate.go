@@ -220,11 +220,8 @@ func (e *Estate) settings(blocks map[record.Name][]*block) map[record.Name]*Sett
 	for _, name := range names {
 		settings[name] = &Setting{
 			Name: name, ZonePolicy: e.Policy.Zones[name], grants: map[record.Name]string{},
-			children: map[record.Name][]*Rule{}, ignored: map[record.Name]bool{},
+			children: map[record.Name][]*Rule{}, ignored: newIgnoreList(e.Policy.Zones[name]),
 			Members: map[string]Member{NoTeam: {Strategy: FullSync, Partial: e.unattributed, MaxDeletes: DefaultTeamMaxDeletes}},
-		}
-		for _, ignored := range settings[name].Ignore {
-			settings[name].ignored[ignored] = true
 		}
 		for _, b := range blocks[name] {
 			if len(b.rules) > 0 {

@@ -54,9 +54,11 @@ type Policy struct {
 
 // ZonePolicy is the policy's entry for one zone.
 type ZonePolicy struct {
-	Providers    []string
-	Ownership    Ownership
+	Providers []string
+	Ownership Ownership
+	// Ignore lists the names that are ignored with all below them, and IgnoreSets has the rest of the ignore list.
 	Ignore       []record.Name
+	IgnoreSets   []IgnoreEntry
 	MaxDeletes   int
 	TakeOverFrom []string
 	// ExternalDNS is how external-dns names its markers in the zone, besides its default.
@@ -210,13 +212,7 @@ func parseZonePolicy(doc *yamlfile.Doc, entry yamlfile.Entry, name record.Name) 
 		TakeOverFrom: yamlfile.Scalars(doc, fields.Get("takeOverFrom"), "takeOverFrom", ownerWord.parse),
 	}
 	zone.ExternalDNS, zone.ExactMarkers = parseNaming(doc, fields.Get("externalDNS"))
-	zone.Ignore = yamlfile.Scalars(doc, fields.Get("ignore"), "ignore", func(text string) (record.Name, error) {
-		ignored, err := parseSubtree(text)
-		if err == nil && !ignored.Within(name) {
-			err = fmt.Errorf("%s is not in the zone %s; write the name in full", ignored, name)
-		}
-		return ignored, err
-	})
+	zone.Ignore, zone.IgnoreSets = parseIgnore(doc, fields.Get("ignore"), name)
 	if ownership, ok := yamlfile.Choice(doc, fields.Get("ownership"), "ownership", Shared, Exclusive); ok {
 		zone.Ownership = ownership
 	}

@@ -74,6 +74,15 @@ func TeamSchema() yamlfile.Schema {
 	}, "zones").Root("Zonegate team file")
 }
 
+func ignoreItemSchema() schema {
+	entry := yamlfile.FieldsSchema(ignoreEntryKeys, schemas{
+		"name":  yamlfile.PatternSchema(`^(\*\.)?[^*@]+$`).About("Exactly this full name, and nothing below it."),
+		"label": yamlfile.PatternSchema(`^(\*|[^*@.]+\.?)$`).About("Any name whose first label is this, such as _acme-challenge."),
+		"types": yamlfile.ListSchema(yamlfile.ChoiceSchema(allTypes...), 1).About("Only the sets of these types. Left out, all of them."),
+	}).With("oneOf", []schema{{"required": []string{"name"}}, {"required": []string{"label"}}})
+	return schema{"if": schema{"type": "object"}, "then": entry, "else": yamlfile.PatternSchema(`^[^*]+$`)}
+}
+
 // PolicySchema returns the JSON Schema of _policy.yaml.
 func PolicySchema() yamlfile.Schema {
 	names := yamlfile.ListSchema(yamlfile.PatternSchema(`^[^*]+$`), 0)
@@ -81,7 +90,7 @@ func PolicySchema() yamlfile.Schema {
 	zone := yamlfile.FieldsSchema(zonePolicyKeys, schemas{
 		"providers":    yamlfile.ListSchema(plainWord.schema(), 1).About("Names from the operator's configuration. Two or more make a split horizon."),
 		"ownership":    yamlfile.ChoiceSchema(Shared, Exclusive).About("shared (the default) touches only marked sets; exclusive makes Git the whole zone."),
-		"ignore":       names.About("Full names that are never written, nor anything below them."),
+		"ignore":       yamlfile.ListSchema(ignoreItemSchema(), 0).About("What is never written or deleted: a full name with all below it, {name, types} or {label, types}."),
 		"maxDeletes":   yamlfile.CountSchema().With("default", defaultMaxDeletes).About("More deletions at once than this wait for approval."),
 		"takeOverFrom": yamlfile.ListSchema(ownerWord.schema(), 0).About("Owner ids whose sets may be taken over, such as external-dns:default."),
 		"externalDNS": yamlfile.FieldsSchema(externalDNSKeys, schemas{

@@ -23,7 +23,7 @@ type Setting struct {
 	grants map[record.Name]string
 	// children are the policy's zones below this one, each with its discovery rules.
 	children map[record.Name][]*Rule
-	ignored  map[record.Name]bool
+	ignored  ignoreList
 	// misfiled are the sets of this zone that a file declares under a zone above it.
 	misfiled []record.Key
 }
@@ -62,12 +62,6 @@ func (s *Setting) Grant(name record.Name) record.Name {
 // Grants yields each grant that bears on the zone, and its team.
 func (s *Setting) Grants() iter.Seq2[record.Name, string] { return maps.All(s.grants) }
 
-// Ignores reports whether the policy's ignore list covers the name.
-func (s *Setting) Ignores(name record.Name) bool {
-	_, ignored := longestMatch(s.ignored, name)
-	return ignored
-}
-
 // MarkDomain is the name below which the zone's ownership marks are kept.
 func (s *Setting) MarkDomain() record.Name { return MarkLabel + "." + s.Name }
 
@@ -87,7 +81,7 @@ func (s *Setting) Denial(team string, name record.Name) string {
 	case name.Within(s.MarkDomain()):
 		return fmt.Sprintf("%s is under %s, which is kept for ownership marks; choose another name", name, s.MarkDomain())
 	case s.Ignores(name):
-		return fmt.Sprintf("%s is on the policy's ignore list for %s, so it is never written; ask the admins to take it off", name, s.Name)
+		return s.onIgnoreList(string(name))
 	case grant == "":
 		return fmt.Sprintf("%s is granted to no team; ask the admins to grant it to %s in the policy", name, team)
 	case holder != team:

@@ -53,8 +53,8 @@ func (d policyDraft) text() string {
 	for _, name := range slices.Sorted(maps.Keys(d.zones)) {
 		zone := d.zones[name]
 		zoneLines += "\n  " + yamlScalar(string(name)) + ": {providers: " + flowList(zone.Providers)
-		if len(zone.Ignore) > 0 {
-			zoneLines += ", ignore: " + flowList(zone.Ignore)
+		if items := ignoreItems(zone); len(items) > 0 {
+			zoneLines += ", ignore: [" + strings.Join(items, ", ") + "]"
 		}
 		if zone.Ownership == zones.Exclusive {
 			zoneLines += ", ownership: exclusive"
@@ -78,6 +78,17 @@ func (d policyDraft) text() string {
 		return key + ":" + lines + "\n"
 	}
 	return section("zones", zoneLines) + section("teams", teamLines)
+}
+
+func ignoreItems(zone zones.ZonePolicy) []string {
+	var items []string
+	for _, name := range zone.Ignore {
+		items = append(items, yamlScalar(string(name)))
+	}
+	for _, entry := range zone.IgnoreSets {
+		items = append(items, entry.String())
+	}
+	return items
 }
 
 func flowList[T ~string](items []T) string {

@@ -86,11 +86,12 @@ func declared(zone *zones.Zone, provider string, name record.Name) answer {
 // doubtAbout says whether a name that the files lack may exist all the same.
 func doubtAbout(zone *zones.Zone, provider string, name record.Name) presence {
 	team := zone.Holder(name)
-	if team == zones.NoTeam || zone.Ignores(name) || zone.Partial(team) || zone.Members[team].Strategy == zones.Disabled {
+	if team == zones.NoTeam || zone.Ignores(name) || len(zone.IgnoredTypes(name)) > 0 || zone.Partial(team) || zone.Members[team].Strategy == zones.Disabled {
 		return unknown
 	}
 	for above := name; above.Below(zone.Name); above = above.Parent() {
-		if zone.Faulty[above] || zone.Disputed[above] { // above the name, it may be a delegation
+		ignoresCut := zone.IgnoresSet(record.Key{Name: above, Type: record.NS}) || zone.IgnoresSet(record.Key{Name: above, Type: record.DNAME})
+		if ignoresCut || zone.Faulty[above] || zone.Disputed[above] { // above the name, it may be a delegation
 			return unknown
 		}
 	}

@@ -68,6 +68,12 @@ func (n Name) Parent() Name {
 	return Name(parent)
 }
 
+// FirstLabel returns what Parent drops.
+func (n Name) FirstLabel() string {
+	label, _, _ := strings.Cut(string(n), ".")
+	return label
+}
+
 // Relative spells n relative to a zone that it is within; the apex is "@".
 func (n Name) Relative(zone Name) string {
 	if n == zone {

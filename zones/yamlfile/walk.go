@@ -33,6 +33,9 @@ func resolve(node *yaml.Node) *yaml.Node {
 	return node
 }
 
+// IsMapping reports whether a node is a mapping, or an alias of one.
+func IsMapping(node *yaml.Node) bool { return resolve(node).Kind == yaml.MappingNode }
+
 // Entries reads a mapping with free keys, with "<<" merged in. Of a repeated key the first counts.
 func (d *Doc) Entries(node *yaml.Node, what string) ([]Entry, bool) {
 	return d.entries(node, what, nil)

@@ -216,7 +216,7 @@ func (d *draft) addLingering(plan *reconcile.Plan) {
 	}
 	for _, key := range plan.Lingering {
 		team := after.Holder(key.Name)
-		wasUnmanaged := before == nil || before.Partial(team) || before.Ignores(key.Name) || before.Holder(key.Name) != team
+		wasUnmanaged := before == nil || before.Partial(team) || before.IgnoresSet(key) || before.Holder(key.Name) != team
 		if wasUnmanaged || len(before.RecordsAt(key.Name)) > len(after.RecordsAt(key.Name)) {
 			problem := record.Warnf(record.CodeSourceUnknown, record.Position{},
 				"%s at %s is not deleted until deleteAfter has passed, since an object may have declared it", key, plan.Provider)
