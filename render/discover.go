@@ -36,7 +36,18 @@ func (r *renderer) discover() {
 			}
 		}
 	}
+	declared := len(r.Records)
 	r.settleAll(candidates)
+	for _, found := range r.Records[declared:] {
+		found.Proxied = r.ruleOf(found).Proxied(found.Key())
+	}
+}
+
+// ruleOf returns the rule that discovered a record. Rules that are written on one line share a block,
+// and so its defaults; the first of them is returned.
+func (d *Desired) ruleOf(discovered Record) *zones.Rule {
+	i := slices.IndexFunc(d.Zone.Rules, func(rule *zones.Rule) bool { return rule.At == discovered.At })
+	return d.Zone.Rules[i]
 }
 
 // namespacesOf returns where a rule looks, which may include zones.AllNamespaces.

@@ -19,7 +19,7 @@ type Record struct {
 	From      *Source
 	Providers Horizon
 	Adopt     bool
-	// Silence lists the warnings that are not given for this record.
+	// Silence lists the warnings that are not given for this record, its block's included.
 	Silence []record.Code
 	Team    string
 	At      record.Position
@@ -42,7 +42,7 @@ var (
 )
 
 // parseRecord returns as much as it could read, and whether the record is fit to apply.
-func (p teamParser) parseRecord(node *yaml.Node, zone record.Name, ttl inheritedTTL) (rec *Record, sound bool) {
+func (p teamParser) parseRecord(node *yaml.Node, zone record.Name, inherited defaults) (rec *Record, sound bool) {
 	before := p.Errors()
 	rec = &Record{Team: p.file.team, At: p.At(node)}
 	fields, ok := p.Fields(node, "the record", recordKeys...)
@@ -51,6 +51,7 @@ func (p teamParser) parseRecord(node *yaml.Node, zone record.Name, ttl inherited
 	}
 	rec.Name, _ = yamlfile.Scalar(p.Doc, p.Require(node, fields, "name", `www, or "@" for the apex`), "name",
 		func(text string) (record.Name, error) { return record.ParseNameIn(strings.TrimSpace(text), zone) })
+	ttl := inherited.ttl
 	if own := fields.Get("ttl"); own != nil {
 		ttl = p.parseTTL(own)
 	}
@@ -58,11 +59,7 @@ func (p teamParser) parseRecord(node *yaml.Node, zone record.Name, ttl inherited
 	rec.Type = p.parseType(fields.Get("type"))
 	rec.Providers = parseProviders(p.Doc, fields.Get("providers"))
 	rec.Adopt = p.Bool(fields.Get("adopt"), "adopt", false)
-	for _, item := range p.List(fields.Get("silence"), "silence") {
-		if code, ok := yamlfile.Choice(p.Doc, item, "warning code", record.SilenceableCodes()...); ok {
-			rec.Silence = append(rec.Silence, code)
-		}
-	}
+	rec.Silence = slices.Concat(inherited.silence, p.parseSilence(fields.Get("silence")))
 	p.Note(fields.Get("note"), "note")
 
 	value, values, from := fields.Get("value"), fields.Get("values"), fields.Get("from")
@@ -82,7 +79,10 @@ func (p teamParser) parseRecord(node *yaml.Node, zone record.Name, ttl inherited
 		p.parseValues(rec, values, zone)
 	}
 	rec.AutoTTL = ttl.auto
+	rec.Proxied = inheritProxied(inherited.proxied, rec.Key())
+	proxiedInDoubt := inherited.badProxied && rec.Proxied != record.Unset
 	if proxied := fields.Get("proxied"); proxied != nil {
+		proxiedInDoubt = false
 		rec.Proxied = record.SwitchOf(p.Bool(proxied, "proxied", false))
 		if rec.IsProxied() && rec.Type != "" && !rec.Type.IsAddress() {
 			p.Errorf(proxied, `only A, AAAA, CNAME and ALIAS records can be proxied, not %s; remove "proxied"`, rec.Type)
@@ -92,7 +92,7 @@ func (p teamParser) parseRecord(node *yaml.Node, zone record.Name, ttl inherited
 	if fault := misplaced(rec.Key(), zone); fault != "" {
 		p.Errorf(node, "%s", fault)
 	}
-	return rec, p.Errors() == before && ttl.known
+	return rec, p.Errors() == before && ttl.known && !proxiedInDoubt
 }
 
 func (p teamParser) parseType(node *yaml.Node) record.Type {

@@ -24,9 +24,12 @@ type Rule struct {
 	Internal  bool
 	TTL       uint32
 	Providers Horizon
-	Team      string
-	At        record.Position
+	// Silence lists the warnings that are not given for what the rule discovers.
+	Silence []record.Code
+	Team    string
+	At      record.Position
 
+	proxied             record.Switch
 	labels, annotations labels.Selector
 }
 
@@ -69,8 +72,8 @@ var ruleKeys = []string{"kind", "namespace", "class", "labels", "annotations", "
 
 var meaninglessKeys = map[Kind][]string{Node: {"namespace", "class"}, DNSEndpoint: {"class", "target"}, Challenge: {"class", "target"}}
 
-func (p teamParser) parseRule(node *yaml.Node, zone record.Name, ttl uint32) *Rule {
-	rule := &Rule{TTL: ttl, Team: p.file.team, At: p.At(node)}
+func (p teamParser) parseRule(node *yaml.Node, zone record.Name, inherited defaults) *Rule {
+	rule := &Rule{TTL: inherited.ttl.seconds, Silence: inherited.silence, Team: p.file.team, At: p.At(node), proxied: inherited.proxied}
 	fields, ok := p.Fields(node, "the discovery rule for "+string(zone), ruleKeys...)
 	if !ok {
 		return rule

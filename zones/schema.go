@@ -29,6 +29,7 @@ func TeamSchema() yamlfile.Schema {
 	note := text.About("Free text, for people.")
 	values := yamlfile.ListSchema(text.With("minLength", 1), 1).About("One value or a list, as zone-file text. A target that holds a dot is absolute. TXT is the literal text.")
 	address := yamlfile.ChoiceSchema(addressChoices...).About("Which addresses of Nodes or a Service: external (the default), or internal, which for a Service is its cluster IP.")
+	silence := yamlfile.ListSchema(yamlfile.ChoiceSchema(record.SilenceableCodes()...), 0)
 	needs := func(keys ...string) schema { return schema{"required": keys} }
 
 	rec := yamlfile.FieldsSchema(recordKeys, schemas{
@@ -41,11 +42,11 @@ func TeamSchema() yamlfile.Schema {
 		"labels":    text.About("With from: nodes, a selector of their labels, such as role=edge."),
 		"address":   address,
 		"ttl":       ttlOrAuto,
-		"proxied":   yamlfile.BoolSchema().About("Serves the name through the provider's proxy, if it has one. Left out, what is live stays."),
+		"proxied":   yamlfile.BoolSchema().About("Serves the name through the provider's proxy, if it has one. Left out here and in the block, what is live stays."),
 		"providers": providers,
 		"adopt":     yamlfile.BoolSchema().About("Overwrites an unmarked live set that differs."),
 		"note":      note,
-		"silence":   yamlfile.ListSchema(yamlfile.ChoiceSchema(record.SilenceableCodes()...), 0).About("Codes of the warnings that are not shown for this record."),
+		"silence":   silence.About("Codes of the warnings that are not shown for this record."),
 	}, "name").With("oneOf", []schema{needs("value"), needs("values"), needs("from")}).
 		With("dependencies", map[string][]string{"value": {"type"}, "values": {"type"}})
 
@@ -67,6 +68,8 @@ func TeamSchema() yamlfile.Schema {
 		"approve":  approveSchema(),
 		"zones": yamlfile.EntriesSchema(yamlfile.FieldsSchema(blockKeys, schemas{
 			"ttl":       ttlOrAuto.About("The TTL of records that give none: seconds, 5m, 1h, 1d, or auto. The default is 300."),
+			"proxied":   yamlfile.BoolSchema().About("The default for the block's A, AAAA, CNAME and ALIAS records, discovered ones included."),
+			"silence":   silence.About("Codes of the warnings that are not shown for the block's records, discovered ones included."),
 			"records":   yamlfile.ListSchema(rec, 0).About("The team's record sets in this zone."),
 			"discover":  yamlfile.ListSchema(rule, 0).About("Rules that publish the hosts of cluster objects."),
 			"ephemeral": yamlfile.ListSchema(name, 0).About("Names at and below which discovered sets come and go without counting for the deletion guard."),

@@ -16,7 +16,7 @@ const DefaultTTL = 300
 
 var (
 	teamFileKeys = []string{"strategy", "approve", "zones"}
-	blockKeys    = []string{"ttl", "records", "discover", "ephemeral"}
+	blockKeys    = []string{"ttl", "proxied", "silence", "records", "discover", "ephemeral"}
 )
 
 // teamFile is one parsed file. It does not depend on the policy, so it is reused while its bytes are the same.
@@ -47,6 +47,8 @@ type block struct {
 	faulty []record.Name
 	// ephemeral lists the names at and below which discovered sets do not count for the deletion guard.
 	ephemeral []record.Name
+	// silence lists the warnings that are not given for anything in the block.
+	silence []record.Code
 }
 
 // teamParser reads one team file.
@@ -131,12 +133,9 @@ func (p teamParser) parseBlock(zone record.Name, entry yamlfile.Entry) *block {
 	var fields yamlfile.Fields
 	var items iter.Seq[*yaml.Node]
 	var rules []*yaml.Node
-	ttl := inheritedTTL{seconds: DefaultTTL}
-	// An unknown key may be a misspelt ttl, so it too leaves the block's TTL in doubt.
-	ttl.known = p.whole(func() { fields, _ = p.Fields(entry.Value, "the zone "+string(zone), blockKeys...) })
-	if node := fields.Get("ttl"); node != nil {
-		ttl = p.parseTTL(node)
-	}
+	allKeysKnown := p.whole(func() { fields, _ = p.Fields(entry.Value, "the zone "+string(zone), blockKeys...) })
+	inherited := p.parseDefaults(fields, allKeysKnown)
+	b.silence = inherited.silence
 	p.whole(func() {
 		items, rules = p.Items(fields.Get("records"), "records"), p.List(fields.Get("discover"), "discover")
 	})
@@ -150,7 +149,7 @@ func (p teamParser) parseBlock(zone record.Name, entry yamlfile.Entry) *block {
 
 	for item := range items {
 		earlier := len(p.Problems())
-		rec, sound := p.parseRecord(item, zone, ttl)
+		rec, sound := p.parseRecord(item, zone, inherited)
 		p.Concern(earlier, rec.Name)
 		switch {
 		case sound:
@@ -163,8 +162,8 @@ func (p teamParser) parseBlock(zone record.Name, entry yamlfile.Entry) *block {
 	}
 	for _, item := range rules {
 		var rule *Rule
-		sound := p.whole(func() { rule = p.parseRule(item, zone, ttl.seconds) })
-		if sound && ttl.known {
+		sound := p.whole(func() { rule = p.parseRule(item, zone, inherited) })
+		if sound && inherited.ttl.known && !inherited.badProxied {
 			b.rules = append(b.rules, rule)
 		} else {
 			p.file.partial = true

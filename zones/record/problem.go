@@ -45,6 +45,7 @@ const (
 	CodeDirectPush          Code = "direct-push"
 	CodeMergeConflict       Code = "merge-conflict"
 	CodeUnprotected         Code = "unprotected"
+	CodeZoneFilling         Code = "zone-filling"
 	CodeDanglingTarget      Code = "dangling-target"
 	CodeCNAMETarget         Code = "cname-target"
 	CodeSPFDuplicate        Code = "spf-duplicate"
