@@ -55,14 +55,14 @@ func (e Endpoint) sets(key record.Key, ttl uint32, zone record.Name) (_ []record
 			return nil, err
 		}
 	}
-	values := make([]string, len(e.Targets))
+	values := make([]record.Value, len(e.Targets))
 	for i, target := range e.Targets {
-		values[i], err = record.ParseValue(key.Type, target, zone)
+		values[i], err = record.ParseExactValue(key.Type, target, zone)
 		if err != nil {
 			return nil, err
 		}
 	}
-	set := record.NewSet(key.Name, key.Type, ttl, values...)
+	set := record.NewExactSet(key.Name, key.Type, ttl, values...)
 	switch {
 	case len(set.Values) == 0:
 		return nil, errors.New("it has no targets")

@@ -84,7 +84,7 @@ type Record struct {
 
 // NewRecord describes one of a target's desired sets.
 func NewRecord(target reconcile.Target, r render.Record) Record {
-	return Record{r.Team, target.Zone, target.Provider, r.Name, r.Type, r.TTL, r.Values, r.At.String(), r.From}
+	return Record{r.Team, target.Zone, target.Provider, r.Name, r.Type, r.TTL, r.ShownValues(), r.At.String(), r.From}
 }
 
 // NewApply counts the changes that one pass tried. The caller fills in the time, commit and pull request.

@@ -121,14 +121,14 @@ func misplaced(key record.Key, zone record.Name) string {
 
 func (p teamParser) parseValues(rec *Record, node *yaml.Node, zone record.Name) {
 	before := p.Errors()
-	read := yamlfile.Scalars[string]
+	read := yamlfile.Scalars[record.Value]
 	if rec.Type.IsText() {
-		read = yamlfile.Literals[string]
+		read = yamlfile.Literals[record.Value]
 	}
-	values := read(p.Doc, node, "value", func(text string) (string, error) {
-		return record.ParseValue(rec.Type, text, zone)
+	values := read(p.Doc, node, "value", func(text string) (record.Value, error) {
+		return record.ParseExactValue(rec.Type, text, zone)
 	})
-	rec.Set = record.NewSet(rec.Name, rec.Type, rec.TTL, values...)
+	rec.Set = record.NewExactSet(rec.Name, rec.Type, rec.TTL, values...)
 	switch {
 	case p.Errors() > before:
 	case len(rec.Values) == 0:

@@ -101,7 +101,7 @@ func publishedEvent(change *reconcile.Change) (event, bool) {
 		return event{}, false
 	}
 	text := fmt.Sprintf("%s %s is published at %s with TTL %d: %s",
-		change.Name, change.Type, change.Provider, change.After.TTL, strings.Join(change.After.Values, ", "))
+		change.Name, change.Type, change.Provider, change.After.TTL, strings.Join(change.After.ShownValues(), ", "))
 	return event{
 		id: rand.Text(), about: about, kind: corev1.EventTypeNormal, reason: "Published", message: clip(text, maxMessage), time: time.Now(),
 	}, true
