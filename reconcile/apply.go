@@ -4,7 +4,9 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/zonegate/zonegate/reconcile/delay"
 	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/zones/record"
 )
@@ -19,14 +21,16 @@ type Result struct {
 }
 
 // Apply writes the plan's due changes, then reads the zone back to see which took effect. A change
-// that the provider refuses does not stop the others. progress, if not nil, is told how many changes
-// have been sent. A plan with nothing to write makes no call.
+// that the provider refuses does not stop the others, and one that it is slow to list is waited for.
+// progress, if not nil, is told how many changes have been sent. A plan with nothing to write makes no call.
 func Apply(ctx context.Context, p provider.Provider, plan *Plan, progress func(done, total int)) Result {
 	if !plan.Writes() {
 		return Result{Plan: plan}
 	}
 	sent := Send(ctx, p, plan, SendOptions{Progress: progress})
-	return sent.Confirm(p.Read(ctx, plan.Zone))
+	read := func() ([]record.Set, error) { return p.Read(ctx, plan.Zone) }
+	pause := func(d time.Duration) bool { return delay.Sleep(ctx, d) == nil }
+	return sent.Confirm(sent.ReadBack(read, pause))
 }
 
 // SendOptions adjusts Send.
@@ -36,6 +40,8 @@ type SendOptions struct {
 	// Filter, if set, is asked before each batch which changes are still to be sent; nil means all. A change that is left
 	// out keeps no outcome. This is how a long apply follows a newer commit.
 	Filter func() Filter
+	// Pending holds the writes of an earlier Send that are not listed yet. ReadBack waits for those too.
+	Pending PendingWrites
 }
 
 // Sent is a plan whose changes were sent to the provider, and are not yet confirmed.
@@ -44,6 +50,8 @@ type Sent struct {
 	units []*unit
 	// stopped is why the rest was not sent, if anything was left.
 	stopped error
+	// pending holds the accepted writes that no read has shown.
+	pending PendingWrites
 }
 
 // Send is the first half of Apply: it writes the plan's due changes.
@@ -58,11 +66,12 @@ func Send(ctx context.Context, p provider.Provider, plan *Plan, options SendOpti
 	markers := plan.markerUnits(units)
 	w.writeAll(ctx, markers, nil)
 	plan.unusedMarks, plan.markerRemovals = nil, nil
-	return &Sent{plan: plan, units: append(units, markers...), stopped: w.stopped}
+	units = append(units, markers...)
+	return &Sent{plan: plan, units: units, stopped: w.stopped, pending: options.Pending.with(units, time.Now())}
 }
 
-// Confirm is the second half of Apply, and is called once. It takes the zone as it was read after Send, or
-// the error of that read, and settles the outcome of each change.
+// Confirm is the second half of Apply, and is called once. It takes what ReadBack returned,
+// and settles the outcome of each change. One that ReadBack has left pending is Unconfirmed.
 func (s *Sent) Confirm(live []record.Set, readErr error) Result {
 	result := Result{Plan: s.plan, ReadBack: readErr == nil}
 	if result.ReadBack {
@@ -73,16 +82,17 @@ func (s *Sent) Confirm(live []record.Set, readErr error) Result {
 	} else if readErr != nil {
 		result.Problems = append(result.Problems, s.plan.failure("read back", readErr))
 	}
-	result.judge(s.units)
+	result.judge(s.units, s.pending)
 	return result
 }
 
 // judge settles each change by what is live, since a write can time out after it was made, or be
 // accepted and dropped. Without a read-back, the provider's word has to do.
-func (r *Result) judge(units []*unit) {
-	live := make(map[record.Key]*record.Set, len(r.Live))
-	for i := range r.Live {
-		live[r.Live[i].Key()] = &r.Live[i]
+func (r *Result) judge(units []*unit, pending PendingWrites) {
+	live, unlisted := indexSets(r.Live), pending.byKey()
+	isPending := func(edit provider.Edit) bool {
+		_, found := unlisted[edit.Key()]
+		return found
 	}
 	for _, u := range units {
 		if u.skipped {
@@ -91,12 +101,14 @@ func (r *Result) judge(units []*unit) {
 		if len(u.changes) == 0 && u.err != nil && live[u.edits[0].Key()].Same(u.edits[0].Before) {
 			r.Problems = append(r.Problems, r.failure("remove an unused ownership mark from", u.err))
 		}
+		accepted := u.tried && u.err == nil
+		known := r.ReadBack && !(accepted && slices.ContainsFunc(u.edits, isPending))
 		for _, change := range u.changes {
-			made := u.tried && u.err == nil
-			if r.ReadBack {
+			made := accepted
+			if known {
 				made = u.tried && change.madeIn(live)
 			}
-			change.Outcome, change.Unconfirmed = Applied, made && !r.ReadBack
+			change.Outcome, change.Unconfirmed = Applied, made && !known
 			if !made {
 				change.Outcome = Failed
 			}

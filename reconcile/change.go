@@ -72,7 +72,7 @@ type Change struct {
 	// Drift is true if it restores a set that was right before, and that someone else has changed.
 	Drift   bool
 	Outcome Outcome
-	// Unconfirmed is true if the provider accepted it, and the zone could not be read back.
+	// Unconfirmed is true if the provider accepted it, and the zone could not be read back or does not list it yet.
 	Unconfirmed bool
 
 	// mark is the edit of the ownership mark that goes with it, if any.

@@ -8,11 +8,14 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/zonegate/zonegate/reconcile"
+	"github.com/zonegate/zonegate/reconcile/delay"
 	"github.com/zonegate/zonegate/report"
+	"github.com/zonegate/zonegate/zones/record"
 )
 
 func (a *app) applyCommand() *cobra.Command {
@@ -96,8 +99,29 @@ func (a *app) applyPlans(ctx context.Context, plans []*reconcile.Plan) []*reconc
 	for i, plan := range plans {
 		targets[i] = plan.Target
 	}
+	// Zones whose listing is late are waited for afterwards, so that they all wait at the same time.
+	late := make([]*reconcile.Sent, len(plans))
+	read := func(target reconcile.Target) func() ([]record.Set, error) {
+		return func() ([]record.Set, error) { return a.config.Providers[target.Provider].Read(ctx, target.Zone) }
+	}
+	results := eachTarget(targets, func(i int, target reconcile.Target) *reconcile.Plan {
+		if !plans[i].Writes() {
+			return plans[i]
+		}
+		options := reconcile.SendOptions{Progress: func(done, total int) { progress.Update(target, done, total) }}
+		sent := reconcile.Send(ctx, a.config.Providers[target.Provider], plans[i], options)
+		live, err := sent.ReadBack(read(target), func(time.Duration) bool { return false })
+		if err == nil && !sent.Pending().Empty() {
+			late[i] = sent
+			return nil
+		}
+		return sent.Confirm(live, err).Plan
+	})
 	return eachTarget(targets, func(i int, target reconcile.Target) *reconcile.Plan {
-		return reconcile.Apply(ctx, a.config.Providers[target.Provider], plans[i],
-			func(done, total int) { progress.Update(target, done, total) }).Plan
+		if late[i] == nil {
+			return results[i]
+		}
+		pause := func(d time.Duration) bool { return delay.Sleep(ctx, d) == nil }
+		return late[i].Confirm(late[i].ReadBack(read(target), pause)).Plan
 	})
 }

@@ -9,8 +9,12 @@ import (
 	"github.com/zonegate/zonegate/zones/record"
 )
 
-func TestConformance(t *testing.T) {
-	server := bindtest.StartWith(t, bindtest.Config{Zones: []bindtest.Zone{{Name: zone, Text: "odd HINFO a b\nblank TXT \"\""}}})
+func TestConformance(t *testing.T) { runSuite(t, false) }
+
+func TestConformanceWithInlineSigning(t *testing.T) { runSuite(t, true) }
+
+func runSuite(t *testing.T, signed bool) {
+	server := bindtest.StartWith(t, bindtest.Config{Zones: []bindtest.Zone{{Name: zone, Text: "odd HINFO a b\nblank TXT \"\"", Signed: signed}}})
 	providertest.Run(t, providertest.Harness{
 		Provider: connect(t, server), Zone: zone, MissingZone: "missing.test",
 		WrongCredential: open(t, server.Addr, server.KeyName, otherSecret), WrongSecret: otherSecret,

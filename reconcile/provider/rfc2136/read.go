@@ -27,6 +27,7 @@ func (p *Provider) Read(ctx context.Context, zone record.Name) ([]record.Set, er
 			caa.Value = strings.ReplaceAll(caa.Value, `\`, `\\`)
 		}
 	}
+	p.noteSigned(zone, rrs)
 	sets := record.SetsFromRRs(rrs, zone)
 	keepWireForms(sets, rrs)
 	return sets, nil

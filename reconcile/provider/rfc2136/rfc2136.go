@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/miekg/dns"
 
@@ -36,6 +37,8 @@ type Provider struct {
 	server             string
 	keyName, algorithm string
 	secret             provider.Credential
+	// signed holds, for each zone that has been read, whether it was signed.
+	signed *sync.Map
 }
 
 // New checks the options. It does no I/O.
@@ -48,7 +51,7 @@ func New(options Options) (*Provider, error) {
 		if options.KeyName != "" || options.Algorithm != "" {
 			return nil, errors.New("the TSIG key has no secret")
 		}
-		return &Provider{server: server}, nil
+		return &Provider{server: server, signed: new(sync.Map)}, nil
 	}
 	if _, ok := dns.IsDomainName(options.KeyName); !ok {
 		return nil, errors.New("the TSIG key's name is missing or is not a domain name")
@@ -57,7 +60,7 @@ func New(options Options) (*Provider, error) {
 	if !slices.Contains(algorithms, algorithm) {
 		return nil, fmt.Errorf("the TSIG algorithm must be one of %s", strings.Join(algorithms, ", "))
 	}
-	return &Provider{server: server, keyName: dns.CanonicalName(options.KeyName), algorithm: algorithm + ".", secret: options.Secret}, nil
+	return &Provider{server: server, keyName: dns.CanonicalName(options.KeyName), algorithm: algorithm + ".", secret: options.Secret, signed: new(sync.Map)}, nil
 }
 
 func hostAndPort(server string) (string, error) {

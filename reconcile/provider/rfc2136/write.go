@@ -25,12 +25,14 @@ func (p *Provider) Write(ctx context.Context, zone record.Name, edits []provider
 	if err != nil {
 		return fmt.Errorf("%w: %w", provider.ErrRefused, err)
 	}
+	awaitSigning := p.watchSigning(ctx, zone, edits[0].Key())
 	reply, err := p.exchange(ctx, update)
 	if err != nil {
 		return err
 	}
 	switch reply.Rcode {
 	case dns.RcodeSuccess:
+		awaitSigning()
 		return nil
 	case dns.RcodeNameError, dns.RcodeYXDomain, dns.RcodeYXRrset, dns.RcodeNXRrset:
 		return fmt.Errorf("%w (%s)", provider.ErrStale, rcode(reply))

@@ -52,7 +52,8 @@ func (p *pass) decide(in inputs) decision {
 		return d
 	}
 	step := in.step
-	step.Live, step.ReadErr = p.listing.sets(), p.readErr
+	step.Live, step.ReadErr = p.target.pending.Overlay(p.listing.sets()), p.readErr
+	step.MayLag = step.MayLag || !p.target.pending.Empty()
 	d.planned, d.memory = reconcile.Step(step)
 
 	// Only a plan that lets deletions go needs to know what its teams delete in their other zones.

@@ -7,7 +7,9 @@ import (
 	"time"
 
 	"github.com/zonegate/zonegate/reconcile"
+	"github.com/zonegate/zonegate/reconcile/delay"
 	"github.com/zonegate/zonegate/report"
+	"github.com/zonegate/zonegate/zones/record"
 )
 
 // pass is one attempt to make one target as desired. It belongs to one worker.
@@ -18,6 +20,8 @@ type pass struct {
 	request request
 	// forSources is true on a worker that is kept free for changed sources.
 	forSources bool
+	// freeWorker lets another worker take this one's place in its queue, for a pass that has only waiting left to do.
+	freeWorker func()
 	// known is the listing that the last pass left, or nil. yieldedAt is when that pass made way for this one, if it did.
 	known     *Listing
 	yieldedAt time.Time
@@ -34,8 +38,9 @@ type pass struct {
 	// before is what was left to do before this pass, or before the commit that it is the first to plan.
 	before *reconcile.Plan
 
-	sent   *reconcile.Sent
-	sentAt time.Time
+	revisor *revisor
+	sent    *reconcile.Sent
+	sentAt  time.Time
 	// yielded is true if the pass left some of its changes to the next.
 	yielded bool
 }
@@ -66,7 +71,11 @@ func (p *pass) read(ctx context.Context) {
 	p.syncer.beginRead(p.target)
 	p.didRead, p.listing = true, p.known
 	if p.known == nil || time.Since(p.yieldedAt) > fresh {
+		readAt := time.Now()
 		p.listing, p.readErr = p.syncer.readNow(ctx, p.target.Target, p.known)
+		if p.readErr == nil {
+			p.target.pending = p.target.pending.After(p.listing.Sets, readAt)
+		}
 	}
 	p.failed = p.readErr != nil
 	if p.known == nil && !p.failed {
@@ -88,6 +97,8 @@ func (p *pass) writes() bool {
 	switch {
 	case p.inputs.dropped:
 		return false
+	case p.listing != nil && !p.target.pending.Empty():
+		return true // there may be nothing to send, but there is something to confirm
 	case p.filter == nil:
 		return p.planned.Writes()
 	}
@@ -103,14 +114,20 @@ func (p *pass) write(ctx context.Context) {
 		p.syncer.saveMemory(ctx, p.target, p.memory)
 	}
 	p.sentAt = time.Now()
-	p.sent = reconcile.Send(ctx, p.client, p.planned, reconcile.SendOptions{Filter: newRevisor(p).filter})
+	p.revisor = newRevisor(p)
+	p.sent = reconcile.Send(ctx, p.client, p.planned, reconcile.SendOptions{Filter: p.revisor.filter, Pending: p.target.pending})
 }
 
 // confirm reads the zone back, which decides what counts as applied.
 func (p *pass) confirm(ctx context.Context) {
 	before := p.planned
-	listing, err := p.syncer.readNow(ctx, p.target.Target, nil)
-	after := p.sent.Confirm(listing.sets(), err).Plan
+	var listing *Listing
+	read := func() (_ []record.Set, err error) {
+		listing, err = p.syncer.readNow(ctx, p.target.Target, nil)
+		return listing.sets(), err
+	}
+	result := p.sent.Confirm(p.sent.ReadBack(read, func(d time.Duration) bool { return p.pause(ctx, d) }))
+	after := result.Plan
 	failures := after.Problems[len(before.Problems):]
 
 	var tried []reconcile.Change
@@ -124,14 +141,31 @@ func (p *pass) confirm(ctx context.Context) {
 		}
 	}
 	after.Problems = append(after.Problems, p.target.retries.note(tried, failures, time.Now(), p.syncer.options.Resync)...)
+	// The next pass goes on waiting for what is pending. It also finds out if this one counted on a write that never showed.
+	if result.ReadBack && (!p.target.pending.Empty() || !p.sent.Pending().Empty()) {
+		p.yielded = true
+	}
+	p.target.pending = p.sent.Pending()
 	p.listing, p.planned, p.failed = listing, after, len(failures) > 0
 	p.memory = p.memory.After(after)
 	p.reportApply(tried)
 }
 
+// pause waits between two reads of a zone whose listing is late. It returns false at once if an address has moved meanwhile.
+func (p *pass) pause(ctx context.Context, d time.Duration) bool {
+	const lookEvery = 100 * time.Millisecond
+	p.freeWorker()
+	for ; d > 0; d -= lookEvery {
+		if p.revisor.addressMoved() || delay.Sleep(ctx, min(d, lookEvery)) != nil {
+			return false
+		}
+	}
+	return true
+}
+
 // undoesDrift reports whether the change restores a set that was right before, and that someone else has changed.
 func (p *pass) undoesDrift(change *reconcile.Change) bool {
-	wasRight := p.known != nil && change.Action != reconcile.Adopt && p.known.Find(change.Key).Same(change.After)
+	wasRight := p.known != nil && p.target.pending.Empty() && change.Action != reconcile.Adopt && p.known.Find(change.Key).Same(change.After)
 	return wasRight || p.target.retries.madeBefore(change)
 }
 

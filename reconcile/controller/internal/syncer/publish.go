@@ -50,7 +50,7 @@ func (p *pass) publish(ctx context.Context) {
 	if p.didRead && !p.planned.Unread {
 		t.retries.forget(p.planned, time.Now(), 2*s.options.Resync)
 	}
-	result := LastPass{Planned: p.inputs.step.Zone, Plan: withoutApplied(p.planned), Listing: p.listing, ReadErr: p.readErr}
+	result := LastPass{Planned: p.inputs.step.Zone, Plan: p.leftToDo(), Listing: p.listing, ReadErr: p.readErr}
 	held := reconcile.HeldByTeam(p.planned.Changes)
 
 	s.mu.Lock()
@@ -125,10 +125,14 @@ func (r LastPass) differsFrom(before LastPass) bool {
 	return r.Listing != before.Listing || (r.ReadErr == nil) != (before.ReadErr == nil) || graceChanged
 }
 
-func withoutApplied(plan *reconcile.Plan) *reconcile.Plan {
-	rest := *plan
+// leftToDo returns the plan without the changes that were applied. One that is pending counts as not yet made.
+func (p *pass) leftToDo() *reconcile.Plan {
+	rest := *p.planned
 	rest.Changes = nil
-	for _, change := range plan.Changes {
+	for _, change := range p.planned.Changes {
+		if change.Unconfirmed && p.listing != nil {
+			change.Outcome, change.Unconfirmed = "", false
+		}
 		if change.Outcome != reconcile.Applied {
 			rest.Changes = append(rest.Changes, change)
 		}

@@ -89,7 +89,7 @@ func (s *Syncer) startWorkers(ctx context.Context, draining bool) (q *queues, st
 		next := workqueue.NewTypedDelayingQueue[reconcile.Target]()
 		all = append(all, next)
 		for range count {
-			workers.Go(func() { s.work(ctx, next, forSources) })
+			workers.Go(func() { s.work(ctx, &workers, next, forSources) })
 		}
 		return next
 	}
@@ -118,14 +118,19 @@ func (s *Syncer) startWorkers(ctx context.Context, draining bool) (q *queues, st
 	}
 }
 
-func (s *Syncer) work(ctx context.Context, from queue, forSources bool) {
-	for {
+// work runs the passes of one queue, until that is shut down or a pass has freed this worker by starting another.
+func (s *Syncer) work(ctx context.Context, workers *sync.WaitGroup, from queue, forSources bool) {
+	for freed := false; !freed; {
 		id, shutDown := from.Get()
 		if shutDown || ctx.Err() != nil {
 			return
 		}
 		p := s.begin(id, forSources)
 		if p != nil {
+			p.freeWorker = sync.OnceFunc(func() {
+				freed = true
+				workers.Go(func() { s.work(ctx, workers, from, forSources) })
+			})
 			p.run(ctx)
 		}
 		from.Done(id)

@@ -27,15 +27,20 @@ func newRevisor(p *pass) *revisor {
 func sendNothing([]*reconcile.Change) bool { return false }
 
 func (r *revisor) filter() reconcile.Filter {
-	if !time.Now().Before(r.nextLook) {
-		r.look()
-	}
 	// A pass that follows one that made way writes for as long as its listing took, or constant churn would starve bulk work.
 	hadItsTurn := r.pass.yieldedAt.IsZero() || time.Since(r.pass.sentAt) >= r.pass.syncer.listingTime(r.pass.target)
-	if r.addressWaits && hadItsTurn {
+	if r.addressMoved() && hadItsTurn {
 		return sendNothing
 	}
 	return r.current
+}
+
+// addressMoved reports whether the newest inputs move an address that this pass does not.
+func (r *revisor) addressMoved() bool {
+	if !time.Now().Before(r.nextLook) {
+		r.look()
+	}
+	return r.addressWaits
 }
 
 func (r *revisor) look() {

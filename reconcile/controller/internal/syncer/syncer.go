@@ -111,8 +111,9 @@ type target struct {
 	yieldedAt time.Time
 	// unconfirmedAt is when a pass last wrote something that its read-back did not show.
 	unconfirmedAt time.Time
-	// retries belongs to the running pass.
+	// retries and pending belong to the running pass. pending holds the writes that the last pass did not see listed.
 	retries retries
+	pending reconcile.PendingWrites
 }
 
 // New returns a syncer with no targets.

@@ -39,6 +39,8 @@ type Zone struct {
 	ReadOnly bool
 	// Open lets unsigned requests do what the key may.
 	Open bool
+	// Signed has the zone signed inline. Start returns before the first signatures are made.
+	Signed bool
 }
 
 // Server is a running BIND. Stop and Restart must not be called concurrently.
@@ -171,8 +173,12 @@ options {
 		if zone.ReadOnly {
 			writers = "none"
 		}
-		conf = fmt.Appendf(conf, "zone %q { type primary; file %q; allow-transfer { %s; }; allow-update { %s; }; };\n",
-			zone.Name, file, readers, writers)
+		var signing string
+		if zone.Signed {
+			signing = "dnssec-policy default; inline-signing yes;"
+		}
+		conf = fmt.Appendf(conf, "zone %q { type primary; file %q; allow-transfer { %s; }; allow-update { %s; }; %s };\n",
+			zone.Name, file, readers, writers, signing)
 	}
 	return os.WriteFile(filepath.Join(s.dir, "named.conf"), conf, 0o600)
 }
