@@ -57,11 +57,13 @@ type Sent struct {
 // Send is the first half of Apply: it writes the plan's due changes.
 func Send(ctx context.Context, p provider.Provider, plan *Plan, options SendOptions) *Sent {
 	plan = plan.clone()
-	w := &writer{provider: p, zone: plan.Zone, filter: options.Filter}
+	limits := p.Limits()
+	w := &writer{provider: p, zone: plan.Zone, batch: limits.Batch, quota: limits.QuotaOf(plan.Zone), filter: options.Filter}
 	if w.filter == nil {
 		w.filter = func() Filter { return nil }
 	}
 	units := plan.units()
+	roomFirst(units)
 	w.writeAll(ctx, units, options.Progress)
 	markers := plan.markerUnits(units)
 	w.writeAll(ctx, markers, nil)
@@ -102,7 +104,7 @@ func (r *Result) judge(units []*unit, pending PendingWrites) {
 			r.Problems = append(r.Problems, r.failure("remove an unused ownership mark from", u.err))
 		}
 		accepted := u.tried && u.err == nil
-		known := r.ReadBack && !(accepted && slices.ContainsFunc(u.edits, isPending))
+		known := r.ReadBack && (!accepted || !slices.ContainsFunc(u.edits, isPending))
 		for _, change := range u.changes {
 			made := accepted
 			if known {
@@ -139,7 +141,7 @@ func (c *Change) failed(err error, live *record.Set) record.Problem {
 		return c.Errorf(record.CodeNotConverging, "%s does not converge: %s accepted its ownership mark, but does not list that", c.Key, c.Provider)
 	}
 	return c.Errorf(record.CodeNotConverging, "%s does not converge: %s accepted the %s, but lists %s, %.120q",
-		c.Key, c.Provider, c.Action, live.Serving(), strings.Join(live.Values, ", "))
+		c.Key, c.Provider, c.Action, live.Serving(), strings.Join(live.ShownValues(), ", "))
 }
 
 // Errorf builds an error about the change.

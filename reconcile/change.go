@@ -79,6 +79,8 @@ type Change struct {
 	mark provider.Edit
 	// counted is true for a deletion that counts for the guard, and unshown if that is for the loss of its object.
 	counted, unshown bool
+	// needsRoom is true if it fits in the zone's quota only after the plan's deletions.
+	needsRoom bool
 	// rule says why the guard holds it.
 	rule GuardRule
 }

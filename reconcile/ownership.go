@@ -13,6 +13,8 @@ import (
 //
 //   - A set with a claim belongs to the owner that the claim names.
 //   - A set with no claim is ours in an exclusive zone, if its name is granted to a team. In a shared zone it is foreign.
+//   - A set that an earlier version could not manage, such as one of a type that was added later, needs its mark in an
+//     exclusive zone too. It gets that when it is declared, so an upgrade alone never deletes it.
 //
 // For example, a shared zone has www A with our mark, mail A with no mark, and api A with the mark of the
 // owner "staging". If the files declare none of them, only www is deleted. If they declare all three with
@@ -28,6 +30,7 @@ type registry struct {
 	zone   *zones.Setting
 	domain record.Name
 	ttl    uint32
+	limits *provider.Limits
 	// marks holds the live sets under the mark domain, and markAt the place of the last at each name.
 	marks    []liveMark
 	markAt   map[record.Name]int
@@ -36,7 +39,7 @@ type registry struct {
 
 type liveMark struct {
 	*record.Set
-	// inUse is true once it is known to mark a live set of a shared zone, so that unusedMarks need not parse it again.
+	// inUse is true once it is known to mark a live set that needs it, so that unusedMarks need not parse it again.
 	inUse bool
 }
 
@@ -57,7 +60,7 @@ type claim struct {
 // newRegistry splits a live zone into its marks and the sets that Zonegate may consider, sorted. A set that is
 // ignored by its type is among those: it is never ours, but it still occupies its name.
 func newRegistry(owner string, zone *zones.Setting, live []record.Set, limits *provider.Limits) (*registry, []*record.Set) {
-	r := &registry{owner: owner, zone: zone, domain: zone.MarkDomain(), ttl: max(markTTL, limits.MinTTL)}
+	r := &registry{owner: owner, zone: zone, domain: zone.MarkDomain(), ttl: max(markTTL, limits.MinTTL), limits: limits}
 	if limits.MaxTTL > 0 {
 		r.ttl = min(r.ttl, limits.MaxTTL)
 	}
@@ -89,7 +92,7 @@ func (r *registry) claimOn(key record.Key) claim { return r.readClaim(key, r.mar
 func (r *registry) claimOnLive(set *record.Set) claim {
 	mark := r.markOf(set.Key())
 	c := r.readClaim(set.Key(), mark)
-	if mark != nil && c.owner == r.owner && r.zone.Ownership == zones.Shared {
+	if mark != nil && c.owner == r.owner && r.needsMark(set) {
 		mark.inUse = true
 	}
 	return c
@@ -124,7 +127,12 @@ func (r *registry) owns(set *record.Set, c claim) bool {
 	if set.Opaque || c.owner != "" {
 		return !set.Opaque && c.owner == r.owner
 	}
-	return r.zone.Ownership == zones.Exclusive && r.zone.Holder(set.Name) != zones.NoTeam
+	return !r.needsMark(set) && r.zone.Holder(set.Name) != zones.NoTeam
+}
+
+// needsMark reports whether a set is ours only if it has our mark.
+func (r *registry) needsMark(set *record.Set) bool {
+	return r.zone.Ownership != zones.Exclusive || set.Type.AddedLater() || r.limits.NeedsMark != nil && r.limits.NeedsMark(r.zone.Name, set)
 }
 
 // foreign reports whether the claim is another owner's that the policy does not let us take.
@@ -132,10 +140,11 @@ func (r *registry) foreign(c claim) bool {
 	return c.owner != "" && c.owner != r.owner && !slices.Contains(r.zone.TakeOverFrom, c.owner)
 }
 
-// acquire returns the edit, if any, that makes a set ours.
-func (r *registry) acquire(key record.Key, c claim) provider.Edit {
+// acquire returns the edit, if any, that makes a desired set ours. live is the set that it replaces, or nil.
+func (r *registry) acquire(want, live *record.Set, c claim) provider.Edit {
+	key := want.Key()
 	switch {
-	case r.zone.Ownership == zones.Exclusive:
+	case !r.needsMark(want) && (live == nil || !r.needsMark(live)):
 		return provider.Edit{Before: c.mark}
 	case c.owner == r.owner:
 		return provider.Edit{}
@@ -144,7 +153,7 @@ func (r *registry) acquire(key record.Key, c claim) provider.Edit {
 	return provider.Edit{Before: c.mark, After: &mark}
 }
 
-// unusedMarks returns our marks that have no use: their set is gone, or the zone is exclusive. It leaves
+// unusedMarks returns our marks that have no use: their set is gone, or needs none. It leaves
 // those that a change relies on, and those of teams for which nothing may be written.
 func (r *registry) unusedMarks(live []*record.Set, changes []Change) []*record.Set {
 	var unused []*record.Set
@@ -156,8 +165,8 @@ func (r *registry) unusedMarks(live []*record.Set, changes []Change) []*record.S
 		if !ok || owner != r.owner {
 			continue
 		}
-		_, exists := slices.BinarySearchFunc(live, key, func(set *record.Set, key record.Key) int { return set.Key().Compare(key) })
-		if exists && r.zone.Ownership == zones.Shared {
+		at, exists := slices.BinarySearchFunc(live, key, func(set *record.Set, key record.Key) int { return set.Key().Compare(key) })
+		if exists && r.needsMark(live[at]) {
 			continue
 		}
 		_, changing := slices.BinarySearchFunc(changes, key, func(change Change, key record.Key) int { return change.Key.Compare(key) })

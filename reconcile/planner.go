@@ -181,6 +181,9 @@ func (p *planner) planSet(want *render.Record, occupants []occupant) bool {
 	if current.Set == nil {
 		current.claim = p.registry.claimOn(want.Key())
 	}
+	if p.zone.Ownership == zones.Exclusive && current.owner == "" {
+		want.Adopt = true // here a declaration is enough, also for a set that has yet to get its mark
+	}
 	if reason := p.conflict(want, current, occupants); reason != "" {
 		p.refuse(want, record.CodeConflict, "%s at %s %s", want.Key(), p.plan.Provider, reason)
 		return false
@@ -193,7 +196,7 @@ func (p *planner) planSet(want *render.Record, occupants []occupant) bool {
 	}
 	change := Change{
 		Target: p.plan.Target, Key: want.Key(), Team: want.Team, Action: action, Before: current.Set, After: want.Set,
-		At: want.At, From: want.From, Object: want.Object, mark: p.registry.acquire(want.Key(), current.claim),
+		At: want.At, From: want.From, Object: want.Object, mark: p.registry.acquire(want.Set, current.Set, current.claim),
 	}
 	if current.guessedFrom != "" {
 		problem := change.Errorf(record.CodeConflict, "%s is taken over, but the marker %s stays: %s", want.Key(), current.guessedFrom, endGuessing)

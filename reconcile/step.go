@@ -72,6 +72,7 @@ func planDesired(in StepInput, desired *render.Desired) (*Plan, Memory) {
 	if !in.Unverified && !in.MayLag {
 		p.plan.unusedMarks = p.registry.unusedMarks(p.live, p.plan.Changes)
 	}
+	p.fitQuota()
 	p.rememberDeletions()
 	return p.plan, p.next
 }

@@ -16,12 +16,16 @@ const maxUnanswered = 3
 type writer struct {
 	provider provider.Provider
 	zone     record.Name
+	batch    provider.Batch
+	quota    provider.Quota
 	// filter is asked before each batch.
 	filter func() Filter
 	// unanswered counts the writes in a row that got neither a yes nor a no.
 	unanswered int
 	// stopped is why no further write is tried.
 	stopped error
+	// full is the provider's refusal for lack of room. Until some is made, no unit that needs more is sent.
+	full error
 }
 
 func (w *writer) writeAll(ctx context.Context, units []*unit, progress func(done, total int)) {
@@ -29,11 +33,10 @@ func (w *writer) writeAll(ctx context.Context, units []*unit, progress func(done
 	for _, u := range units {
 		total += len(u.changes)
 	}
-	limit := w.provider.Limits().Batch
 	for len(units) > 0 && w.stopped == nil {
 		var batch []*unit
-		batch, units = nextBatch(units, limit, w.filter())
-		if len(batch) == 1 && batch[0].cost(limit) > limit.Budget {
+		batch, units = nextBatch(units, w.batch, w.filter())
+		if len(batch) == 1 && batch[0].cost(w.batch) > w.batch.Budget {
 			w.writeSingly(ctx, batch[0])
 		} else {
 			w.writeBatch(ctx, batch)
@@ -69,6 +72,12 @@ func (w *writer) write(ctx context.Context, edits ...provider.Edit) error {
 	if err == nil {
 		err = w.provider.Write(ctx, w.zone, edits)
 	}
+	switch {
+	case errors.Is(err, provider.ErrZoneRefused):
+		w.stopped = err
+	case errors.Is(err, provider.ErrZoneFull):
+		w.full = err
+	}
 	if err == nil || declined(err) {
 		w.unanswered = 0
 		return err
@@ -85,11 +94,13 @@ func declined(err error) bool {
 	return errors.Is(err, provider.ErrRefused) || errors.Is(err, provider.ErrStale)
 }
 
-// writeBatch sends units as one transaction. If it is declined, halving finds the units at fault.
+// writeBatch sends units as one transaction. If it is declined, halving finds the units at fault. That is of no use
+// when the refusal is about the zone.
 func (w *writer) writeBatch(ctx context.Context, units []*unit) {
 	if w.stopped != nil {
 		return
 	}
+	units = w.thoseWithRoom(units)
 	var edits []provider.Edit
 	for _, u := range units {
 		edits = append(edits, u.edits...)
@@ -98,19 +109,53 @@ func (w *writer) writeBatch(ctx context.Context, units []*unit) {
 	if len(edits) > 0 {
 		err = w.write(ctx, edits...)
 	}
-	if declined(err) && len(units) > 1 {
+	switch {
+	case errors.Is(err, provider.ErrZoneRefused):
+	case errors.Is(err, provider.ErrZoneFull) && slices.ContainsFunc(units, w.grows):
+		w.writeBatch(ctx, units)
+	case declined(err) && len(units) > 1:
 		w.writeBatch(ctx, units[:len(units)/2])
 		w.writeBatch(ctx, units[len(units)/2:])
-		return
+	default:
+		for _, u := range units {
+			u.tried, u.err = true, err
+			w.noteRoom(u)
+		}
 	}
+}
+
+func (w *writer) grows(u *unit) bool { return u.growth(w.quota) > 0 }
+
+// thoseWithRoom fails the units that would make a full zone larger, and returns the others.
+func (w *writer) thoseWithRoom(units []*unit) []*unit {
+	if w.full == nil {
+		return units
+	}
+	var rest []*unit
 	for _, u := range units {
-		u.tried, u.err = true, err
+		if w.grows(u) {
+			u.tried, u.err = true, w.full
+		} else {
+			rest = append(rest, u)
+		}
+	}
+	return rest
+}
+
+// noteRoom is called after a unit was sent. If it has made the zone smaller, that may no longer be full.
+func (w *writer) noteRoom(u *unit) {
+	if w.full != nil && u.err == nil && u.growth(w.quota) < 0 {
+		w.full = nil
 	}
 }
 
 // writeSingly sends a unit without a transaction. If an edit is declined, the earlier ones are
 // undone, so that a name keeps its old type and no mark claims someone else's set.
 func (w *writer) writeSingly(ctx context.Context, u *unit) {
+	if len(w.thoseWithRoom([]*unit{u})) == 0 {
+		return
+	}
+	defer w.noteRoom(u)
 	u.tried = true
 	for i, edit := range u.edits {
 		u.err = w.write(ctx, edit)

@@ -22,7 +22,7 @@ type providerType struct {
 	build   func(*parser, section) (provider.Provider, error)
 }
 
-func (t providerType) keys() []string { return append([]string{"public"}, t.accepts...) }
+func (t providerType) keys() []string { return append([]string{"public", "maxRecords"}, t.accepts...) }
 
 var providerTypes = map[string]providerType{
 	"gandi":      {[]string{"token", "url", "requestsPerMinute"}, buildGandi},
@@ -52,30 +52,10 @@ func (p *parser) providers(node *yaml.Node) map[string]provider.Provider {
 		if node := fields.Get("public"); node != nil {
 			built = withPublic(built, p.Bool(node, what+".public", false))
 		}
+		if most := p.Count(fields.Get("maxRecords"), what+".maxRecords", 0); most > 0 {
+			built = withMaxRecords(built, most)
+		}
 		providers[entry.Key.Value] = built
 	}
 	return providers
-}
-
-// audience is a provider of which the configuration says whether it is public.
-type audience struct {
-	provider.Provider
-	public bool
-}
-
-func (a audience) Limits() provider.Limits {
-	limits := a.Provider.Limits()
-	limits.Public = a.public
-	return limits
-}
-
-// withPublic overrides Limits.Public. A Versioner stays one.
-func withPublic(inner provider.Provider, public bool) provider.Provider {
-	if versioner, ok := inner.(provider.Versioner); ok {
-		return struct {
-			audience
-			provider.Versioner
-		}{audience{inner, public}, versioner}
-	}
-	return audience{inner, public}
 }

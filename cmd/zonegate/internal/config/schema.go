@@ -91,6 +91,7 @@ func providerSchema() schema {
 		"zoneIDs":           yamlfile.EntriesSchema(text).About("The hosted zone id of each zone whose name is ambiguous."),
 		"zoneNames":         yamlfile.EntriesSchema(text).About("The managed zone of each zone whose name is ambiguous."),
 		"public":            yamlfile.BoolSchema().About("Whether the internet sees this provider's answers, so that a private address there gets a warning."),
+		"maxRecords":        yamlfile.CountSchema().About("The most records that a zone may hold, where the provider does not tell."),
 		"token":             credential.About("The API's access token."),
 		"url":               text.About("The API's scheme and host."),
 		"requestsPerMinute": yamlfile.CountSchema().About("The most requests to make in a minute."),

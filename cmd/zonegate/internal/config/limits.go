@@ -1,0 +1,49 @@
+package config
+
+import (
+	"cmp"
+
+	"github.com/zonegate/zonegate/reconcile/provider"
+	"github.com/zonegate/zonegate/zones/record"
+)
+
+// withPublic overrides Limits.Public.
+func withPublic(inner provider.Provider, public bool) provider.Provider {
+	return withLimits(inner, func(limits provider.Limits) provider.Limits {
+		limits.Public = public
+		return limits
+	})
+}
+
+// withMaxRecords gives a quota to each zone of which the provider tells none.
+func withMaxRecords(inner provider.Provider, most int) provider.Provider {
+	return withLimits(inner, func(own provider.Limits) provider.Limits {
+		limits := own
+		limits.Quota = func(zone record.Name) provider.Quota {
+			quota := own.QuotaOf(zone)
+			quota.Max = cmp.Or(quota.Max, most)
+			return quota
+		}
+		return limits
+	})
+}
+
+// adjusted is a provider whose limits the configuration changes.
+type adjusted struct {
+	provider.Provider
+	adjust func(provider.Limits) provider.Limits
+}
+
+func (a adjusted) Limits() provider.Limits { return a.adjust(a.Provider.Limits()) }
+
+// withLimits wraps a provider. A Versioner stays one.
+func withLimits(inner provider.Provider, adjust func(provider.Limits) provider.Limits) provider.Provider {
+	wrapped := adjusted{Provider: inner, adjust: adjust}
+	if versioner, ok := inner.(provider.Versioner); ok {
+		return struct {
+			adjusted
+			provider.Versioner
+		}{adjusted: wrapped, Versioner: versioner}
+	}
+	return wrapped
+}
