@@ -33,7 +33,8 @@ type Result struct {
 	Policy  string
 	Skipped []Skipped
 	Notes   []record.Problem
-	// Imported counts the sets in Files, Reserved those that are the provider's own, and Marks Zonegate's marks.
+	// Imported counts the source's sets that are in Files, where one ALIAS may stand for an A and an AAAA alias. Reserved
+	// counts those that are the provider's own, and Marks Zonegate's marks. With Skipped, they add up to what the source holds.
 	Imported, Reserved, Marks int
 }
 
@@ -96,7 +97,9 @@ func Arrange(found []*Zone, options Options) (*Result, error) {
 		}
 	}
 	for _, p := range parts {
-		result.Imported += len(p.Entries)
+		for _, entry := range p.Entries {
+			result.Imported += entry.sourceSets()
+		}
 		result.Skipped = append(result.Skipped, p.Skipped...)
 		if len(p.Skipped) > 0 && whole.zones[p.Name].Ownership == zones.Exclusive {
 			result.Notes = append(result.Notes, record.Warnf(record.CodeInvalid, record.Position{File: options.Policy.Path},

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,7 +25,8 @@ const (
 
 // BINDOptions say how to read a zone file.
 type BINDOptions struct {
-	// Zone, if empty, is taken from the SOA, else from an $ORIGIN before the records, else from the file's name.
+	// Zone, if empty, is taken from the SOA, else from an $ORIGIN before the records, else from an
+	// export's banner, else from the file's name.
 	Zone record.Name
 	// DefaultTTL applies where the file gives no TTL at all.
 	DefaultTTL uint32
@@ -34,8 +34,9 @@ type BINDOptions struct {
 	IncludeAnywhere bool
 }
 
-// BIND reads a zone file. A set with a bad record is skipped whole, as a part of it would replace
-// the whole at the provider. A bad directive refuses the file, as all that follows depends on it.
+// BIND reads a zone file, or a host's export in that form (see dialect). A set with a bad record is
+// skipped whole, as a part of it would replace the whole at the provider. A bad directive
+// refuses the file, as all that follows depends on it.
 func BIND(path string, options BINDOptions) (*Zone, error) {
 	r, err := readBIND(path, options)
 	if err != nil {
@@ -44,26 +45,23 @@ func BIND(path string, options BINDOptions) (*Zone, error) {
 	return r.zone(), nil
 }
 
-// bindSet is the records of one name and type, as far as they have been read.
-type bindSet struct {
-	Entry
-	highestTTL      uint32
-	comments, texts []string
-	fault           string
-	faultAt         record.Position
-}
-
 type bindReader struct {
 	BINDOptions
-	folder string
-	sets   map[record.Key]*bindSet
-	notes  []record.Problem
-	// pending are the comments that wait for their record, and loose those that have none.
-	pending, loose []string
+	export
+	// assumed is the zone that the file is read as.
+	assumed record.Name
+	folder  string
+	sets    map[record.Key]*bindSet
+	notes   []record.Problem
+	// pending are the comments that wait for their record.
+	pending []string
 
 	// origin and owner end in a dot; origin is "" while it is not known.
 	origin, owner    string
 	soa, firstOrigin string
+	soaData          string
+	// originStated is true after an $ORIGIN, and soaWithoutDot if the SOA's name was in full but had no last dot.
+	originStated, soaWithoutDot bool
 	// ttl is the default for a record without one: that of $TTL if ttlFixed, and else the last one stated.
 	ttl                uint32
 	ttlKnown, ttlFixed bool
@@ -74,19 +72,14 @@ type bindReader struct {
 	firstFault    error
 }
 
-// readBIND first assumes the zone from the options or the file's name. If the contents name another zone,
-// it reads the file again, as relative names depend on that.
+// readBIND first assumes the zone from the options, the banner or the file's name. If the records name
+// another zone, it reads the file again, as relative names depend on that.
 func readBIND(path string, options BINDOptions) (*bindReader, error) {
 	r := &bindReader{BINDOptions: options, folder: filepath.Dir(path), sets: map[record.Key]*bindSet{}}
-	assumed := cmp.Or(options.Zone, zoneOfFileName(path))
-	if assumed != "" {
-		r.origin = assumed.FQDN()
-	}
-	start := r.origin
 	if err := r.readFile(path); err != nil {
 		return nil, err
 	}
-	found, err := record.ParseName(cmp.Or(r.soa, r.firstOrigin, start))
+	found, err := record.ParseName(cmp.Or(r.soa, r.firstOrigin, string(r.assumed)))
 	switch {
 	case r.sound == 0 && r.firstFault != nil && (err == nil || options.Zone != ""):
 		return nil, fmt.Errorf("%w; no record can be read, so this is not a zone file", r.firstFault)
@@ -98,7 +91,7 @@ func readBIND(path string, options BINDOptions) (*bindReader, error) {
 		return r, nil
 	case err != nil || found.IsWildcard():
 		return nil, fmt.Errorf("%s:1: neither the file nor its name says which zone it is; if it is a zone file, add --zone or an $ORIGIN", path)
-	case found != assumed:
+	case found != r.assumed:
 		options.Zone = found
 		return readBIND(path, options)
 	}
@@ -170,27 +163,79 @@ func (r *bindReader) readFile(path string) error {
 	r.read = append(r.read, resolved)
 	defer func() { r.reading = r.reading[:len(r.reading)-1] }()
 
-	lines := strings.Split(string(text.Data), "\n")
-	for next := 0; next < len(lines); {
-		var s statement
-		s, next = nextStatement(lines, next)
+	statements := splitStatements(string(text.Data))
+	if len(r.read) == 1 {
+		if err := r.begin(path, statements); err != nil {
+			return err
+		}
+	}
+	for _, s := range statements {
 		at := record.Position{File: path, Line: s.line}
-		r.pending = append(r.pending, s.comments...)
 		switch {
 		case text.Replaced && s.hasReplacedBytes():
 			return text.NotUTF8(s.line)
 		case s.isTemplate():
 			return fmt.Errorf("%s: this is a template, not a zone file; render it first", at)
+		case r.isBoilerplate(s), s.isSignature():
 		case len(s.words) == 0 && s.fault == "":
-		case len(s.words) > 0 && strings.HasPrefix(s.words[0], "$"):
+			r.pending = append(r.pending, s.comments...)
+		case s.isDirective():
+			r.pending = append(r.pending, s.comments...)
 			if err := r.directive(s, at); err != nil {
 				return fmt.Errorf("%s: %.20s: %w", at, s.words[0], err)
 			}
 		default:
-			r.add(s, at)
+			if err := r.add(s, at); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
+}
+
+// begin looks over the main file, to learn which program wrote it and which zone to assume.
+func (r *bindReader) begin(path string, statements []statement) error {
+	r.export = recognise(statements)
+	named := zoneOfFileName(path)
+	r.assumed = cmp.Or(r.Zone, r.bannerZone, named)
+	if r.assumed != "" {
+		r.origin = r.assumed.FQDN()
+	}
+	top := record.Position{File: path, Line: 1}
+	if r.Zone == "" && named != "" && !strings.Contains(string(named), string(r.assumed)) {
+		r.note(top, "the file is named like the zone %s, but its banner says %s, which counts; --zone sets another", named, r.assumed)
+	}
+	if r.dialect == plainBIND && mayBeCutTransfer(statements) {
+		r.note(top, "if this is a transfer from dig, it lacks its closing SOA and may be cut short; dig without +noall tells")
+	}
+	return checkTransfer(path, statements, r.export)
+}
+
+func (r *bindReader) note(at record.Position, format string, args ...any) {
+	r.notes = append(r.notes, record.Warnf(record.CodeInvalid, at, format, args...))
+}
+
+// originName is "" while the origin is not known.
+func (r *bindReader) originName() record.Name {
+	name, _ := record.ParseName(r.origin)
+	return name
+}
+
+func (r *bindReader) setOrigin(word string) error {
+	name := record.Name(strings.ToLower(word))
+	first := len(r.sets) == 0 && r.firstOrigin == ""
+	switch {
+	case strings.HasSuffix(word, "."):
+	case r.dialect == azure && first: // the portal leaves the dot out
+		word += "."
+	case first && len(r.reading) == 1 && name.Parent() != "" && r.origin != "." && (r.Zone == "" || r.Zone == name):
+		return fmt.Errorf("%.100s has no last dot, so BIND would add the zone's name to it; if it is the zone's name, add the dot, and otherwise give --zone", word)
+	}
+	r.origin, r.originStated = r.absolute(word), true
+	if first && r.origin != "." {
+		r.firstOrigin = r.origin
+	}
+	return checkOrigin(r.origin)
 }
 
 func (r *bindReader) directive(s statement, at record.Position) (err error) {
@@ -199,11 +244,7 @@ func (r *bindReader) directive(s statement, at record.Position) (err error) {
 	case s.fault != "":
 		return errors.New(s.fault)
 	case name == "$ORIGIN" && len(args) == 1:
-		r.origin = r.absolute(args[0])
-		if len(r.sets) == 0 && r.firstOrigin == "" && r.origin != "." {
-			r.firstOrigin = r.origin
-		}
-		return checkOrigin(r.origin)
+		return r.setOrigin(args[0])
 	case name == "$TTL" && len(args) == 1:
 		r.ttl, err = record.ParseTTL(args[0])
 		r.ttlKnown, r.ttlFixed = true, true
@@ -213,7 +254,7 @@ func (r *bindReader) directive(s statement, at record.Position) (err error) {
 	case name == "$GENERATE":
 		return r.generate(s, at)
 	}
-	return errors.New("the directives are $ORIGIN NAME, $TTL TTL, $INCLUDE FILE [ORIGIN] and $GENERATE")
+	return cmp.Or(s.characterFault(), errors.New("the directives are $ORIGIN NAME, $TTL TTL, $INCLUDE FILE [ORIGIN] and $GENERATE"))
 }
 
 // checkOrigin bounds what is appended to every later name.
@@ -256,32 +297,4 @@ func (r *bindReader) absolute(name string) string {
 		return r.origin
 	}
 	return name + "." + strings.TrimPrefix(r.origin, ".")
-}
-
-func (r *bindReader) zone() *Zone {
-	zone := &Zone{Name: r.Zone, Notes: r.notes}
-	for _, key := range slices.SortedFunc(maps.Keys(r.sets), record.Key.Compare) {
-		set := r.sets[key]
-		skipped := Skipped{Name: key.Name, Type: string(key.Type), At: cmp.Or(set.faultAt, set.At), Reason: set.fault}
-		switch {
-		case set.fault == "" && !key.Name.Within(r.Zone):
-			skipped.Reason = "it is outside the zone " + string(r.Zone)
-		case key.Reserved(r.Zone):
-			skipped.Reason = "it is the provider's own"
-			r.loose = append(r.loose, set.comments...)
-		}
-		if skipped.Reason != "" {
-			above := slices.DeleteFunc(slices.Clone(set.comments), func(comment string) bool { return strings.HasSuffix(set.texts[0], comment) })
-			skipped.Text = strings.Join(append(above, set.texts...), "\n")
-			zone.Skipped = append(zone.Skipped, skipped)
-			continue
-		}
-		if set.highestTTL != set.TTL {
-			zone.Notes = append(zone.Notes, record.Warnf(record.CodeInvalid, set.At,
-				"%s has TTLs from %d to %d; a set has one, so it takes the lower", key, set.TTL, set.highestTTL))
-		}
-		zone.Entries = append(zone.Entries, Entry{record.NewSet(key.Name, key.Type, set.TTL, set.Values...), set.At, strings.Join(set.comments, "\n")})
-	}
-	zone.Comment = strings.Join(append(r.loose, r.pending...), "\n")
-	return zone
 }

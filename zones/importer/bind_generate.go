@@ -61,7 +61,9 @@ func (r *bindReader) generate(s statement, at record.Position) error {
 				return err
 			}
 		}
-		r.add(statement{words: words, text: strings.Join(words, " "), fault: s.fault}, at)
+		if err := r.add(statement{words: words, text: strings.Join(words, " "), fault: s.fault}, at); err != nil {
+			return err
+		}
 	}
 	r.owner = owner
 	return nil

@@ -1,8 +1,11 @@
 package importer
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/zonegate/zonegate/zones/textfile"
 )
@@ -18,6 +21,21 @@ type statement struct {
 	// fault says why the words cannot be trusted.
 	fault string
 }
+
+func splitStatements(text string) []statement {
+	lines := strings.Split(text, "\n")
+	var statements []statement
+	for next := 0; next < len(lines); {
+		var s statement
+		s, next = nextStatement(lines, next)
+		if len(s.words)+len(s.comments) > 0 || s.fault != "" {
+			statements = append(statements, s)
+		}
+	}
+	return statements
+}
+
+func (s statement) isDirective() bool { return len(s.words) > 0 && strings.HasPrefix(s.words[0], "$") }
 
 // nextStatement reads the statement at lines[start], and returns the index after it. One whose
 // parenthesis is never closed takes only its first line, so that it does not swallow the rest.
@@ -82,12 +100,12 @@ func (s *statement) scan(line string, open bool) bool {
 var bareWord = strings.NewReplacer(`\\`, `\\`, `\"`, `\"`, `"`, "").Replace
 
 // hasReplacedBytes reports whether a word has bytes that were not UTF-8, given that the file has some.
-func (s *statement) hasReplacedBytes() bool {
+func (s statement) hasReplacedBytes() bool {
 	return slices.ContainsFunc(s.words, func(word string) bool { return strings.Contains(word, textfile.Replacement) })
 }
 
 // isTemplate reports whether a template engine's brackets stand outside the quotes.
-func (s *statement) isTemplate() bool {
+func (s statement) isTemplate() bool {
 	for _, word := range s.words {
 		word, _, _ = strings.Cut(word, `"`)
 		if strings.Contains(word, "{{") || strings.Contains(word, "{%") || strings.Contains(word, "<%") {
@@ -95,4 +113,33 @@ func (s *statement) isTemplate() bool {
 		}
 	}
 	return false
+}
+
+// characterFault names a character outside the quotes that looks like a space or like nothing, if there is one.
+// It explains why a statement cannot be read.
+func (s statement) characterFault() error {
+	for _, word := range s.words {
+		word, _, _ = strings.Cut(word, `"`)
+		for _, c := range word {
+			if unicode.IsSpace(c) || !unicode.IsGraphic(c) {
+				return fmt.Errorf("it holds the unseen character %U, as text that was pasted often does; type the line again", c)
+			}
+		}
+	}
+	return nil
+}
+
+// layoutFault explains a record whose TTL or type cannot be read, if the cause is in how it was typed or pasted.
+func (s statement) layoutFault() error {
+	if err := s.characterFault(); err != nil || len(s.words) == 0 {
+		return err
+	}
+	first := s.words[0]
+	switch {
+	case strings.HasPrefix(first, "#") || strings.HasPrefix(first, "//"):
+		return errors.New(`a comment in a zone file starts with ";"`)
+	case s.indented && !unicode.IsDigit(rune(first[0])) && bindClass(first) == 0 && typeAt(s.words[1:]) >= 0:
+		return fmt.Errorf("the line is indented, so it takes the name of the record above; if %.40q is its name, remove the space before it", first)
+	}
+	return nil
 }

@@ -23,7 +23,7 @@ func Live(setting *zones.Setting, provider string, live []record.Set, owners map
 		case set.Opaque:
 			zone.leaveOut(entry, "a team file cannot hold its name, its type or one of its values")
 		case owner != "" && !slices.Contains(setting.TakeOverFrom, owner):
-			zone.leaveOut(entry, fmt.Sprintf("it belongs to %s; to take it over, list that owner under the zone's takeOverFrom in the policy, and import again", owner))
+			zone.leaveOut(entry, fmt.Sprintf("it belongs to %s; to take it over, first stop that owner from writing here, then list it under the zone's takeOverFrom in the policy, and import again", owner))
 		default:
 			zone.Entries = append(zone.Entries, entry)
 		}
@@ -69,6 +69,12 @@ func (z *Zone) withoutBookkeeping(takeOverFrom []string) *Zone {
 
 // leaveOut lists an entry as skipped, in zone-file words. It does not remove it from Entries.
 func (z *Zone) leaveOut(entry Entry, reason string) {
+	if len(entry.aliases) > 0 {
+		for _, alias := range entry.aliases {
+			z.Skipped = append(z.Skipped, alias.skipped(reason))
+		}
+		return
+	}
 	var lines []string
 	if entry.Comment != "" {
 		lines = append(lines, entry.Comment)
@@ -76,5 +82,5 @@ func (z *Zone) leaveOut(entry Entry, reason string) {
 	for _, value := range entry.ZoneText() {
 		lines = append(lines, fmt.Sprintf("%s %d %s %s", entry.Name.FQDN(), entry.TTL, entry.Type, value))
 	}
-	z.Skipped = append(z.Skipped, Skipped{entry.Name, string(entry.Type), entry.At, reason, strings.Join(lines, "\n")})
+	z.Skipped = append(z.Skipped, Skipped{Name: entry.Name, Type: string(entry.Type), At: entry.At, Reason: reason, Text: strings.Join(lines, "\n")})
 }

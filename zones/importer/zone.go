@@ -2,7 +2,11 @@
 // team files. Whatever a reader cannot express it lists; it drops nothing.
 package importer
 
-import "github.com/zonegate/zonegate/zones/record"
+import (
+	"fmt"
+
+	"github.com/zonegate/zonegate/zones/record"
+)
 
 // Zone is what a reader found for one zone.
 type Zone struct {
@@ -23,7 +27,12 @@ type Entry struct {
 	At record.Position
 	// Comment is carried into the output. It has no comment signs, and may have several lines.
 	Comment string
+	// aliases are the source's sets that an ALIAS stands for, if it was made from Route 53 aliases.
+	aliases []route53Alias
 }
+
+// sourceSets counts the source's sets that the entry stands for.
+func (e *Entry) sourceSets() int { return max(1, len(e.aliases)) }
 
 // Skipped is one record set that cannot be expressed.
 type Skipped struct {
@@ -33,4 +42,14 @@ type Skipped struct {
 	Reason string
 	// Text is the source's own words, which are left as a comment.
 	Text string
+}
+
+// ignoreAdvice says how to keep Zonegate away from one set. A bare name under ignore would also
+// stop it from managing the name's other types and all below it, which at the apex is the whole zone.
+func ignoreAdvice(name record.Name, typ record.Type) string {
+	return fmt.Sprintf(`add %s to the zone's "ignore" in the policy`, ignoreEntry(name, typ))
+}
+
+func ignoreEntry(name record.Name, types ...record.Type) string {
+	return fmt.Sprintf("{name: %s, types: %s}", yamlScalar(string(name)), flowList(types))
 }
