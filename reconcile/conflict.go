@@ -27,12 +27,12 @@ func (p *planner) conflict(want *render.Record, current occupant, occupants []oc
 		return fmt.Sprintf("holds the marker by which %.80s claims %s; declare that too, or remove it at the provider", current.owner, p.strandedBy(want.Set).Key())
 	case current.doubtful && !want.Adopt && !current.Same(want.Set):
 		return fmt.Sprintf("already exists with other content (%s, %.120q), and the marker of %.80s may be another record's; to overwrite it, give its record adopt: true",
-			current.Serving(), strings.Join(current.Values, ", "), current.owner)
+			current.Serving(), strings.Join(current.ShownValues(), ", "), current.owner)
 	case current.external && !want.Adopt && overwritesOthers(current, want.Set):
 		return fmt.Sprintf("holds a marker of %.80s beside other values that differ; to overwrite them, give its record adopt: true", current.owner)
 	case !current.ours && current.owner == "" && !want.Adopt && !current.Same(want.Set):
 		return fmt.Sprintf("already exists with other content (%s, %.120q) and is not Zonegate's; to overwrite it, give its record adopt: true",
-			current.Serving(), strings.Join(current.Values, ", "))
+			current.Serving(), strings.Join(current.ShownValues(), ", "))
 	default:
 		return ""
 	}
@@ -62,5 +62,5 @@ func overwritesOthers(current occupant, want *record.Set) bool {
 		return false
 	}
 	rest := externaldns.Without(current.Set, current.owner)
-	return rest != nil && !slices.Equal(rest.Values, want.Values)
+	return rest != nil && !rest.SameValues(want)
 }

@@ -127,6 +127,7 @@ func (p *planner) planName(name record.Name, wanted []render.Record, live []*rec
 	}
 	first, blocked := len(p.plan.Changes), false
 	for _, want := range wanted {
+		p.warnOfLostBoundaries(&want)
 		want.Set = p.in.Limits.AsStored(want.Set, live)
 		accepted := p.checkLimits(&want)
 		if accepted {
@@ -164,6 +165,15 @@ func (p *planner) checkLimits(want *render.Record) bool {
 		p.refuse(want, record.CodeProviderLimit, "%s: the provider %s %v", want.Key(), p.plan.Provider, err)
 	}
 	return err == nil
+}
+
+// warnOfLostBoundaries is given a set as it is declared.
+func (p *planner) warnOfLostBoundaries(want *render.Record) {
+	if want.BoundariesCount() && !p.in.Limits.KeepsBoundaries {
+		p.report(want, record.Warnf(record.CodeProviderLimit, want.At,
+			"%s: the provider %s cannot keep the strings of a value apart, so it serves them joined; write the value as one string if that will do",
+			want.Key(), p.plan.Provider))
+	}
 }
 
 // planSet adds the change, if any, that one desired set needs. It reports false for a conflict.
@@ -212,7 +222,11 @@ func (p *planner) planSet(want *render.Record, occupants []occupant) bool {
 }
 
 func (p *planner) refuse(want *render.Record, code record.Code, format string, args ...any) {
-	problem := record.Errorf(code, want.At, format, args...)
+	p.report(want, record.Errorf(code, want.At, format, args...))
+}
+
+// report adds a problem about a desired set.
+func (p *planner) report(want *render.Record, problem record.Problem) {
 	problem.Team, problem.Zone, problem.Provider, problem.Name = want.Team, p.plan.Zone, p.plan.Provider, want.Name
 	if want.Object != nil {
 		problem.Object = want.Object.Ref.String()

@@ -78,7 +78,7 @@ func (r *renderer) absorb(older, younger *candidate) bool {
 		older.address = pool(older.address, younger.address)
 	default:
 		set := older.sets[0]
-		older.sets = []record.Set{record.NewSet(set.Name, set.Type, set.TTL, slices.Concat(set.Values, younger.sets[0].Values)...)}
+		older.sets = []record.Set{record.NewExactSet(set.Name, set.Type, set.TTL, slices.Concat(set.ExactValues(), younger.sets[0].ExactValues())...)}
 	}
 	return true
 }
@@ -108,7 +108,7 @@ func (r *renderer) settle(candidates []candidate) {
 	for i := range candidates {
 		c := &candidates[i]
 		if rec := r.inFile(c.key); rec != nil && !c.mayComplement(rec) {
-			if c.key.Type != "" && (c.err != nil || !slices.Equal(rec.Values, c.sets[0].Values)) {
+			if c.key.Type != "" && (c.err != nil || !rec.SameValues(&c.sets[0])) {
 				r.refuse(c, "the record at %s comes first", rec.At)
 			}
 		} else if at := slices.IndexFunc(standing, c.excludes); at < 0 {
@@ -128,7 +128,7 @@ func (r *renderer) lose(c, older *candidate) {
 	if !rivals {
 		r.keep(c.key) // nothing takes the place of what it had published
 	}
-	sameTarget := func(a, b record.Set) bool { return a.Type == b.Type && slices.Equal(a.Values, b.Values) }
+	sameTarget := func(a, b record.Set) bool { return a.Type == b.Type && a.SameValues(&b) }
 	switch {
 	case c.err != nil || slices.EqualFunc(c.sets, older.sets, sameTarget):
 	case c.origin.Object != older.origin.Object:

@@ -13,15 +13,25 @@ type Limits struct {
 	Types []record.Type
 	// MinTTL and MaxTTL bound the TTL. A MaxTTL of 0 means no bound.
 	MinTTL, MaxTTL uint32
+	// ZoneMinTTL, if set, gives the lowest TTL of one zone, which may be below MinTTL.
+	ZoneMinTTL func(zone record.Name) uint32
 	// MaxValues bounds the values in a set; 0 means no bound.
 	MaxValues int
 	// Rule, if set, checks whatever else the provider refuses. Its error is shown after the provider's name, so it
 	// starts with a verb: "takes ALIAS only at the apex".
 	Rule func(zone record.Name, set *record.Set) error
+	// Excludes, if set, reports whether the provider refuses two types at one name. It need not name the pairs that
+	// DNS itself forbids, and is asked in both orders.
+	Excludes func(a, b record.Type) bool
 	// Store, if set, says what Read would list after a desired set was written. It is given the live
 	// sets of that name, and returns the set with its TTL and options settled. Without it, a provider
 	// has no options.
 	Store func(want record.Set, live []*record.Set) record.Set
+	// KeepsBoundaries is true if it serves and lists the strings of a TXT value as they were written. If not, it is
+	// given the joined text.
+	KeepsBoundaries bool
+	// AliasedName, if set, returns the name in the zone whose A or ALIAS a set cannot be without, or "" if there is none.
+	AliasedName func(zone record.Name, set *record.Set) record.Name
 	// Batch bounds one Write.
 	Batch Batch
 	// Public is true if its zones are served to the internet, where a private address earns a warning.
@@ -51,7 +61,7 @@ func (q Quota) SizeOf(set *record.Set) int {
 	case q.Size != nil:
 		return q.Size(set)
 	}
-	return len(set.Values)
+	return countRecords(set)
 }
 
 // QuotaOf returns the quota of a zone, which is the zero Quota if the provider has none.
@@ -80,29 +90,60 @@ func (l *Limits) AsStored(want *record.Set, live []*record.Set) *record.Set {
 	} else {
 		stored = l.Store(stored, live)
 	}
-	if stored.Options == want.Options && stored.Same(want) {
+	if !l.KeepsBoundaries && stored.Type.IsText() {
+		stored.Boundaries = listedBoundaries(stored, live)
+	}
+	if stored.Options == want.Options && len(stored.Boundaries) == len(want.Boundaries) && stored.Same(want) {
 		return want
 	}
 	return new(stored)
 }
 
+// listedBoundaries returns the boundaries of the live set that differs from want in nothing else, or nil. Where a
+// provider that keeps none cuts the text is its own affair, and no reason to write the set again.
+func listedBoundaries(want record.Set, live []*record.Set) map[string][]string {
+	for _, set := range live {
+		want.Boundaries = set.Boundaries
+		if set.Type == want.Type && want.Same(set) {
+			return set.Boundaries
+		}
+	}
+	return nil
+}
+
+// countRecords is the number of a set's values, where those that differ only in their boundaries count apart.
+func countRecords(set *record.Set) int {
+	if set.Boundaries == nil {
+		return len(set.Values)
+	}
+	return len(set.ExactValues())
+}
+
 // Check returns why the provider would refuse the set, or nil. The error is worded like that of Rule.
 func (l *Limits) Check(zone record.Name, set *record.Set) error {
-	maxTTL := l.MaxTTL
+	minTTL, maxTTL := l.MinTTL, l.MaxTTL
+	if l.ZoneMinTTL != nil {
+		minTTL = l.ZoneMinTTL(zone)
+	}
 	if maxTTL == 0 {
 		maxTTL = record.MaxTTL
 	}
 	switch {
 	case !slices.Contains(l.Types, set.Type):
 		return fmt.Errorf("has no %s records", set.Type)
-	case set.TTL < l.MinTTL || set.TTL > maxTTL:
-		return record.CauseBadTTL.Wrap(fmt.Errorf("takes a TTL from %d to %d, not %d", l.MinTTL, maxTTL, set.TTL))
-	case l.MaxValues > 0 && len(set.Values) > l.MaxValues:
-		return fmt.Errorf("takes at most %d values in a set, not %d", l.MaxValues, len(set.Values))
+	case set.TTL < minTTL || set.TTL > maxTTL:
+		return record.CauseBadTTL.Wrap(fmt.Errorf("takes a TTL from %d to %d, not %d", minTTL, maxTTL, set.TTL))
+	case l.MaxValues > 0 && countRecords(set) > l.MaxValues:
+		return fmt.Errorf("takes at most %d values in a set, not %d", l.MaxValues, countRecords(set))
 	case l.Rule != nil:
 		return l.Rule(zone, set)
 	}
 	return nil
+}
+
+// RefusesTogether reports whether a rule of the provider's own keeps two types from sharing a name.
+func (l *Limits) RefusesTogether(a, b record.Type) bool {
+	return l.Excludes != nil && (l.Excludes(a, b) || l.Excludes(b, a))
 }
 
 // TypesExcept lists every record type but the given ones.

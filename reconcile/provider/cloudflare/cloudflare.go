@@ -8,29 +8,22 @@ package cloudflare
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/reconcile/provider/internal/httpapi"
-	"github.com/zonegate/zonegate/zones/record"
 )
 
 const (
 	defaultURL = "https://api.cloudflare.com"
-	minTTL     = 60
-	maxTTL     = 86400
 	// autoTTL is how the API spells the automatic TTL, and autoSeconds what that comes to.
 	autoTTL     = 1
 	autoSeconds = 300
 	// maxBatch is the Free plan's bound on the records in one batch.
 	maxBatch = 200
-	// maxText bounds all the TXT content at one name.
-	maxText = 8192
 	// Cloudflare allows a user 1,200 in five minutes, the dashboard included, and then blocks for five.
 	defaultRequestsPerMinute = 200
 )
@@ -48,7 +41,8 @@ type Options struct {
 
 // Provider reads and writes zones at Cloudflare.
 type Provider struct {
-	api *httpapi.Client
+	api     *httpapi.Client
+	learned learned
 }
 
 var _ provider.Provider = (*Provider)(nil)
@@ -71,64 +65,6 @@ func New(options Options) (*Provider, error) {
 		return nil, err
 	}
 	return &Provider{api: api}, nil
-}
-
-// Limits implements provider.Reader.
-func (*Provider) Limits() provider.Limits {
-	return provider.Limits{
-		Types: provider.TypesExcept(record.DNAME, record.SPF), MinTTL: minTTL, MaxTTL: maxTTL, MaxValues: maxBatch,
-		Rule: checkSet, Store: store, Batch: provider.Batch{Budget: maxBatch, Cost: cost}, Public: true,
-	}
-}
-
-func checkSet(zone record.Name, set *record.Set) error {
-	switch {
-	case set.Type == record.ALIAS && set.Name != zone:
-		return errors.New("takes ALIAS only at the apex; use a CNAME below it")
-	case set.IsProxied() && !set.Type.IsAddress():
-		return fmt.Errorf("proxies only A, AAAA, CNAME and ALIAS records, not %s", set.Type)
-	}
-	length := 0
-	for _, value := range set.Values {
-		data, err := encode(set.Type, value)
-		if err != nil {
-			return fmt.Errorf("cannot take %.80q: %w", value, err)
-		}
-		length += len(data.Content)
-	}
-	if set.Type == record.TXT && length > maxText {
-		return fmt.Errorf("takes at most %d characters of TXT at one name, quotes and escapes included, not %d", maxText, length)
-	}
-	return nil
-}
-
-// store returns a set as Cloudflare would list it. A set that does not say whether it is proxied keeps its live
-// setting. A new set takes the setting of the other address records at its name. Otherwise a change of type, or an
-// added AAAA, would reveal the address of a server that was behind the proxy.
-func store(want record.Set, live []*record.Set) record.Set {
-	if want.Proxied == record.Unset && want.Type.IsAddress() {
-		if own := slices.IndexFunc(live, func(set *record.Set) bool { return set.Type == want.Type }); own >= 0 {
-			live = live[own : own+1]
-		}
-		if slices.ContainsFunc(live, (*record.Set).IsProxied) {
-			want.Proxied = record.On
-		}
-	}
-	if want.IsProxied() || want.AutoTTL {
-		want.TTL, want.AutoTTL = autoSeconds, true
-	}
-	return want
-}
-
-// cost is the most records that an edit touches, as a new value takes over the record of an old one.
-func cost(edit provider.Edit) int {
-	most := 0
-	for _, set := range []*record.Set{edit.Before, edit.After} {
-		if set != nil {
-			most = max(most, len(set.Values))
-		}
-	}
-	return most
 }
 
 // envelope wraps every answer.
@@ -166,10 +102,12 @@ func explain(body []byte) httpapi.Explanation {
 
 // The codes of Cloudflare's errors that change how an answer is treated.
 const (
+	codeDomainBarred         httpapi.Code = "1038" // the API is closed to some top-level domains
 	codeInvalidHeaders       httpapi.Code = "6003"
 	codeInvalidAuthorization httpapi.Code = "6111"
 	codeNoAuthentication     httpapi.Code = "9106"
 	codeNoSuchRecord         httpapi.Code = "81044"
+	codeQuotaExceeded        httpapi.Code = "81045"
 	codeRecordExists         httpapi.Code = "81057"
 	codeIdenticalRecord      httpapi.Code = "81058"
 )

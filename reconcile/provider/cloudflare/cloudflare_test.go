@@ -56,7 +56,7 @@ func TestConformance(t *testing.T) {
 	for _, perPage := range []int{0, 7} {
 		t.Run(fmt.Sprint("pages of ", perPage), func(t *testing.T) {
 			p, server := start(t,
-				stored{Name: "key." + zone, Type: "OPENPGPKEY", Content: "AAAA", TTL: 1},
+				stored{Name: "key." + zone, Type: "CERT", Content: "1 0 0 AAAA", TTL: 1},
 				stored{Name: "worker." + zone, Type: "AAAA", Content: "100::", TTL: 1, Proxied: true, Meta: cloudflaretest.Meta{ReadOnly: true}})
 			server.MaxPerPage = perPage
 			providertest.Run(t, providertest.Harness{
@@ -169,7 +169,8 @@ func TestAnswersToAWrite(t *testing.T) {
 		"200, no success":  {status: 200, times: 9, wantSent: 5, want: provider.ErrUnavailable},
 		"read-only token":  {status: 403, code: 10000, times: 9, wantSent: 1, want: provider.ErrAuth},
 		"malformed token":  {status: 400, code: 6003, times: 9, wantSent: 1, want: provider.ErrAuth},
-		"quota":            {status: 400, code: 81045, times: 9, wantSent: 1, want: provider.ErrRefused},
+		"quota":            {status: 400, code: 81045, times: 9, wantSent: 1, want: provider.ErrZoneFull},
+		"barred domain":    {status: 403, code: 1038, times: 9, wantSent: 1, want: provider.ErrZoneRefused},
 		"record is gone":   {status: 404, code: 81044, times: 9, wantSent: 1, want: provider.ErrStale},
 		"record has come":  {status: 400, code: 81058, times: 9, wantSent: 1, want: provider.ErrStale},
 		"the zone is gone": {status: 404, code: 7003, times: 9, wantSent: 1, want: provider.ErrUnavailable},
@@ -237,7 +238,7 @@ func TestLimits(t *testing.T) {
 		"only at the apex": record.NewSet(www, record.ALIAS, 300, "example.net."),
 		"has no SPF":       record.NewSet(www, record.SPF, 300, "v=spf1 -all"),
 		"from 60 to 86400": record.NewSet(www, record.A, 1, "192.0.2.1"),
-		"at most 8192":     record.NewSet(www, record.TXT, 300, strings.Repeat("a", 4100), strings.Repeat("b", 4100)),
+		"at most 8192":     record.NewSet(www, record.TXT, 300, strings.Repeat("a", 3000), strings.Repeat("b", 3000), strings.Repeat("c", 3000)),
 		"not UTF-8":        record.NewSet(www, record.CAA, 300, `0 issue "\255"`),
 		"proxies only":     proxiedText,
 	} {

@@ -50,11 +50,11 @@ const errChanging tornError = "the zone kept changing while it was listed"
 
 // Read implements provider.Reader.
 func (p *Provider) Read(ctx context.Context, zone record.Name) ([]record.Set, error) {
-	path, err := p.recordsPath(ctx, zone)
+	entry, err := p.findZone(ctx, zone)
 	if err != nil {
 		return nil, err
 	}
-	listed, err := p.listSettled(ctx, path, "")
+	listed, err := p.listSettled(ctx, entry.recordsPath(), "")
 	if err != nil {
 		return nil, err
 	}
@@ -65,35 +65,49 @@ func (p *Provider) Read(ctx context.Context, zone record.Name) ([]record.Set, er
 		}
 	}
 	slices.SortFunc(sets, func(a, b record.Set) int { return a.Key().Compare(b.Key()) })
+	p.learnFromListing(ctx, zone, entry, listed, sets)
 	return sets, nil
 }
 
-// recordsPath finds the zone's id. It is not remembered, as a zone that is moved or made again gets a new one.
-func (p *Provider) recordsPath(ctx context.Context, zone record.Name) (string, error) {
-	if !zone.Writable() {
-		return "", fmt.Errorf("%w: %.80q is not a zone's name", provider.ErrUnavailable, zone)
+// zoneEntry is a zone as the look-up lists it.
+type zoneEntry struct {
+	ID, Name, Status string
+	Plan             struct {
+		// LegacyID is the plan's short name. Its id is a hash, and its name is for display.
+		LegacyID string `json:"legacy_id"`
 	}
-	type listedZone struct{ ID, Name, Status string }
-	found, _, err := get[listedZone](ctx, p.api, "/zones", url.Values{"name": {string(zone)}, "per_page": {"50"}})
+}
+
+func (z zoneEntry) recordsPath() string { return "/zones/" + url.PathEscape(z.ID) + "/dns_records" }
+
+func (z zoneEntry) isEnterprise() bool { return z.Plan.LegacyID == enterprisePlan }
+
+// findZone looks the zone up, and notes its plan. Its id is not reused, as a zone that is moved or made again gets a new one.
+func (p *Provider) findZone(ctx context.Context, zone record.Name) (zoneEntry, error) {
+	if !zone.Writable() {
+		return zoneEntry{}, fmt.Errorf("%w: %.80q is not a zone's name", provider.ErrUnavailable, zone)
+	}
+	found, _, err := get[zoneEntry](ctx, p.api, "/zones", url.Values{"name": {string(zone)}, "per_page": {"50"}})
 	if err != nil {
-		return "", err
+		return zoneEntry{}, err
 	}
 	// Cloudflare may spell an international name in Unicode.
-	found = slices.DeleteFunc(found, func(z listedZone) bool {
+	found = slices.DeleteFunc(found, func(z zoneEntry) bool {
 		name, _ := record.ParseName(z.Name)
 		return name != zone || z.ID == ""
 	})
 	// Several accounts may have one name, but only one of them serves it.
-	if active := slices.DeleteFunc(slices.Clone(found), func(z listedZone) bool { return z.Status != "active" }); len(active) > 0 {
+	if active := slices.DeleteFunc(slices.Clone(found), func(z zoneEntry) bool { return z.Status != "active" }); len(active) > 0 {
 		found = active
 	}
 	switch len(found) {
 	case 0:
-		return "", fmt.Errorf("%w: the token sees no zone %s; check that it has Zone:Read there", provider.ErrUnavailable, zone)
+		return zoneEntry{}, fmt.Errorf("%w: the token sees no zone %s; check that it has Zone:Read there", provider.ErrUnavailable, zone)
 	case 1:
-		return "/zones/" + url.PathEscape(found[0].ID) + "/dns_records", nil
+		p.learned.changeTerms(zone, func(terms *zoneTerms) { terms.enterprise = found[0].isEnterprise() })
+		return found[0], nil
 	}
-	return "", fmt.Errorf("%w: the token sees %d zones named %s; limit it to one", provider.ErrUnavailable, len(found), zone)
+	return zoneEntry{}, fmt.Errorf("%w: the token sees %d zones named %s; limit it to one", provider.ErrUnavailable, len(found), zone)
 }
 
 // get reads one page of a list, and how long the whole list is.

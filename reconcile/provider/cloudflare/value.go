@@ -35,7 +35,13 @@ type field struct {
 	form form
 }
 
-var serviceFields = []field{{"priority", number}, {"target", host}, {"value", rest}}
+var (
+	serviceFields     = []field{{"priority", number}, {"target", host}, {"value", rest}}
+	certificateFields = []field{{"usage", number}, {"selector", number}, {"matching_type", number}, {"certificate", rest}}
+)
+
+// hasPriority reports whether the API takes a type's first field apart from its content or data.
+func hasPriority(typ record.Type) bool { return typ == record.MX || typ == record.URI }
 
 // structured lists the fields of the types that are written as data, in zone-file order.
 var structured = map[record.Type][]field{
@@ -47,23 +53,35 @@ var structured = map[record.Type][]field{
 		{"long_degrees", number}, {"long_minutes", number}, {"long_seconds", number}, {"long_direction", word},
 		{"altitude", metres}, {"size", metres}, {"precision_horz", metres}, {"precision_vert", metres},
 	},
-	record.NAPTR: {{"order", number}, {"preference", number}, {"flags", quoted}, {"service", quoted}, {"regex", quoted}, {"replacement", host}},
-	record.SRV:   {{"priority", number}, {"weight", number}, {"port", number}, {"target", host}},
-	record.SSHFP: {{"algorithm", number}, {"type", number}, {"fingerprint", rest}},
-	record.SVCB:  serviceFields,
-	record.TLSA:  {{"usage", number}, {"selector", number}, {"matching_type", number}, {"certificate", rest}},
+	record.NAPTR:  {{"order", number}, {"preference", number}, {"flags", quoted}, {"service", quoted}, {"regex", quoted}, {"replacement", host}},
+	record.SMIMEA: certificateFields,
+	record.SRV:    {{"priority", number}, {"weight", number}, {"port", number}, {"target", host}},
+	record.SSHFP:  {{"algorithm", number}, {"type", number}, {"fingerprint", rest}},
+	record.SVCB:   serviceFields,
+	record.TLSA:   certificateFields,
+	record.URI:    {{"weight", number}, {"target", quoted}},
 }
 
 // encode spells a canonical value for the API.
-func encode(typ record.Type, value string) (rdata, error) {
-	switch typ {
-	case record.TXT:
-		return rdata{Content: record.QuoteText(value)}, nil
-	case record.MX:
-		first, target, _ := strings.Cut(value, " ")
-		priority, err := strconv.ParseUint(first, 10, 16)
-		return rdata{Content: undotted(target), Priority: new(uint16(priority))}, err
+func encode(typ record.Type, value record.Value) (rdata, error) {
+	switch {
+	case typ == record.TXT:
+		return rdata{Content: value.ZoneText(typ)}, nil
+	case !hasPriority(typ):
+		return encodeFields(typ, value.Text)
 	}
+	first, others, _ := strings.Cut(value.Text, " ")
+	priority, err := strconv.ParseUint(first, 10, 16)
+	if err != nil {
+		return rdata{}, fmt.Errorf("its priority: %w", err)
+	}
+	data, err := encodeFields(typ, others)
+	data.Priority = new(uint16(priority))
+	return data, err
+}
+
+// encodeFields is encode for what follows any priority.
+func encodeFields(typ record.Type, value string) (rdata, error) {
 	if structured[typ] == nil {
 		return rdata{Content: undotted(value)}, nil
 	}
@@ -122,14 +140,21 @@ func (f form) encode(text string) (_ json.RawMessage, err error) {
 
 // zoneText spells a listed value as a zone file would. It reports false if a field is missing.
 func (r rdata) zoneText(typ record.Type) (string, bool) {
+	text, whole := r.fieldsText(typ)
+	switch {
+	case !hasPriority(typ):
+		return text, whole
+	case r.Priority == nil:
+		return r.Content, false
+	}
+	return fmt.Sprint(*r.Priority, " ", text), whole
+}
+
+// fieldsText is zoneText for what follows any priority.
+func (r rdata) fieldsText(typ record.Type) (string, bool) {
 	switch typ {
-	case record.ALIAS, record.CNAME, record.NS, record.PTR:
+	case record.ALIAS, record.CNAME, record.MX, record.NS, record.PTR:
 		return dotted(r.Content), true
-	case record.MX:
-		if r.Priority == nil {
-			return r.Content, false
-		}
-		return fmt.Sprint(*r.Priority, " ", dotted(r.Content)), true
 	}
 	if structured[typ] == nil {
 		return r.Content, true

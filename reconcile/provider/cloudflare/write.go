@@ -41,14 +41,15 @@ func (p *Provider) Write(ctx context.Context, zone record.Name, edits []provider
 	if len(edits) == 0 {
 		return nil
 	}
-	limits := p.Limits()
-	if err := writeset.Check(zone, &limits, edits); err != nil {
-		return err
-	}
-	path, err := p.recordsPath(ctx, zone)
+	entry, err := p.findZone(ctx, zone)
 	if err != nil {
 		return err
 	}
+	limits := p.Limits() // after the look-up, as they depend on the zone's plan
+	if err := writeset.Check(zone, &limits, edits); err != nil {
+		return err
+	}
+	path := entry.recordsPath()
 	var lookErr error
 	err = p.api.Retry(ctx, func() error {
 		var live listing
@@ -64,6 +65,9 @@ func (p *Provider) Write(ctx context.Context, zone record.Name, edits []provider
 	})
 	if lookErr != nil {
 		return lookErr
+	}
+	if errors.Is(err, provider.ErrZoneFull) {
+		p.learned.expireUsage(zone)
 	}
 	return err
 }
@@ -98,6 +102,10 @@ func (p *Provider) send(ctx context.Context, path string, b *batch) error {
 	switch {
 	case refusedWith(err, codeNoSuchRecord, codeRecordExists, codeIdenticalRecord):
 		return httpapi.WithKind(err, provider.ErrStale)
+	case refusedWith(err, codeQuotaExceeded):
+		return httpapi.WithKind(err, provider.ErrZoneFull)
+	case refusedWith(err, codeDomainBarred):
+		return httpapi.WithKind(err, provider.ErrZoneRefused)
 	case err == nil && !answer.Success:
 		return httpapi.Unconfirmed(errors.New("the answer reports no success"))
 	}
@@ -134,10 +142,11 @@ func (b *batch) remove(items []item) {
 // replace turns a set's records into want. A record whose value stays is touched only for its TTL or
 // proxy. A new value takes over the record of one that goes, with its comment and tags.
 func (b *batch) replace(zone record.Name, items []item, want *record.Set) error {
-	missing := slices.Clone(want.Values)
+	missing := want.ExactValues()
 	var spare []item
 	for _, it := range items {
-		at := slices.Index(missing, liveSet([]item{it}, zone).Values[0])
+		live := liveSet([]item{it}, zone).ExactValues()[0].Compared()
+		at := slices.IndexFunc(missing, func(value record.Value) bool { return value.Compared() == live })
 		if at < 0 {
 			spare = append(spare, it)
 			continue

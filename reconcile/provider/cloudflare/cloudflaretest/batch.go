@@ -5,9 +5,6 @@ import (
 	"encoding/json"
 	"maps"
 	"net/http"
-	"net/netip"
-	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -20,13 +17,14 @@ func (s *Server) batch(r *http.Request, z *zone) (answer, *refusal) {
 	decoder := json.NewDecoder(r.Body)
 	decoder.DisallowUnknownFields()
 	if r.Header.Get("Content-Type") != "application/json" || decoder.Decode(&body) != nil {
-		return nil, &refusal{http.StatusBadRequest, 9207, "Request body is invalid."}
+		return nil, badRequest(9207, "Request body is invalid.")
 	}
 	lists := [][]json.RawMessage{body.Deletes, body.Patches, body.Puts, body.Posts}
 	if n := len(slices.Concat(lists...)); n == 0 || n > maxBatch {
 		return nil, invalid("a batch takes 1 to %d records, not %d", maxBatch, n)
 	}
-	draft := &zone{Name: z.Name, records: slices.Clone(z.records)}
+	draft := new(*z)
+	draft.records = slices.Clone(z.records)
 	var done []string
 	for i, verb := range []string{"delete", "patch", "put", "post"} {
 		for _, raw := range lists[i] {
@@ -57,11 +55,11 @@ func (s *Server) operate(z *zone, verb string, raw json.RawMessage) (rec Record,
 	} else {
 		at = slices.IndexFunc(z.records, func(r Record) bool { return r.ID == given.ID })
 		if at < 0 {
-			return rec, &refusal{http.StatusNotFound, 81044, "Record does not exist."}
+			return rec, &refusal{status: http.StatusNotFound, Code: 81044, Message: "Record does not exist."}
 		}
 		rec = z.records[at]
 		if rec.Meta.ReadOnly {
-			return rec, &refusal{http.StatusBadRequest, 1043, "Unable to edit this record because this has been configured as read only."}
+			return rec, badRequest(1043, "Unable to edit this record because this has been configured as read only.")
 		}
 		z.records = slices.Delete(z.records, at, at+1)
 	}
@@ -87,86 +85,9 @@ func (s *Server) operate(z *zone, verb string, raw json.RawMessage) (rec Record,
 	if refused := z.check(rec); refused != nil {
 		return rec, refused
 	}
+	if verb == "post" && z.quota != nil && len(z.records) >= *z.quota {
+		return rec, badRequest(81045, "Record quota exceeded.")
+	}
 	z.records = slices.Insert(z.records, at, rec)
 	return rec, nil
-}
-
-// dataFields lists each structured type's fields; "#" stands for a number.
-var dataFields = map[string]string{
-	"CAA":   "#flags tag value",
-	"DS":    "#key_tag #algorithm #digest_type digest",
-	"HTTPS": "#priority target value",
-	"LOC": "#lat_degrees #lat_minutes #lat_seconds lat_direction #long_degrees #long_minutes #long_seconds long_direction " +
-		"#altitude #size #precision_horz #precision_vert",
-	"NAPTR": "#order #preference flags service regex replacement",
-	"SRV":   "#priority #weight #port target",
-	"SSHFP": "#algorithm #type fingerprint",
-	"SVCB":  "#priority target value",
-	"TLSA":  "#usage #selector #matching_type certificate",
-}
-
-var (
-	hostName      = regexp.MustCompile(`^[\w-]+(\.[\w-]+)*$`)
-	quotedStrings = regexp.MustCompile(`^"([^"\\]|\\.)+"( "([^"\\]|\\.)+")*$`)
-)
-
-func validValue(r Record) bool {
-	address, _ := netip.ParseAddr(r.Content)
-	switch r.Type {
-	case "A":
-		return address.Is4()
-	case "AAAA":
-		return address.Is6()
-	case "CNAME", "NS", "PTR":
-		return hostName.MatchString(r.Content)
-	case "MX":
-		return r.Priority != nil && (r.Content == "." || hostName.MatchString(r.Content))
-	case "TXT":
-		return quotedStrings.MatchString(r.Content)
-	}
-	fields := strings.Fields(dataFields[r.Type])
-	for _, field := range fields {
-		name, wantNumber := strings.CutPrefix(field, "#")
-		_, isNumber := r.Data[name].(float64)
-		if _, isText := r.Data[name].(string); isNumber != wantNumber || isText == wantNumber {
-			return false
-		}
-	}
-	return len(fields) > 0 && len(fields) == len(r.Data)
-}
-
-func isAddress(typ string) bool { return typ == "A" || typ == "AAAA" || typ == "CNAME" }
-
-// check says why a record cannot join the zone.
-func (z *zone) check(r Record) *refusal {
-	switch {
-	case r.Name != z.Name && !strings.HasSuffix(r.Name, "."+z.Name):
-		return invalid("the name is not in the zone")
-	case r.TTL != 1 && (r.TTL < 60 || r.TTL > 86400):
-		return invalid("TTL must be between 60 and 86400 seconds, or 1 for Automatic")
-	case r.Proxied && !isAddress(r.Type):
-		return invalid("this record type cannot be proxied")
-	case !validValue(r):
-		return invalid("the value is not valid for the type %s", r.Type)
-	}
-	text := len(r.Content)
-	for _, other := range z.records {
-		if other.Name != r.Name {
-			continue
-		}
-		// A CNAME at the apex is flattened, so only addresses are in its way.
-		hasCNAME := r.Type == "CNAME" || other.Type == "CNAME"
-		switch {
-		case other.Type == r.Type && other.Content == r.Content && reflect.DeepEqual(other.Data, r.Data) && reflect.DeepEqual(other.Priority, r.Priority):
-			return &refusal{http.StatusBadRequest, 81058, "An identical record already exists."}
-		case hasCNAME && (r.Name != z.Name || isAddress(r.Type) && isAddress(other.Type)):
-			return &refusal{http.StatusBadRequest, 81053, "An A, AAAA, or CNAME record with that host already exists."}
-		case other.Type == "TXT":
-			text += len(other.Content)
-		}
-	}
-	if r.Type == "TXT" && text > 8192 {
-		return invalid("the TXT records of one name hold at most 8192 characters")
-	}
-	return nil
 }

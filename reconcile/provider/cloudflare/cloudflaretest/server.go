@@ -1,5 +1,5 @@
-// Package cloudflaretest is a strict stand-in for Cloudflare's DNS API, written from its documentation.
-// It serves the zone look-up, the listing and the batch, and nothing else.
+// Package cloudflaretest is a strict stand-in for Cloudflare's DNS API, written from its documentation and from
+// replies that its users have recorded. It serves the zone look-up, the listing, the usage and the batch, and nothing else.
 package cloudflaretest
 
 import (
@@ -53,17 +53,39 @@ type Server struct {
 }
 
 type zone struct {
-	ID      string `json:"id"`
-	Name    string `json:"name"`
-	Status  string `json:"status"`
+	ID      string   `json:"id"`
+	Name    string   `json:"name"`
+	Status  string   `json:"status"`
+	Plan    zonePlan `json:"plan"`
 	records []Record
+	// quota is the most records that the zone may hold, or nil if only its account has a bound.
+	quota *int
 }
+
+type zonePlan struct {
+	LegacyID Plan `json:"legacy_id"`
+}
+
+// Plan is what a zone's owner pays for.
+type Plan string
+
+// A zone starts on Free.
+const (
+	Free       Plan = "free"
+	Pro        Plan = "pro"
+	Enterprise Plan = "enterprise"
+)
 
 // refusal is an error answer.
 type refusal struct {
 	status  int
-	Code    int    `json:"code"`
-	Message string `json:"message"`
+	Code    int       `json:"code"`
+	Message string    `json:"message"`
+	Chain   []refusal `json:"error_chain,omitempty"`
+}
+
+func badRequest(code int, format string, args ...any) *refusal {
+	return &refusal{status: http.StatusBadRequest, Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
 // NewServer starts a server with the given zones, active and empty. It stops when the test ends.
@@ -75,6 +97,7 @@ func NewServer(t testing.TB, zones ...string) *Server {
 	mux := http.NewServeMux()
 	mux.Handle("GET /client/v4/zones", s.route(s.listZones))
 	mux.Handle("GET /client/v4/zones/{zone}/dns_records", s.route(s.listRecords))
+	mux.Handle("GET /client/v4/zones/{zone}/dns_records/usage", s.route(usage))
 	mux.Handle("POST /client/v4/zones/{zone}/dns_records/batch", s.route(s.batch))
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if s.Intercept != nil {
@@ -92,7 +115,21 @@ func NewServer(t testing.TB, zones ...string) *Server {
 func (s *Server) AddZone(name, status string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.zones = append(s.zones, &zone{ID: s.newID(), Name: name, Status: status})
+	s.zones = append(s.zones, &zone{ID: s.newID(), Name: name, Status: status, Plan: zonePlan{LegacyID: Free}})
+}
+
+// SetQuota bounds the records of the first zone of that name. Until then the zone has no bound, and reports a null quota.
+func (s *Server) SetQuota(zone string, records int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.named(zone).quota = &records
+}
+
+// SetPlan moves the first zone of that name to another plan. Its quota stays.
+func (s *Server) SetPlan(zone string, plan Plan) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.named(zone).Plan.LegacyID = plan
 }
 
 // Put adds records unchecked to the first zone of that name, and gives them ids.
@@ -150,22 +187,22 @@ func (s *Server) route(handle func(*http.Request, *zone) (answer, *refusal)) htt
 		at := slices.IndexFunc(s.zones, func(z *zone) bool { return z.ID == r.PathValue("zone") })
 		switch token, ok := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer "); {
 		case !ok || strings.Contains(token, " "):
-			refused = &refusal{http.StatusBadRequest, 6003, "Invalid request headers"}
+			refused = badRequest(6003, "Invalid request headers")
 		case token != Token:
-			refused = &refusal{http.StatusForbidden, 9109, "Invalid access token"}
+			refused = &refusal{status: http.StatusForbidden, Code: 9109, Message: "Invalid access token"}
 		case r.PathValue("zone") == "":
 			body, refused = handle(r, nil)
 		case at < 0:
-			refused = &refusal{http.StatusNotFound, 7003, "Could not route to the zone"}
+			refused = &refusal{status: http.StatusNotFound, Code: 7003, Message: "Could not route to the zone"}
 		default:
 			body, refused = handle(r, s.zones[at])
 		}
 		w.Header().Set("Content-Type", "application/json")
 		if refused != nil {
 			w.WriteHeader(refused.status)
-			body = answer{"success": false, "errors": []*refusal{refused}, "result": nil}
+			body = answer{"success": false, "errors": []*refusal{refused}, "messages": []string{}, "result": nil}
 		} else {
-			body["success"], body["errors"] = true, []refusal{}
+			body["success"], body["errors"], body["messages"] = true, []refusal{}, []string{}
 		}
 		_ = json.NewEncoder(w).Encode(body) // the client may have gone
 	})
@@ -185,6 +222,10 @@ func (s *Server) listRecords(r *http.Request, z *zone) (answer, *refusal) {
 	return page(r, records, 100, cmp.Or(s.MaxPerPage, 5_000_000))
 }
 
+func usage(_ *http.Request, z *zone) (answer, *refusal) {
+	return answer{"result": answer{"record_quota": z.quota, "record_usage": len(z.records)}}, nil
+}
+
 func page[Item any](r *http.Request, all []Item, usual, most int) (answer, *refusal) {
 	number, numberErr := strconv.Atoi(cmp.Or(r.FormValue("page"), "1"))
 	size, sizeErr := strconv.Atoi(cmp.Or(r.FormValue("per_page"), strconv.Itoa(usual)))
@@ -199,5 +240,12 @@ func page[Item any](r *http.Request, all []Item, usual, most int) (answer, *refu
 }
 
 func invalid(format string, args ...any) *refusal {
-	return &refusal{http.StatusBadRequest, 1004, "DNS Validation Error: " + fmt.Sprintf(format, args...)}
+	return validationError(9000, format, args...)
+}
+
+// validationError has its cause only in the chain, as the real answers do.
+func validationError(code int, format string, args ...any) *refusal {
+	refused := badRequest(1004, "DNS Validation Error")
+	refused.Chain = []refusal{*badRequest(code, format, args...)}
+	return refused
 }
