@@ -23,13 +23,18 @@ type doubt string
 const (
 	doubtPasted doubt = `holds a non-breaking space, an invisible character or a pasted dash; type it again or, ` + asEscape + `"\u00a0"`
 	doubtCut    doubt = `is cut at " #", where YAML starts a comment; quote the whole text, or put a space after the # of a comment`
+	doubtFolded doubt = `runs on into a line that starts with "- "; line that item up with the others or, if it is one text, quote it`
 )
 
-var tightComment = regexp.MustCompile(`^[ \t]+#\S`)
+var (
+	tightComment = regexp.MustCompile(`^[ \t]+#\S`)
+	// foldedItem is an item of a list that is indented too far. YAML joins it to the text above it.
+	foldedItem = regexp.MustCompile(`\n *- `)
+)
 
 // findDoubts compares each scalar with the text that it was read from, in one pass.
 func findDoubts(root *yaml.Node, s source) map[*yaml.Node]doubt {
-	if len(s.pasted) == 0 && bytes.IndexByte(s.text, '#') < 0 {
+	if len(s.pasted) == 0 && bytes.IndexByte(s.text, '#') < 0 && !holdsDash(root) {
 		return nil
 	}
 	doubts := map[*yaml.Node]doubt{}
@@ -55,10 +60,17 @@ func findDoubts(root *yaml.Node, s source) map[*yaml.Node]doubt {
 			doubts[node] = doubtPasted
 		} else if isPlain(node) && end < len(s.text) && s.text[end] <= ' ' && tightComment.Match(s.text[end:]) {
 			doubts[node] = doubtCut
+		} else if isPlain(node) && holdsDash(node) && foldedItem.Match(s.text[start:min(end, len(s.text))]) {
+			doubts[node] = doubtFolded
 		}
 	}
 	visit(root)
 	return doubts
+}
+
+// holdsDash reports whether a scalar at or below the node has a hyphen between spaces.
+func holdsDash(node *yaml.Node) bool {
+	return strings.Contains(node.Value, " - ") || slices.ContainsFunc(node.Content, holdsDash)
 }
 
 func isPlain(node *yaml.Node) bool { return node.Style&^yaml.TaggedStyle == 0 }

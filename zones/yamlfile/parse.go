@@ -95,7 +95,7 @@ func (d *Doc) parse(saved source) *yaml.Node {
 	data := saved.text
 	if overTreeLimit(data) {
 		d.report(record.CodeInvalid, 0, "the file is over the item limit of 1,500,000 for one that has to be read whole, "+
-			"as with anchors, a syntax error or records in one [...] list; split it")
+			"as with anchors or records in one [...] list; split it")
 		return nil
 	}
 	var root *yaml.Node
@@ -116,8 +116,7 @@ func (d *Doc) parse(saved source) *yaml.Node {
 			return root
 		case err != nil:
 			if d.soundlyEncoded(saved, nil) {
-				line, message := explainSyntax(err, data)
-				d.report(record.CodeSyntax, line, message)
+				d.reportSyntax(err, data)
 			}
 			return nil
 		case len(document.Content) == 0 || isBlank(document.Content[0]):

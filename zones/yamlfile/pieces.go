@@ -5,7 +5,9 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"maps"
 	"slices"
+	"strings"
 
 	"gopkg.in/yaml.v3"
 )
@@ -43,6 +45,9 @@ func Read[T any](path string, data []byte, key string, read func(*Doc, *yaml.Nod
 		if result, ok := readInPieces(path, saved, key, pieceSize, read); ok {
 			return result
 		}
+		if overTreeLimit(saved.text) && doc.reportSyntaxInPieces(saved.text, key) {
+			return read(doc, doc.parseWhole(saved, false))
+		}
 	}
 	return read(doc, doc.parseWhole(saved, admitted))
 }
@@ -70,6 +75,44 @@ func readInPieces[T any](path string, saved source, key string, size int, read f
 		ok = ok && list.read
 	}
 	return result, ok
+}
+
+// reportSyntaxInPieces looks for a syntax error in a text that is too large to be parsed whole, and reports whether
+// it found one. It parses the start of what is left once the sound pieces have been taken out.
+func (d *Doc) reportSyntaxInPieces(text []byte, key string) bool {
+	rest := withoutSoundPieces(text, key)
+	for overTreeLimit(rest) {
+		rest = withoutLastLine(rest[:len(rest)/2])
+	}
+	read, err := firstError(rest)
+	if err == nil || len(read) == len(rest) && lineAt(rest, len(rest)) < lineAt(text, len(text)) {
+		return false // an error at the very end of a shortened text may be due to the cut
+	}
+	d.reportSyntax(err, rest)
+	return true
+}
+
+// withoutSoundPieces puts one item in place of each piece that parses. Every other line keeps its number.
+func withoutSoundPieces(text []byte, key string) []byte {
+	_, lists := cutLists(text, key, pieceSize)
+	var rest []byte
+	line := 1
+	for _, first := range slices.Sorted(maps.Keys(lists)) {
+		list := lists[first]
+		for _, piece := range list.pieces {
+			if parseAlone(piece.text, 0) == nil {
+				continue
+			}
+			for ; line < piece.line; line++ {
+				end := bytes.IndexByte(text, '\n') + 1
+				rest, text = append(rest, text[:end]...), text[end:]
+			}
+			breaks := bytes.Count(piece.text, []byte("\n"))
+			rest = append(rest, strings.Repeat(" ", list.indent)+"- {}"+strings.Repeat("\n", breaks)...)
+			text, line = text[len(piece.text):], line+breaks
+		}
+	}
+	return append(rest, text...)
 }
 
 // cutLists returns the outline, in which every line keeps its number, and the lists by their first line.
