@@ -44,11 +44,19 @@ type Doc struct {
 	misencoded bool
 	// cut maps each stand-in in the outline to the list that is parsed in pieces.
 	cut map[*yaml.Node]*cutList
+	// tag is a tag that the caller gives a meaning.
+	tag string
 }
 
 // Parse reads the file's one document. If it cannot, the root is nil and the Doc has the reason.
 func Parse(path string, data []byte) (*Doc, *yaml.Node) {
 	doc := &Doc{path: path}
+	return doc, doc.parseWhole(doc.admit(data))
+}
+
+// ParseWithTag is Parse for a format that has a tag of its own, such as "!include". The caller gives it its meaning.
+func ParseWithTag(path string, data []byte, tag string) (*Doc, *yaml.Node) {
+	doc := &Doc{path: path, tag: tag}
 	return doc, doc.parseWhole(doc.admit(data))
 }
 
@@ -236,7 +244,7 @@ func (d *Doc) withinBounds(root *yaml.Node) bool {
 		if depth+size.depth > maxDepth+1 {
 			d.Errorf(node, "the file is nested deeper than the nesting limit of %d", maxDepth)
 		}
-		if node.Style&yaml.TaggedStyle != 0 && node.Tag != "!!str" {
+		if node.Style&yaml.TaggedStyle != 0 && node.Tag != "!!str" && node.Tag != d.tag {
 			d.Errorf(node, `%.40q is read as a YAML tag; quote a value that starts with "!"`, node.Tag)
 		}
 		for _, child := range node.Content {
