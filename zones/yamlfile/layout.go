@@ -9,6 +9,8 @@ type opening struct {
 	blockLine, blockIndent int
 	// siblings counts the lines that are indented as the block's first is.
 	siblings int
+	// isList is true if the block starts with a dash.
+	isList bool
 }
 
 // keyPlace is a key that opens a block, and how far it is indented.
@@ -41,6 +43,7 @@ func readLayout(text []byte, at int) layout {
 		}
 		if pending.keyLine > 0 && indent > pending.keyIndent {
 			pending.blockLine, pending.blockIndent = number, indent
+			pending.isList = line[indent] == '-'
 			l.steps[indent-pending.keyIndent]++
 			open = append(open, pending)
 		}
@@ -82,7 +85,7 @@ func earlierSlip(text []byte, refused int) int {
 		return 0
 	case l.keyIsDeeperElsewhere(), !l.isItem && l.isMoreUsualStep(l.parent.blockIndent-l.indent):
 		return l.parent.keyLine
-	case l.parent.siblings == 1 && l.isMoreUsualStep(l.indent-l.parent.keyIndent):
+	case (l.parent.siblings == 1 || l.isItem && !l.parent.isList) && l.isMoreUsualStep(l.indent-l.parent.keyIndent):
 		return l.parent.blockLine
 	}
 	return 0
