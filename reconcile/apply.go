@@ -91,11 +91,8 @@ func (s *Sent) Confirm(live []record.Set, readErr error) Result {
 // judge settles each change by what is live, since a write can time out after it was made, or be
 // accepted and dropped. Without a read-back, the provider's word has to do.
 func (r *Result) judge(units []*unit, pending PendingWrites) {
-	live, unlisted := indexSets(r.Live), pending.byKey()
-	isPending := func(edit provider.Edit) bool {
-		_, found := unlisted[edit.Key()]
-		return found
-	}
+	live, unlisted := indexSets(r.Live), pending.Keys()
+	isPending := func(edit provider.Edit) bool { return unlisted[edit.Key()] }
 	for _, u := range units {
 		if u.skipped {
 			continue

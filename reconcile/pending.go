@@ -37,6 +37,15 @@ type pendingWrite struct {
 // Empty reports whether nothing is pending.
 func (p PendingWrites) Empty() bool { return len(p.writes) == 0 }
 
+// Keys returns the sets that are pending.
+func (p PendingWrites) Keys() map[record.Key]bool {
+	keys := make(map[record.Key]bool, len(p.writes))
+	for _, write := range p.writes {
+		keys[write.key] = true
+	}
+	return keys
+}
+
 // with adds the edits of the units that the provider accepted. One that follows a pending write of the same set takes its place.
 func (p PendingWrites) with(units []*unit, now time.Time) PendingWrites {
 	older := p.byKey()

@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/zonegate/zonegate/gitsync"
@@ -328,6 +329,8 @@ func (s *store) Save(ctx context.Context, data []byte) error {
 type dns struct {
 	reads, writes link
 	memory        *providertest.Memory
+	// frozen, while it is set, is listed in place of the zone.
+	frozen atomic.Pointer[[]record.Set]
 }
 
 func (d *dns) Limits() provider.Limits { return d.memory.Limits() }
@@ -335,6 +338,9 @@ func (d *dns) Limits() provider.Limits { return d.memory.Limits() }
 func (d *dns) Read(ctx context.Context, zone record.Name) ([]record.Set, error) {
 	if err := d.reads.call(ctx); err != nil {
 		return nil, err
+	}
+	if sets := d.frozen.Load(); sets != nil {
+		return slices.Clone(*sets), nil
 	}
 	return d.memory.Read(ctx, zone)
 }

@@ -131,8 +131,8 @@ func (m *merge) record(pass syncer.PassReport) {
 	}
 }
 
-// add keeps what the merge caused. That leaves out the repair of drift, and whatever the pass before had already.
-// afterLaterMerge is true if the pass worked from a later commit.
+// add keeps what the merge caused. That leaves out the repair of drift, whatever the pass before had already, and
+// a source that has moved since the merge was first planned. afterLaterMerge is true if the pass worked from a later commit.
 func (r *targetResult) add(pass syncer.PassReport, afterLaterMerge bool) {
 	older := reconcile.Fingerprints{}
 	for i := range pass.Before.Changes {
@@ -140,15 +140,16 @@ func (r *targetResult) add(pass syncer.PassReport, afterLaterMerge bool) {
 	}
 	followed := maps.Clone(r.changes)
 	if pass.Listing != nil {
-		r.settle(pass.Listing, afterLaterMerge)
+		r.settle(pass, afterLaterMerge)
 	}
-	retrying := pass.Failed
+	retrying, plannedBefore := pass.Failed, r.last != nil && !r.last.Unread
 	for i := range pass.Plan.Changes {
 		change, own := &pass.Plan.Changes[i], followed[pass.Plan.Changes[i].Key]
 		if own != nil && afterLaterMerge && change.From == "" && !change.After.Same(own.After) {
 			continue // the later commit wants something else there
 		}
-		if own != nil || change.Approved || !change.Drift && !older.Has(change) {
+		movedMeanwhile := plannedBefore && change.From != "" && change.Action == reconcile.Update
+		if own != nil || change.Approved || !change.Drift && !older.Has(change) && !movedMeanwhile {
 			r.changes[change.Key] = change
 			retrying = retrying || change.Outcome == reconcile.Failed
 		}
@@ -168,15 +169,16 @@ func (r *targetResult) add(pass syncer.PassReport, afterLaterMerge bool) {
 
 // settle judges the changes that are not known to be live by a newer listing. Those that it does not show are dropped, since
 // the newer plan has the ones that are still wanted. After a later merge they stay, as changes that were never made.
-func (r *targetResult) settle(listing *syncer.Listing, afterLaterMerge bool) {
+// One that is pending is not judged yet.
+func (r *targetResult) settle(pass syncer.PassReport, afterLaterMerge bool) {
 	for key, change := range r.changes {
-		if change.Outcome == reconcile.Applied && !change.Unconfirmed {
+		if change.Outcome == reconcile.Applied && !change.Unconfirmed || pass.Pending[key] {
 			continue
 		}
 		settled := *change
 		settled.Unconfirmed = false
 		switch {
-		case change.Outcome != "" && listing.Find(key).Same(change.After):
+		case change.Outcome != "" && pass.Listing.Find(key).Same(change.After):
 			settled.Outcome = reconcile.Applied
 		case !afterLaterMerge:
 			delete(r.changes, key)

@@ -8,6 +8,7 @@ import (
 	"github.com/zonegate/zonegate/reconcile/controller/internal/approval"
 	"github.com/zonegate/zonegate/reconcile/controller/internal/faults"
 	"github.com/zonegate/zonegate/zones"
+	"github.com/zonegate/zonegate/zones/record"
 )
 
 // LastPass is what the last pass of a target left. All that it points to is never modified.
@@ -29,6 +30,8 @@ type PassReport struct {
 	Plan, Before *reconcile.Plan
 	// Listing is the zone after the pass, or nil if that is not known.
 	Listing *Listing
+	// Pending holds the sets whose writes it does not show yet.
+	Pending map[record.Key]bool
 	// Move is the number of the Move that the pass worked from.
 	Move int
 	// Failed is true if the pass is going to be retried. Again is true if the next one follows at once, to do what this
@@ -74,6 +77,7 @@ func (p *pass) publish(ctx context.Context) {
 		Target:   t.Target,
 		Plan:     p.planned,
 		Listing:  p.listing,
+		Pending:  t.pending.Keys(),
 		Before:   p.before,
 		Move:     p.inputs.move,
 		Failed:   p.failed,
