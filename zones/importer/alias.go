@@ -28,10 +28,20 @@ type route53Alias struct {
 	Text string
 	// Fault is a reason not to import the alias that the source's reader knows, such as a routing policy.
 	Fault string
+	// Joined is true for a further value of another alias's record, in a source whose one record holds both A and AAAA.
+	// It is neither counted nor listed.
+	Joined bool
 }
 
-func (a route53Alias) skipped(reason string) Skipped {
-	return Skipped{Name: a.Name, Type: string(a.Type), At: a.At, Reason: cmp.Or(a.Fault, reason), Text: a.Text}
+// ownSets returns the aliases that are sets of their own in the source.
+func ownSets(aliases []route53Alias) []route53Alias {
+	return slices.DeleteFunc(slices.Clone(aliases), func(a route53Alias) bool { return a.Joined })
+}
+
+func (z *Zone) skipAliases(aliases []route53Alias, reason string) {
+	for _, a := range ownSets(aliases) {
+		z.Skipped = append(z.Skipped, Skipped{Name: a.Name, Type: string(a.Type), At: a.At, Reason: cmp.Or(a.Fault, reason), Text: a.Text})
+	}
 }
 
 // target is without the prefix that the AWS console gives a load balancer. Both spellings mean the same one.
@@ -45,7 +55,7 @@ func (z *Zone) addRoute53Aliases(aliases []route53Alias) {
 	var names []record.Name
 	for _, alias := range aliases {
 		if alias.Type != record.A && alias.Type != record.AAAA {
-			z.Skipped = append(z.Skipped, alias.skipped(fmt.Sprintf("it is a Route 53 alias of type %s, and an ALIAS stands only for A and AAAA", alias.Type)))
+			z.skipAliases([]route53Alias{alias}, fmt.Sprintf("it is a Route 53 alias of type %s, and an ALIAS stands only for A and AAAA", alias.Type))
 			continue
 		}
 		if groups[alias.Name] == nil {
@@ -71,10 +81,8 @@ func (z *Zone) addRoute53Aliases(aliases []route53Alias) {
 		fault := cmp.Or(faults[name], z.chainFault(name, groups, faults, imported))
 		if fault == "" {
 			z.Entries = append(z.Entries, aliasEntry(group))
-			continue
-		}
-		for _, alias := range group {
-			z.Skipped = append(z.Skipped, alias.skipped(fault))
+		} else {
+			z.skipAliases(group, fault)
 		}
 	}
 }
@@ -114,10 +122,10 @@ func (z *Zone) aliasFault(group []route53Alias, beside record.Type) string {
 	case beside != "":
 		return fmt.Sprintf("it is a Route 53 alias, and an ALIAS cannot share its name with the %s there", beside)
 	}
-	if err := awsalias.Check(z.Name, first.Name, first.target()); err != nil {
-		return "as an ALIAS it would be refused: Route 53 " + err.Error()
+	target, known := awsalias.Lookup(z.Name, first.target())
+	if !known {
+		return fmt.Sprintf("it is a Route 53 alias to %s, and Zonegate writes none to a target of that kind", first.target())
 	}
-	target, _ := awsalias.Lookup(z.Name, first.target())
 	for _, alias := range group {
 		if alias.ZoneID != "" && target.ZoneID != "" && alias.ZoneID != target.ZoneID {
 			return fmt.Sprintf("it is a Route 53 alias into the hosted zone %.40s, where an ALIAS to its target would name %s", alias.ZoneID, target.ZoneID)

@@ -11,6 +11,8 @@ import (
 	"github.com/zonegate/zonegate/zones/record"
 )
 
+const policyPath = "_policy.yaml"
+
 // Options say where imported zones are to go.
 type Options struct {
 	// Team gets every record. If it is empty, Policy's grants split the zones.
@@ -56,19 +58,23 @@ func (p *part) path() string {
 // back exactly, so the files are valid and mean what the source did.
 func Arrange(found []*Zone, options Options) (*Result, error) {
 	whole, added := options.policies(found)
-	policyFile := zones.File{Path: "_policy.yaml", Data: []byte(whole.text())}
+	policyFile := zones.File{Path: policyPath, Data: []byte(whole.text())}
 	estate := zones.Load(".", []zones.File{policyFile}, nil)
 	if estate.Policy == nil {
 		return nil, fmt.Errorf("the policy would be invalid: %s", estate.Problems()[0].Message)
 	}
 	result := &Result{Policy: added.text()}
 	var parts []*part
+	marked := map[record.Name]bool{}
 	for _, zone := range found {
 		var takeOverFrom []string
 		if options.Policy != nil {
 			takeOverFrom = options.Policy.Zones[zone.Name].TakeOverFrom
 		}
-		parts = append(parts, options.split(zone.withoutBookkeeping(takeOverFrom), estate.Policy, result)...)
+		clean := zone.withoutBookkeeping(takeOverFrom)
+		clean.Horizon = cmp.Or(zone.Horizon, options.Horizons[zone.Name])
+		marked[zone.Name] = marked[zone.Name] || clean.Marks > 0
+		parts = append(parts, options.split(clean, estate.Policy, result)...)
 	}
 	// Skipping one set can make another invalid, as with a delegation and its glue, so this repeats until all load.
 	for again := true; again; {
@@ -101,10 +107,10 @@ func Arrange(found []*Zone, options Options) (*Result, error) {
 			result.Imported += entry.sourceSets()
 		}
 		result.Skipped = append(result.Skipped, p.Skipped...)
-		if len(p.Skipped) > 0 && whole.zones[p.Name].Ownership == zones.Exclusive {
-			result.Notes = append(result.Notes, record.Warnf(record.CodeInvalid, record.Position{File: options.Policy.Path},
-				"%s is exclusive, so a skipped set that is live may be deleted; read the plan, and put such names under ignore", p.Name))
-		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(marked)) {
+		result.Notes = append(result.Notes, options.policyNotes(name, whole, added)...)
+		result.Notes = append(result.Notes, options.protectSkipped(estate.Zones[name], parts, marked[name])...)
 	}
 	return result, nil
 }
@@ -124,7 +130,7 @@ func (o Options) split(zone *Zone, policy *zones.Policy, result *Result) []*part
 		holder, _ := policy.Holder(name)
 		team := cmp.Or(o.Team, holder)
 		if byTeam[team] == nil {
-			byTeam[team] = &part{Zone: Zone{Name: zone.Name}, team: team, horizon: o.Horizons[zone.Name]}
+			byTeam[team] = &part{Zone: Zone{Name: zone.Name}, team: team, horizon: zone.Horizon}
 		}
 		return byTeam[team]
 	}
@@ -145,7 +151,7 @@ func (o Options) split(zone *Zone, policy *zones.Policy, result *Result) []*part
 			result.Reserved++
 			continue
 		}
-		switch p, rival := partOf(entry.Name), o.rival(zone.Name, entry.Key()); {
+		switch p, rival := partOf(entry.Name), o.rival(zone, entry.Key()); {
 		case p.team == "":
 			p.leaveOut(entry, "it is granted to no team")
 		case rival != nil:
@@ -167,13 +173,13 @@ func (o Options) split(zone *Zone, policy *zones.Policy, result *Result) []*part
 }
 
 // rival returns a record of the existing files that the set could not stand beside.
-func (o Options) rival(zone record.Name, key record.Key) *zones.Record {
-	if o.Declared[zone] == nil {
+func (o Options) rival(zone *Zone, key record.Key) *zones.Record {
+	if o.Declared[zone.Name] == nil {
 		return nil
 	}
-	for _, rec := range o.Declared[zone].RecordsAt(key.Name) {
+	for _, rec := range o.Declared[zone.Name].RecordsAt(key.Name) {
 		clashes := rec.Type == key.Type || rec.Type.Clashes(key.Type) || rec.Type == "" && key.Type.IsAddress()
-		if horizon := o.Horizons[zone]; clashes && (horizon == "" || rec.Providers.Has(horizon)) {
+		if clashes && (zone.Horizon == "" || rec.Providers.Has(zone.Horizon)) {
 			return rec
 		}
 	}
@@ -202,23 +208,25 @@ func (p *part) keepLoaded(loaded *zones.Zone, lines map[record.Key]int, faults l
 	}
 	var kept []Entry
 	for i, entry := range p.Entries {
-		if slices.ContainsFunc(loaded.RecordsAt(entry.Name), func(rec *zones.Record) bool { return rec.Type == entry.Type && rec.Same(&entry.Set) }) {
+		if slices.ContainsFunc(loaded.RecordsAt(entry.Name), func(rec *zones.Record) bool {
+			return rec.At.File == p.path() && rec.Type == entry.Type && rec.Same(&entry.Set)
+		}) {
 			kept = append(kept, entry)
 			continue
 		}
 		// A record in block style has a line for each field and value.
 		at := record.Position{File: p.path(), Line: lines[entry.Key()]}
-		end := at.Line + len(entry.Values) + 6
+		end := at.Line + len(entry.ExactValues()) + 6
 		if i+1 < len(p.Entries) {
 			end = min(end, lines[p.Entries[i+1].Key()])
 		}
 		for at.Line+1 < end && faults[at].Message == "" {
 			at.Line++
 		}
-		reason := faults[at].Message
+		reason := cmp.Or(refusalReason(loaded, entry.Key()), faults[at].Message)
 		// The loader reports a clash once, and by lines that are not the source's.
 		if code := faults[at].Code; reason == "" || code == record.CodeConflict || code == record.CodeDuplicate {
-			reason = p.clash(i)
+			reason = cmp.Or(p.clash(i), reason)
 		}
 		if reason == "" {
 			return fmt.Errorf("%s: %s cannot be written so that it reads back the same; is the zone over a file's size limit?", entry.At, entry.Key())

@@ -20,7 +20,7 @@ type bindRecord struct {
 	record.Options
 	at       record.Position
 	ttl      uint32
-	value    string
+	value    record.Value
 	comments []string
 	// alias has the target of a Route 53 alias, which has no value.
 	alias *route53Alias

@@ -13,6 +13,7 @@ import (
 // bindSet is the records of one name and type, as far as they have been read.
 type bindSet struct {
 	Entry
+	values     []record.Value
 	highestTTL uint32
 	// comments are all that belong to the set, and lines its part of the file with the comments above each record.
 	comments, lines []string
@@ -43,7 +44,7 @@ func (set *bindSet) add(rec *bindRecord, text string, above []string) {
 	if rec.fault != nil {
 		return
 	}
-	set.Values = append(set.Values, rec.value)
+	set.values = append(set.values, rec.value)
 	set.TTL = min(set.TTL, rec.ttl)
 	set.highestTTL = max(set.highestTTL, rec.ttl)
 	set.AutoTTL = set.AutoTTL && rec.AutoTTL
@@ -90,7 +91,7 @@ func (r *bindReader) zone() *Zone {
 				registered = append(registered, at)
 				comment = strings.TrimPrefix(comment+"\n"+registeredComment, "\n")
 			}
-			entry := Entry{Set: record.NewSet(key.Name, key.Type, set.TTL, set.Values...), At: at, Comment: comment}
+			entry := Entry{Set: record.NewExactSet(key.Name, key.Type, set.TTL, set.values...), At: at, Comment: comment}
 			entry.Options = set.Options
 			zone.Entries = append(zone.Entries, entry)
 		}

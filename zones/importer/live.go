@@ -23,7 +23,7 @@ func Live(setting *zones.Setting, provider string, live []record.Set, owners map
 		case set.Opaque:
 			zone.leaveOut(entry, "a team file cannot hold its name, its type or one of its values")
 		case owner != "" && !slices.Contains(setting.TakeOverFrom, owner):
-			zone.leaveOut(entry, fmt.Sprintf("it belongs to %s; to take it over, first stop that owner from writing here, then list it under the zone's takeOverFrom in the policy, and import again", owner))
+			zone.leaveToOwner(entry, fmt.Sprintf("it belongs to %s; to take it over, first stop that owner from writing here, then list it under the zone's takeOverFrom in the policy, and import again", owner))
 		default:
 			zone.Entries = append(zone.Entries, entry)
 		}
@@ -51,7 +51,7 @@ func (z *Zone) takeBookkeeping(entry Entry, takeOverFrom []string) bool {
 			return true
 		}
 	}
-	z.leaveOut(entry, fmt.Sprintf("it is a marker of %s, which Zonegate removes once takeOverFrom lists that owner", owner))
+	z.leaveToOwner(entry, fmt.Sprintf("it is a marker of %s, which Zonegate removes once takeOverFrom lists that owner", owner))
 	return true
 }
 
@@ -67,12 +67,16 @@ func (z *Zone) withoutBookkeeping(takeOverFrom []string) *Zone {
 	return &clean
 }
 
+// leaveToOwner is leaveOut for a set that another owner claims.
+func (z *Zone) leaveToOwner(entry Entry, reason string) {
+	z.leaveOut(entry, reason)
+	z.Skipped[len(z.Skipped)-1].claimed = true
+}
+
 // leaveOut lists an entry as skipped, in zone-file words. It does not remove it from Entries.
 func (z *Zone) leaveOut(entry Entry, reason string) {
 	if len(entry.aliases) > 0 {
-		for _, alias := range entry.aliases {
-			z.Skipped = append(z.Skipped, alias.skipped(reason))
-		}
+		z.skipAliases(entry.aliases, reason)
 		return
 	}
 	var lines []string

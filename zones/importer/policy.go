@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -16,7 +17,8 @@ type policyDraft struct {
 }
 
 // policies returns the policy under which the files are checked, and the part of it that is new.
-// Team is granted each zone, unless the existing policy knows both of them.
+// Team is granted each zone, unless the existing policy knows both of them. The new part has no grant
+// that would take names from another team, as that team's records would then be refused or deleted.
 func (o Options) policies(found []*Zone) (whole, added policyDraft) {
 	whole = policyDraft{map[record.Name]zones.ZonePolicy{}, map[record.Name]string{}}
 	added = policyDraft{map[record.Name]zones.ZonePolicy{}, map[record.Name]string{}}
@@ -33,15 +35,48 @@ func (o Options) policies(found []*Zone) (whole, added policyDraft) {
 	for _, zone := range found {
 		_, knownZone := whole.zones[zone.Name]
 		if !knownZone {
-			added.zones[zone.Name] = zones.ZonePolicy{Providers: []string{o.Provider}}
+			added.zones[zone.Name] = withSource(added.zones[zone.Name], zone, o.Provider)
 		}
-		if o.Team != "" && (!knownZone || !knownTeam) && whole.grants[zone.Name] != o.Team {
+		if o.Team == "" || knownZone && knownTeam {
+			continue
+		}
+		whole.grants[zone.Name] = o.Team
+		if o.holder(zone.Name) == "" {
 			added.grants[zone.Name] = o.Team
 		}
 	}
 	maps.Copy(whole.zones, added.zones)
-	maps.Copy(whole.grants, added.grants)
 	return whole, added
+}
+
+// holder is the team that has a name in the existing policy, or "".
+func (o Options) holder(name record.Name) string {
+	if o.Policy == nil {
+		return ""
+	}
+	team, _ := o.Policy.Holder(name)
+	return team
+}
+
+// withSource adds to a new zone's policy what one of its sources says. The zone is shared, so that nothing is deleted.
+func withSource(policy zones.ZonePolicy, source *Zone, provider string) zones.ZonePolicy {
+	policy.Providers = appendNew(policy.Providers, cmp.Or(source.Horizon, provider))
+	for _, name := range source.Ignore {
+		policy.Ignore = appendNew(policy.Ignore, name)
+	}
+	for _, entry := range source.IgnoreSets {
+		if !slices.ContainsFunc(policy.IgnoreSets, func(other zones.IgnoreEntry) bool { return other.String() == entry.String() }) {
+			policy.IgnoreSets = append(policy.IgnoreSets, entry)
+		}
+	}
+	return policy
+}
+
+func appendNew[T comparable](items []T, item T) []T {
+	if slices.Contains(items, item) {
+		return items
+	}
+	return append(items, item)
 }
 
 // text is "" for an empty draft.

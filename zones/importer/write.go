@@ -96,12 +96,13 @@ func recordLines(set *record.Set, zone record.Name, blockTTL uint32, horizon str
 	if horizon != "" {
 		tail = append(tail, "providers: ["+yamlScalar(horizon)+"]")
 	}
-	values := make([]string, len(set.Values))
-	for i, value := range set.Values {
-		if set.Type.IsText() && !readsLiterally(value) {
-			value = record.QuoteText(value)
+	var values []string
+	for _, value := range set.ExactValues() {
+		text := value.Text
+		if set.Type.IsText() && (value.Strings != "" || !readsLiterally(text)) {
+			text = value.ZoneText(set.Type)
 		}
-		values[i] = yamlScalar(value)
+		values = append(values, yamlScalar(text))
 	}
 	field := "values: [" + strings.Join(values, ", ") + "]"
 	if len(values) == 1 {

@@ -3,8 +3,7 @@
 package importer
 
 import (
-	"fmt"
-
+	"github.com/zonegate/zonegate/zones"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
@@ -19,6 +18,11 @@ type Zone struct {
 	Comment string
 	// Marks counts Zonegate's own ownership marks, which are left out.
 	Marks int
+	// Horizon, if not empty, is the only provider of these records. A source with split horizons gives a Zone for each.
+	Horizon string
+	// Ignore and IgnoreSets are what the source's tool leaves alone. They go into the policy of a zone that is new to it.
+	Ignore     []record.Name
+	IgnoreSets []zones.IgnoreEntry
 }
 
 // Entry is one record set, in canonical form.
@@ -32,7 +36,7 @@ type Entry struct {
 }
 
 // sourceSets counts the source's sets that the entry stands for.
-func (e *Entry) sourceSets() int { return max(1, len(e.aliases)) }
+func (e *Entry) sourceSets() int { return max(1, len(ownSets(e.aliases))) }
 
 // Skipped is one record set that cannot be expressed.
 type Skipped struct {
@@ -42,14 +46,6 @@ type Skipped struct {
 	Reason string
 	// Text is the source's own words, which are left as a comment.
 	Text string
-}
-
-// ignoreAdvice says how to keep Zonegate away from one set. A bare name under ignore would also
-// stop it from managing the name's other types and all below it, which at the apex is the whole zone.
-func ignoreAdvice(name record.Name, typ record.Type) string {
-	return fmt.Sprintf(`add %s to the zone's "ignore" in the policy`, ignoreEntry(name, typ))
-}
-
-func ignoreEntry(name record.Name, types ...record.Type) string {
-	return fmt.Sprintf("{name: %s, types: %s}", yamlScalar(string(name)), flowList(types))
+	// claimed is true for a set that another owner has marked, or that is such a marker. No plan deletes it unasked.
+	claimed bool
 }
