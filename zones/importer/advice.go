@@ -46,9 +46,15 @@ func (o Options) protectSkipped(zone *zones.Zone, parts []*part, marked bool) []
 	}
 	types := map[record.Name][]record.Type{}
 	for _, p := range parts {
+		if p.Name != zone.Name {
+			continue
+		}
 		for _, skipped := range p.Skipped {
 			key := record.Key{Name: skipped.Name, Type: record.Type(skipped.Type)}
-			if p.Name == zone.Name && !skipped.claimed && couldBeDeleted(zone, key) && !declares(zone, key) && !declares(o.Declared[zone.Name], key) {
+			// Another team's names are that team's to declare, and no plan deletes an unmarked set that is granted to nobody.
+			holder := zone.Holder(key.Name)
+			atStake := holder == p.team || holder == zones.NoTeam && marked
+			if atStake && !skipped.claimed && couldBeDeleted(zone, key) && !declares(zone, key) && !declares(o.Declared[zone.Name], key) {
 				types[key.Name] = append(types[key.Name], key.Type)
 			}
 		}
@@ -62,7 +68,7 @@ func (o Options) protectSkipped(zone *zones.Zone, parts []*part, marked bool) []
 		entries = append(entries, zones.IgnoreEntry{Name: name, Types: slices.Compact(types[name])}.String())
 	}
 	return []record.Problem{record.Warnf(record.CodeInvalid, o.policyPosition(),
-		`%s %s, so a skipped set that is live may be deleted; to keep them, add these to its "ignore": [%s]`, zone.Name, cause, strings.Join(entries, ", "))}
+		`%s %s, so a skipped set that is live may be deleted; to keep those that no other file declares, add them to its "ignore": [%s]`, zone.Name, cause, strings.Join(entries, ", "))}
 }
 
 // couldBeDeleted is false for a set that no plan touches: one that is ignored, or whose name or type no file can hold.

@@ -111,7 +111,7 @@ zones:
       - {name: "@", type: ALIAS, value: lb.example.net.}
       # the relay
       - {name: "@", type: MX, value: 10 mail.eu.example.com., ttl: 300}
-      - {name: "@", type: TXT, value: 'a;b"c"d'}
+      - {name: "@", type: TXT, value: '"a;b" "\"c\"" "d"'}
       - {name: h00a, type: MX, value: 9 m9.example.com.}
       - {name: h00c, type: MX, value: 11 m11.example.com.}
       - {name: lab, type: A, value: 192.0.2.7}
