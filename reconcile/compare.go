@@ -34,7 +34,12 @@ func CompareFiles(before, after *zones.Zone) []Change {
 			if was := old[key]; was != nil {
 				change.Action, change.Before = Update, &was.Set
 				delete(old, key)
-				if was.Same(&rec.Set) && was.Options == rec.Options && sourceOf(was) == change.From {
+				if rec.Proxied == record.Unset {
+					kept := rec.Set // a record that does not say leaves the proxy as it is
+					kept.Proxied = was.Proxied
+					change.After = &kept
+				}
+				if was.Same(change.After) && was.Options == change.After.Options && sourceOf(was) == change.From {
 					continue
 				}
 			}

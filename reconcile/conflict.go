@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -33,27 +34,39 @@ func (p *planner) conflict(want *render.Record, current occupant, occupants []oc
 	case !current.ours && current.owner == "" && !want.Adopt && !current.Same(want.Set):
 		return fmt.Sprintf("already exists with other content (%s, %.120q) and is not Zonegate's; to overwrite it, give its record adopt: true",
 			current.Serving(), strings.Join(current.ShownValues(), ", "))
-	default:
-		return ""
 	}
 	for _, o := range occupants {
+		neighbour := cmp.Or(o.desired, o.Set)
 		switch {
-		case o.leaving || !o.Type.Clashes(want.Type):
-		case p.zone.IgnoresSet(o.Key()):
-			return fmt.Sprintf("cannot stand beside the %s there, which is on the policy's ignore list and so is never deleted", o.Type)
-		case o.ours:
-			return fmt.Sprintf("cannot stand beside the %s there, which is kept until the team's other problems are mended", o.Type)
-		case o.guessedFrom != "":
-			return fmt.Sprintf("cannot stand beside the %s there, which seems to be managed by %.80s, by the marker %s; %s", o.Type, o.owner, o.guessedFrom, endGuessing)
-		case slices.Contains(p.zone.TakeOverFrom, o.owner):
-			return fmt.Sprintf("cannot stand beside the %s there, which is managed by %.80s; declare that %[1]s first so that it is taken over, then change it", o.Type, o.owner)
-		case o.owner != "":
-			return fmt.Sprintf("cannot stand beside the %s there, which is managed by %.80s", o.Type, o.owner)
-		default:
-			return fmt.Sprintf("cannot stand beside the %s there, which is not Zonegate's; remove that at the provider, or declare it first so that it is adopted", o.Type)
+		case o.leaving || !neighbour.Clashes(want.Set):
+		case current.Set == nil:
+			return fmt.Sprintf("cannot stand beside the %s there, which %s", o.Type, p.whyItStays(o))
+		case !neighbour.Clashes(current.Set):
+			return fmt.Sprintf("can stand beside the %s there only while it is proxied, and that %[1]s %s", o.Type, p.whyItStays(o))
 		}
 	}
 	return ""
+}
+
+// whyItStays says why a live set that is in the way is not deleted, in words that follow "which".
+func (p *planner) whyItStays(o occupant) string {
+	switch {
+	case p.zone.IgnoresSet(o.Key()):
+		return "is on the policy's ignore list and so is never deleted"
+	case o.desired != nil:
+		return "a cluster object asks for"
+	case o.ours && slices.Contains(p.plan.Lingering, o.Key()):
+		return "is kept until deleteAfter has passed"
+	case o.ours:
+		return "is kept until the team's other problems are mended"
+	case o.guessedFrom != "":
+		return fmt.Sprintf("seems to be managed by %.80s, by the marker %s; %s", o.owner, o.guessedFrom, endGuessing)
+	case slices.Contains(p.zone.TakeOverFrom, o.owner):
+		return fmt.Sprintf("is managed by %.80s; declare that %s first so that it is taken over, then change it", o.owner, o.Type)
+	case o.owner != "":
+		return fmt.Sprintf("is managed by %.80s", o.owner)
+	}
+	return "is not Zonegate's; remove that at the provider, or declare it first so that it is adopted"
 }
 
 // overwritesOthers reports whether a set holds, beside a marker, values that the desired set lacks.

@@ -46,10 +46,7 @@ func UnreadPlan(desired *render.Desired, limits provider.Limits, err error) *Pla
 }
 
 func (p *planner) planUnread() *Plan {
-	for _, want := range p.desired.Records {
-		want.Set = p.in.Limits.AsStored(want.Set, nil)
-		p.checkLimits(&want)
-	}
+	p.checkUnread()
 	p.plan.Tally = p.tallyUnread()
 	p.plan.Unread = true
 	p.plan.Problems = append(p.plan.Problems, p.plan.ReadFailure(p.in.ReadErr))

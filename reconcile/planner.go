@@ -102,6 +102,8 @@ type occupant struct {
 	ours bool
 	// leaving is true if the set may be deleted.
 	leaving bool
+	// desired is the set as it should be, or nil if nothing asks for it.
+	desired *record.Set
 }
 
 // planName plans all the types at one name together, as a CNAME depends on its neighbours.
@@ -115,9 +117,10 @@ func (p *planner) planName(name record.Name, wanted []render.Record, live []*rec
 	if len(wanted) == 0 {
 		countedUnder = p.teamOfUnwanted(name)
 	}
+	wanted = p.asStored(wanted, live)
 	occupants := make([]occupant, 0, 4)
 	for _, set := range live {
-		o := occupant{Set: set, claim: p.registry.claimOnLive(set)}
+		o := occupant{Set: set, claim: p.registry.claimOnLive(set), desired: wantedOf(wanted, set.Type)}
 		o.ours = p.registry.owns(set, o.claim)
 		o.leaving = p.decideDeletion(team, o, wanted)
 		if o.ours {
@@ -125,20 +128,20 @@ func (p *planner) planName(name record.Name, wanted []render.Record, live []*rec
 		}
 		occupants = append(occupants, o)
 	}
-	first, blocked := len(p.plan.Changes), false
-	for _, want := range wanted {
-		p.warnOfLostBoundaries(&want)
-		want.Set = p.in.Limits.AsStored(want.Set, live)
-		accepted := p.checkLimits(&want)
+	first := len(p.plan.Changes)
+	blocked := !p.checkSignerLeaves(countedUnder, occupants)
+	for i := range wanted {
+		want := &wanted[i]
+		accepted := p.checkLimits(want) && p.checkNeighbours(want, wanted, occupants) && p.checkDelegated(want, wanted, occupants)
 		if accepted {
-			accepted = p.planSet(&want, occupants)
+			accepted = p.planSet(want, occupants)
 		}
 		blocked = blocked || !accepted
 	}
 	if blocked {
 		// What is here may be what the refused record was to replace, so all of it stays.
 		p.refused[name] = true
-		p.dropCreationsNeedingRoom(first, occupants)
+		p.dropDependentCreations(first, occupants)
 		return
 	}
 	for _, o := range occupants {
@@ -151,11 +154,33 @@ func (p *planner) planName(name record.Name, wanted []render.Record, live []*rec
 	slices.SortFunc(p.plan.Changes[first:], func(a, b Change) int { return a.Key.Compare(b.Key) })
 }
 
-func (p *planner) dropCreationsNeedingRoom(first int, occupants []occupant) {
-	kept := slices.DeleteFunc(p.plan.Changes[first:], func(c Change) bool {
-		return c.Action == Create && slices.ContainsFunc(occupants, func(o occupant) bool { return o.Type.Clashes(c.Type) })
-	})
-	p.plan.Changes = p.plan.Changes[:first+len(kept)]
+// asStored returns the desired sets of one name as the provider would store them, and warns where that is not as they are declared.
+func (p *planner) asStored(wanted []render.Record, live []*record.Set) []render.Record {
+	stored := slices.Clone(wanted)
+	for i := range wanted {
+		p.warnOfLostBoundaries(&wanted[i])
+		p.warnOfKeptProxy(&wanted[i], live)
+		stored[i].Set = p.in.Limits.AsStored(wanted[i].Set, live)
+	}
+	return stored
+}
+
+// checkUnread gives the desired sets the checks that need no listing. What the remembered files asked for stands in for
+// what is live, as far as the proxy goes.
+func (p *planner) checkUnread() {
+	for rest := p.desired.Records; len(rest) > 0; {
+		end := 1
+		for end < len(rest) && rest[end].Name == rest[0].Name {
+			end++
+		}
+		wanted := p.asStored(rest[:end], p.setsBefore(rest[0].Name))
+		for i := range wanted {
+			if p.checkLimits(&wanted[i]) {
+				p.checkNeighbours(&wanted[i], wanted, nil)
+			}
+		}
+		rest = rest[end:]
+	}
 }
 
 // checkLimits refuses a desired set that the provider would, and reports whether the set passed.
@@ -178,12 +203,7 @@ func (p *planner) warnOfLostBoundaries(want *render.Record) {
 
 // planSet adds the change, if any, that one desired set needs. It reports false for a conflict.
 func (p *planner) planSet(want *render.Record, occupants []occupant) bool {
-	var current occupant
-	for _, o := range occupants {
-		if o.Type == want.Type {
-			current = o
-		}
-	}
+	current := occupantOf(occupants, want.Type)
 	// In an exclusive zone our own sets have no mark, so a guess may have fallen on one of them.
 	if (current.ours || current.guessedFrom != "" && p.zone.Ownership == zones.Exclusive) && current.Same(want.Set) {
 		return true

@@ -159,7 +159,10 @@ func (r *renderer) publish(c *candidate) {
 		r.keepAndWarn(c.origin, c.key, c.err)
 		return
 	}
-	if other := cmp.Or(r.clash(c.sets, nil), r.aliased[name]); other != nil {
+	for i := range c.sets {
+		c.sets[i].Proxied = r.ruleOf(c.origin).Proxied(c.sets[i].Key())
+	}
+	if other := cmp.Or(r.clash(c.sets, nil), r.aliasClash(&c.sets[0])); other != nil {
 		if c.isAddress() {
 			r.keep(c.key)
 		}

@@ -101,7 +101,7 @@ func (d *Desired) Unsure(team string, key record.Key) bool {
 		return false
 	}
 	return !slices.ContainsFunc(d.Zone.RecordsAt(key.Name), func(rec *zones.Record) bool {
-		return !key.Type.IsAddress() && rec.Type == record.CNAME && rec.Providers.Has(d.Provider)
+		return !key.Type.IsAddress() && rec.Type == record.CNAME && rec.Clashes(&record.Set{Type: key.Type}) && rec.Providers.Has(d.Provider)
 	})
 }
 
@@ -204,11 +204,20 @@ func (r *renderer) follow(rec *zones.Record) {
 // clash returns a declared record, other than self, that the sets cannot stand beside.
 func (r *renderer) clash(sets []record.Set, self *zones.Record) *zones.Record {
 	for _, other := range r.Zone.RecordsAt(sets[0].Name) {
-		if other != self && other.Providers.Has(r.Provider) && other.Type != "" && other.Type.Clashes(sets[0].Type) {
+		if other != self && other.Providers.Has(r.Provider) && other.Type != "" && other.Clashes(&sets[0]) {
 			return other
 		}
 	}
 	return nil
+}
+
+// aliasClash returns the file's record at the set's name that has turned out to be a CNAME, if the set cannot stand beside that.
+func (r *renderer) aliasClash(set *record.Set) *zones.Record {
+	rec := r.aliased[set.Name]
+	if rec == nil || set.Type != record.CNAME && !set.Clashes(&record.Set{Type: record.CNAME, Options: rec.Options}) {
+		return nil
+	}
+	return rec
 }
 
 func (r *renderer) add(origin Record, sets []record.Set) {

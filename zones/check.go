@@ -248,7 +248,7 @@ func collision(first, second *Record) (problem record.Problem, collides bool) {
 		return record.Errorf(record.CodeDuplicate, second.At, "%s is declared twice, at %s and %s; put all its values in one record", first.Key(), first.At, second.At), true
 	case a == "" && (b == "" || b.IsAddress()) || b == "" && a.IsAddress():
 		return record.Errorf(record.CodeDuplicate, second.At, "%s is given an address twice, at %s and %s; keep one, or give each its own type", first.Name, first.At, second.At), true
-	case a != "" && b != "" && a.Clashes(b):
+	case a != "" && b != "" && first.Clashes(&second.Set):
 		return record.Errorf(record.CodeConflict, second.At, "%s cannot have both %s (%s) and %s (%s) records; remove one", first.Name, a, first.At, b, second.At), true
 	}
 	return record.Problem{}, false
