@@ -100,7 +100,7 @@ func fold(text string) (string, error) {
 		if err := checkTypography(text); err != nil {
 			return "", fmt.Errorf("%q: %w", text, err)
 		}
-		ascii, err := idnaProfile.ToASCII(text)
+		ascii, err := toASCII(text)
 		if err != nil || !utf8.ValidString(text) {
 			return "", fmt.Errorf("%q is not a valid international name", text)
 		}
@@ -110,6 +110,20 @@ func fold(text string) (string, error) {
 		return ascii, nil
 	}
 	return strings.ToLower(text), nil
+}
+
+// toASCII converts each label by itself. Given a whole name with a right-to-left label, IDNA holds all the other labels
+// to its rule for mixed directions, and so would refuse the "*" or the "_dmarc" in front of a Persian or Hebrew name.
+func toASCII(text string) (string, error) {
+	labels := strings.Split(text, ".")
+	for i, label := range labels {
+		ascii, err := idnaProfile.ToASCII(label)
+		if err != nil {
+			return "", err
+		}
+		labels[i] = ascii
+	}
+	return strings.Join(labels, "."), nil
 }
 
 // checkTypography refuses a word processor's punctuation, which would else become punycode or data.
