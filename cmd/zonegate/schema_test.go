@@ -98,6 +98,9 @@ func TestSchemasAgreeWithTheParser(t *testing.T) {
 	check("policy", true, true, zone("providers: p, maxDeletes: '3', ownership: EXCLUSIVE, externalDNS: {prefix: x-}"), team("names: [], nodes: on"))
 	check("policy", false, false, "zones: {}", zone(""), zone("providers: []"), zone("providers: p, maxDeletes: 1.5"), zone("providers: p, ownership: x"),
 		team(""), team("names: '*.a.com'"), team("names: [], reviewers: x"), team("names: [], namespaces: a_b"), team("names: [], nodes: 2"))
+	ignore := func(s string) string { return zone("providers: p, ignore: " + s) }
+	check("policy", true, true, ignore("[a.example.com, {name: example.com, types: [MX, txt]}, {label: _acme-challenge}]"), ignore("{name: '*.example.com', types: A}"))
+	check("policy", false, false, ignore("[{}]"), ignore("{name: example.com, label: a}"), ignore("{label: a.b}"), ignore("{label: a, types: []}"), ignore("{label: a, types: X}"))
 	check("config", true, true, top("resync: 1H"), top("listen: {status: ''}"), top("cluster: {deleteAfter: 0}"), dns("type: GANDI, token: {env: T}, public: no"))
 	check("config", false, false, "owner: a", top("resync: 5"), top("x: y"), top("git: {}"), top("log: {level: x}"), top("listen: {status: 80}"),
 		top("wan: {}"), top("forge: {type: github, repository: a/b}"), top("statusToken: {env: A, file: b}"), dns(""), dns("type: x"),
