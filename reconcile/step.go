@@ -59,6 +59,7 @@ func planDesired(in StepInput, desired *render.Desired) (*Plan, Memory) {
 	p := newPlanner(in, desired)
 	p.compareNames()
 	p.dropRollbacks()
+	p.checkAliasTargets()
 	p.planTakeOvers()
 	p.holdDryRuns()
 	p.guardDeletions()
