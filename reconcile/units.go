@@ -107,7 +107,7 @@ func (p *Plan) units() []*unit {
 		units = append(units, &unit{edits: []provider.Edit{{Before: mark}}, phase: phaseSweep})
 	}
 	slices.SortStableFunc(units, func(a, b *unit) int { return cmp.Compare(a.phase, b.phase) })
-	return units
+	return orderAliases(units)
 }
 
 // newUnit orders the edits: new marks, deletions that make room, new sets, other deletions, old marks.
