@@ -15,7 +15,7 @@ func TestConformance(t *testing.T) {
 	const wrong = "wrong-s3cret"
 	for way, quirks := range bothWays {
 		t.Run(way, func(t *testing.T) {
-			p, server := start(t, quirks, stored("key", "OPENPGPKEY", "AAAA"), stored("blank", "TXT", `""`))
+			p, server := start(t, quirks, stored("key", "KEY", "256 3 13 AAAA"), stored("blank", "TXT", `""`))
 			providertest.Run(t, providertest.Harness{
 				Provider: p,
 				Zone:     zone,

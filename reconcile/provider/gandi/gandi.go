@@ -2,6 +2,9 @@
 //
 // LiveDNS has no transactions and no preconditions. Each Write changes one record set, and looks at it
 // just before, which narrows the race with another writer but cannot close it.
+//
+// go-gandi gives the API's addresses and the shapes of its bodies. Its client sends nothing: it drops the reason for
+// a refusal whose Content-Type has a charset, as Gandi's have, takes no context, and calls a redirect a success.
 package gandi
 
 import (
@@ -44,7 +47,6 @@ type Options struct {
 
 // Provider reads and writes zones at Gandi LiveDNS.
 type Provider struct {
-	url string
 	api *httpapi.Client
 }
 
@@ -67,12 +69,18 @@ func New(options Options) (*Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Provider{url: base, api: api}, nil
+	return &Provider{api: api}, nil
 }
 
 // Limits implements provider.Reader.
 func (*Provider) Limits() provider.Limits {
-	return provider.Limits{Types: record.Types(), MinTTL: minTTL, MaxTTL: maxTTL, Rule: checkSet, Public: true}
+	return provider.Limits{
+		Types:  provider.TypesExcept(record.DHCID, record.SMIMEA, record.URI),
+		MinTTL: minTTL,
+		MaxTTL: maxTTL,
+		Rule:   checkSet,
+		Public: true,
+	}
 }
 
 func checkSet(zone record.Name, set *record.Set) error {
@@ -94,10 +102,13 @@ func explain(body []byte) httpapi.Explanation {
 		return httpapi.Explanation{}
 	}
 	var causes []string
+	if answer.Message != "" {
+		causes = append(causes, answer.Message)
+	}
 	for _, cause := range answer.Errors {
 		causes = append(causes, cause.Name+": "+cause.Description)
 	}
-	return httpapi.Explanation{Message: cmp.Or(answer.Message, strings.Join(causes, ", "))}
+	return httpapi.Explanation{Message: cmp.Or(strings.Join(causes, ", "), answer.Cause)}
 }
 
 // segment escapes one part of a path. "*" stays as it is, which Gandi is known to take.

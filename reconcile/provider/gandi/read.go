@@ -155,6 +155,7 @@ func liveSet(item livedns.DomainRecord, zone record.Name) record.Set {
 	typ := strings.ToUpper(item.RrsetType)
 	set := record.LiveSet(name, record.Type(typ), uint32(bounded), item.RrsetValues, zone)
 	set.Opaque = set.Opaque || ttl != bounded || typ != item.RrsetType
+	set.Boundaries = nil // Gandi cuts text where it likes
 	set.Stored = &record.Stored{Name: item.RrsetName}
 	return set
 }

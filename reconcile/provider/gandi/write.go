@@ -1,7 +1,6 @@
 package gandi
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/go-gandi/go-gandi/livedns"
+	"github.com/go-gandi/go-gandi/types"
 
 	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/reconcile/provider/internal/httpapi"
@@ -20,6 +20,11 @@ type change struct {
 	provider.Edit
 	zone record.Name
 	name string
+}
+
+// path addresses the one set that is edited.
+func (c change) path() string {
+	return "/domains/" + segment(c.zone) + "/records/" + segment(c.name) + "/" + segment(c.Key().Type)
 }
 
 // Write implements provider.Provider. It takes one edit a call.
@@ -49,7 +54,7 @@ func (p *Provider) Write(ctx context.Context, zone record.Name, edits []provider
 		case c.After == nil:
 			return p.remove(ctx, c)
 		default:
-			return p.update(ctx, c)
+			return p.store(ctx, http.MethodPut, c)
 		}
 	})
 }
@@ -107,8 +112,7 @@ func (p *Provider) settled(ctx context.Context, c change) (bool, error) {
 // lookUp returns the live set, or nil after a 404.
 func (p *Provider) lookUp(ctx context.Context, c change) (*record.Set, error) {
 	var item livedns.DomainRecord
-	path := "/domains/" + segment(c.zone) + "/records/" + segment(c.name) + "/" + segment(c.Key().Type)
-	_, err := p.api.Once(ctx, httpapi.Request{Method: http.MethodGet, Path: path, Into: &item})
+	_, err := p.api.Once(ctx, httpapi.Request{Method: http.MethodGet, Path: c.path(), Into: &item})
 	switch {
 	case httpapi.Status(err) == http.StatusNotFound:
 		return nil, nil
@@ -123,9 +127,7 @@ func (p *Provider) lookUp(ctx context.Context, c change) (*record.Set, error) {
 }
 
 func (p *Provider) create(ctx context.Context, c change) error {
-	err := p.send(ctx, http.MethodPost, func(client *livedns.LiveDNS) error {
-		return confirmed(client.CreateDomainRecord(segment(c.zone), c.name, string(c.After.Type), int(c.After.TTL), c.After.ZoneText()))
-	})
+	err := p.store(ctx, http.MethodPost, c)
 	if httpapi.Status(err) != http.StatusConflict {
 		return explainMissingZone(err)
 	}
@@ -136,23 +138,21 @@ func (p *Provider) create(ctx context.Context, c change) error {
 	return err
 }
 
-func (p *Provider) update(ctx context.Context, c change) error {
-	return p.send(ctx, http.MethodPut, func(client *livedns.LiveDNS) error {
-		return confirmed(client.UpdateDomainRecordByNameAndType(segment(c.zone), segment(c.name), string(c.After.Type), int(c.After.TTL), c.After.ZoneText()))
-	})
+// store sends the new set, and insists on Gandi's acknowledgement.
+func (p *Provider) store(ctx context.Context, method string, c change) error {
+	var answer types.StandardResponse
+	body := livedns.DomainRecord{RrsetTTL: int(c.After.TTL), RrsetValues: c.After.ZoneText()}
+	_, err := p.api.Once(ctx, httpapi.Request{Method: method, Path: c.path(), Body: body, Into: &answer})
+	if err == nil && answer.Message == "" {
+		return httpapi.Unconfirmed(errors.New("the answer does not acknowledge it"))
+	}
+	return err
 }
 
 func (p *Provider) remove(ctx context.Context, c change) error {
-	err := p.send(ctx, http.MethodDelete, func(client *livedns.LiveDNS) error {
-		return client.DeleteDomainRecord(segment(c.zone), segment(c.name), string(c.Before.Type))
-	})
-	if err != nil && httpapi.Status(err) != http.StatusNotFound {
-		return err
+	_, err := p.api.Once(ctx, httpapi.Request{Method: http.MethodDelete, Path: c.path()})
+	if httpapi.Status(err) == http.StatusNotFound {
+		return nil // someone else was quicker
 	}
-	// go-gandi returns nothing that tells a deletion from a redirect that it followed with a GET.
-	live, err := p.lookUp(ctx, c)
-	if err == nil && live == nil {
-		return nil
-	}
-	return httpapi.Unconfirmed(cmp.Or(err, errors.New("the record set is still there")))
+	return err
 }

@@ -111,7 +111,6 @@ func TestPassingFaults(t *testing.T) {
 		"bare 429":    {Status: 429},
 		"broken JSON": {Status: 500, Header: asJSON, Body: "{"},
 		"dropped":     {Drop: true},
-		"301":         {Status: 301, Header: http.Header{"Location": {records + "/www/TXT"}}},
 	} {
 		for method, e := range edits {
 			for applied, writes := range map[bool]int{true: 1, false: 2} {
@@ -134,12 +133,14 @@ func TestLastingFaults(t *testing.T) {
 		fault ganditest.Fault
 		want  error
 	}{
-		"no Content-Type": {ganditest.Fault{Status: 502}, provider.ErrUnavailable},
-		"confirm":         {ganditest.Fault{Status: 301, Header: http.Header{"Location": {records + "/www/TXT"}}}, provider.ErrUnavailable},
-		"HTTP 429":        {ganditest.Fault{Status: 429, Header: withCharset}, provider.ErrUnavailable},
-		"HTTP 400":        {ganditest.Fault{Status: 400, Header: withCharset, Body: "{}"}, provider.ErrRefused},
-		"ttl: too low":    {ganditest.Fault{Status: 400, Header: asJSON, Body: `{"errors":[{"name":"ttl","description":"too\nlow"}]}`}, provider.ErrRefused},
-		"[redacted]":      {ganditest.Fault{Status: 403, Header: asJSON, Body: `{"message":"` + token + `"}`}, provider.ErrAuth},
+		"HTTP 502":     {ganditest.Fault{Status: 502}, provider.ErrUnavailable},
+		"not followed": {ganditest.Fault{Status: 301, Header: http.Header{"Location": {records + "/www/TXT"}}}, provider.ErrUnavailable},
+		"HTTP 429":     {ganditest.Fault{Status: 429, Header: withCharset}, provider.ErrUnavailable},
+		"HTTP 400":     {ganditest.Fault{Status: 400, Header: withCharset, Body: "{}"}, provider.ErrRefused},
+		"ttl: too low": {ganditest.Fault{Status: 400, Header: withCharset, Body: `{"errors":[{"name":"ttl","description":"too\nlow"}]}`}, provider.ErrRefused},
+		"Bad, a: b":    {ganditest.Fault{Status: 400, Header: withCharset, Body: `{"message":"Bad","errors":[{"name":"a","description":"b"}]}`}, provider.ErrRefused},
+		"expired":      {ganditest.Fault{Status: 403, Header: withCharset, Body: `{"code":403,"cause":"expired"}`}, provider.ErrAuth},
+		"[redacted]":   {ganditest.Fault{Status: 403, Header: asJSON, Body: `{"message":"` + token + `"}`}, provider.ErrAuth},
 	} {
 		for method, e := range edits {
 			t.Run(text+" "+method, func(t *testing.T) {
@@ -151,6 +152,12 @@ func TestLastingFaults(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestAnswerWithoutAcknowledgementIsNoSuccess(t *testing.T) {
+	p, server := start(t, ganditest.Quirks{})
+	server.Inject(ganditest.Fault{Method: http.MethodPost, Status: http.StatusOK, Header: asJSON, Body: "{}"})
+	wantError(t, write(t, p, nil, newSet), provider.ErrUnavailable, "not confirmed")
 }
 
 func TestWriteInDoubtIsNotCalledStale(t *testing.T) {

@@ -40,7 +40,11 @@ func (s *Server) newRoutes() http.Handler {
 }
 
 func getDomain(w http.ResponseWriter, r *http.Request, _ zone) {
-	reply(w, http.StatusOK, map[string]any{"fqdn": r.PathValue("zone"), "automatic_snapshots": true})
+	href := "http://" + r.Host + r.URL.EscapedPath()
+	reply(w, http.StatusOK, map[string]any{
+		"fqdn": r.PathValue("zone"), "automatic_snapshots": true,
+		"domain_href": href, "domain_keys_href": href + "/keys", "domain_records_href": href + "/records",
+	})
 }
 
 func (s *Server) list(w http.ResponseWriter, r *http.Request, z zone) {
@@ -65,7 +69,9 @@ func (s *Server) list(w http.ResponseWriter, r *http.Request, z zone) {
 	records = slices.DeleteFunc(records, func(record Record) bool {
 		return name != "" && record.Name != name || typ != "" && record.Type != typ
 	})
-	w.Header().Set("Filtered-Count", strconv.Itoa(len(records)))
+	if name != "" || typ != "" {
+		w.Header().Set("Filtered-Count", strconv.Itoa(len(records)))
+	}
 
 	link := func(page int, rel string) string {
 		query.Set("page", strconv.Itoa(page))
@@ -99,7 +105,10 @@ func (s *Server) get(w http.ResponseWriter, r *http.Request, z zone) {
 	if record, ok := z[r.PathValue("name")][r.PathValue("type")]; ok {
 		reply(w, http.StatusOK, s.show(r, record))
 	} else {
-		notFound(w)
+		reply(w, http.StatusNotFound, map[string]any{
+			"code": http.StatusNotFound, "object": "dns-record", "cause": "Not Found",
+			"message": fmt.Sprintf("There is no record %s/%s in the zone", r.PathValue("name"), r.PathValue("type")),
+		})
 	}
 }
 
@@ -131,6 +140,7 @@ func (s *Server) put(w http.ResponseWriter, r *http.Request, z zone) {
 		return
 	}
 	z.put(record)
+	w.Header().Set("Location", s.show(r, record).Href)
 	acknowledge(w, http.StatusCreated)
 }
 
@@ -209,7 +219,12 @@ func decode(w http.ResponseWriter, r *http.Request, into any) bool {
 }
 
 func reply(w http.ResponseWriter, status int, body any) {
-	w.Header().Set("Content-Type", "application/json")
+	// Gandi spells the charset in lower case after a success, and in upper case after an error.
+	if status < http.StatusBadRequest {
+		w.Header().Set("Content-Type", "application/json; charset=utf-8")
+	} else {
+		w.Header().Set("Content-Type", "application/json; charset=UTF-8")
+	}
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(body)
 }

@@ -1,5 +1,5 @@
 // Package ganditest is a stand-in for the record routes of Gandi LiveDNS v5, on a loopback port. It is
-// written from Gandi's documentation and from other clients' reports, not checked against the service.
+// written from Gandi's documentation, other clients' reports and the replies that dns-lexicon's tests recorded.
 // PATCH, snapshots and the domain list are left out.
 package ganditest
 
