@@ -36,7 +36,7 @@ func newItem(zone record.Name, set *record.Set, value string) item {
 		it.Priority, _ = strconv.Atoi(priority) // canonical, so a number
 	}
 	switch {
-	case hasTarget(set.Type):
+	case hasTarget(set.Type) && !hasNoTarget(value):
 		it.Data = strings.TrimSuffix(it.Data, ".")
 	case set.Type == record.TXT:
 		it.Data = `"` + value + `"`
@@ -84,6 +84,7 @@ func liveSet(zone record.Name, items ...item) *record.Set {
 		}
 	}
 	set := record.LiveSet(string(key.Name), key.Type, ttl, texts, zone)
+	set.Boundaries = nil // Vultr holds one string, and cuts it where it likes
 	set.Opaque = set.Opaque || !slices.Contains(limits().Types, set.Type) || checkSet(zone, &set) != nil
 	return &set
 }
@@ -125,4 +126,13 @@ func steps(zone record.Name, live []item, want *record.Set) []step {
 		calls = append(calls, step{from: &it})
 	}
 	return calls
+}
+
+// stepsThroughOne is steps by way of a set with a single item, so that the set never has two TTLs. The item that
+// stays is one whose value is still wanted, if there is any.
+func stepsThroughOne(zone record.Name, live []item, want *record.Set) []step {
+	wanted := func(it item) bool { return slices.Contains(want.Values, liveSet(zone, it).Values[0]) }
+	kept := max(slices.IndexFunc(live, wanted), 0)
+	others := slices.Delete(slices.Clone(live), kept, kept+1)
+	return append(steps(zone, others, nil), steps(zone, live[kept:kept+1], want)...)
 }

@@ -11,6 +11,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/url"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -75,10 +76,11 @@ func (*Provider) Limits() provider.Limits { return limits() }
 
 func limits() provider.Limits {
 	return provider.Limits{
-		Types:  []record.Type{record.A, record.AAAA, record.CAA, record.CNAME, record.MX, record.NS, record.SRV, record.SSHFP, record.TXT},
-		MinTTL: 1,
-		Rule:   checkSet,
-		Public: true,
+		Types:     []record.Type{record.A, record.AAAA, record.CAA, record.CNAME, record.MX, record.NS, record.SRV, record.SSHFP, record.TXT},
+		MinTTL:    1,
+		Rule:      checkSet,
+		Public:    true,
+		NeedsMark: needsMark,
 	}
 }
 
@@ -87,16 +89,22 @@ func checkSet(_ record.Name, set *record.Set) error {
 		switch {
 		case set.Type == record.TXT && !isPlain(value):
 			return errors.New("takes only printable ASCII in TXT, without double quotes or backslashes")
-		case set.Type == record.MX && strings.HasSuffix(value, " ."):
-			return errors.New(`takes no null MX (the target ".")`)
-		case set.Type == record.SRV && strings.HasSuffix(value, " ."):
-			return errors.New(`takes no SRV with the target "."`)
+		case set.Type == record.CAA && strings.HasSuffix(value, ` ""`):
+			return errors.New(`takes no empty CAA value; ";" forbids issuing just as well`)
 		case set.Type == record.CAA && strings.Count(value, " ") > 2:
 			return errors.New("takes no space in a CAA value; leave it out after the semicolon")
 		}
 	}
 	return nil
 }
+
+// needsMark names the sets with the target ".", which the first release listed as Opaque.
+func needsMark(_ record.Name, set *record.Set) bool {
+	return hasPriority(set.Type) && slices.ContainsFunc(set.Values, hasNoTarget)
+}
+
+// hasNoTarget reports whether an MX or SRV value says that there is no such service.
+func hasNoTarget(value string) bool { return strings.HasSuffix(value, " .") }
 
 // isPlain reports whether text can stand between quotes with no escape.
 func isPlain(text string) bool {

@@ -55,7 +55,7 @@ func writes(server *vultrtest.Server) string {
 }
 
 func TestConformance(t *testing.T) {
-	for way, options := range map[string]vultrtest.Options{"usual": {}, "contrary": {MaxPerPage: 7, Duplicates: true}} {
+	for way, options := range map[string]vultrtest.Options{"usual": {}, "contrary": {MaxPerPage: 7, Duplicates: true, OneTTL: true}} {
 		t.Run(way, func(t *testing.T) {
 			p, server := start(t, options, stored("odd", "TXT", `"say \"hi\""`))
 			providertest.Run(t, providertest.Harness{
@@ -81,8 +81,7 @@ func TestLimits(t *testing.T) {
 		"double quotes":   set(www, record.TXT, `say "hi"`),
 		"backslashes":     set(www, record.TXT, `a\b`),
 		"printable ASCII": set(www, record.TXT, "café"),
-		"null MX":         set(www, record.MX, "0 ."),
-		"no SRV":          set(www, record.SRV, "0 0 0 ."),
+		"no empty CAA":    set(www, record.CAA, `0 issue ""`),
 		"no space":        set(www, record.CAA, `0 issue "a.test; b=1"`),
 		"no PTR":          set(www, record.PTR, "a.test."),
 	} {
@@ -105,6 +104,35 @@ func TestSpelling(t *testing.T) {
 		got = append(got, fmt.Sprintf("%s|%d|%s", r.Name, r.Priority, r.Data))
 	}
 	wantEqual(t, got, []string{"|0|mail.test", "_a._tcp|1|2 3 a.test", `www|-1|"` + long + `"`})
+}
+
+func TestNoSuchService(t *testing.T) {
+	for data, want := range map[string]*record.Set{"0 0 .": set(www, record.SRV, "0 0 0 ."), ".": set(www, record.MX, "0 .")} {
+		p, server := start(t, vultrtest.Options{})
+		wantError(t, write(t, p, nil, want), nil, "")
+		wantEqual(t, server.Records(zone)[0].Data, data)
+		live := &read(t, p)[0]
+		wantEqual(t, live.Same(want), true)
+		// The release left these alone, so an upgrade must not take them for its own.
+		wantEqual(t, p.Limits().NeedsMark(zone, live), true)
+		wantEqual(t, p.Limits().NeedsMark(zone, set(www, record.MX, "0 mail.test.")), false)
+	}
+}
+
+func TestTTLChangesWhereASetMayHaveOnlyOne(t *testing.T) {
+	for _, numbers := range [][]int{{1, 2, 3}, {3, 4}, {4, 5}, {2}} {
+		p, server := start(t, vultrtest.Options{OneTTL: true}, hosts(1, 2, 3)...)
+		server.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			next.ServeHTTP(w, r)
+			if len(server.Records(zone)) == 0 {
+				t.Error("the name was without an answer")
+			}
+		})
+		want := hostSet(numbers...)
+		want.TTL = 7200
+		wantError(t, write(t, p, hostSet(1, 2, 3), want), nil, "")
+		wantEqual(t, read(t, p)[0].Same(want), true)
+	}
 }
 
 func TestOnlyChangedValuesAreTouched(t *testing.T) {

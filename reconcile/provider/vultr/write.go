@@ -45,11 +45,24 @@ func (p *Provider) Write(ctx context.Context, zone record.Name, edits []provider
 		}
 		return fmt.Errorf("%s: %w", key, provider.ErrStale)
 	}
-	calls := steps(zone, listed.items[key], edit.After)
+	live := listed.items[key]
+	err = p.sendAll(ctx, listed, key, steps(zone, live, edit.After))
+	if errors.Is(err, provider.ErrRefused) && len(live) > 1 && edit.After != nil && edit.After.TTL != edit.Before.TTL {
+		// Vultr is reported to refuse any call that leaves a set with two TTLs, in words that are not known. The other
+		// way takes values out for a moment, so it is only the second choice.
+		err = p.sendAll(ctx, listed, key, stepsThroughOne(zone, live, edit.After))
+	}
+	return err
+}
+
+// sendAll makes the calls for one set, and keeps the listing for the next Write.
+func (p *Provider) sendAll(ctx context.Context, listed *listing, key record.Key, calls []step) error {
 	for i, call := range calls {
-		if err := p.send(ctx, zone, call); err != nil {
-			return p.undo(ctx, zone, calls[:i], err)
+		if err := p.send(ctx, listed.zone, call); err != nil {
+			return p.undo(ctx, listed.zone, calls[:i], err)
 		}
+	}
+	for _, call := range calls {
 		listed.note(key, call)
 	}
 	p.recent.Store(listed)

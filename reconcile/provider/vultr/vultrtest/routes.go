@@ -35,7 +35,7 @@ func (s *Server) newRoutes() http.Handler {
 	})
 	route(http.MethodDelete, "/{id}", func(w http.ResponseWriter, _ *http.Request, zone string, index int) {
 		s.zones[zone] = slices.Delete(s.zones[zone], index, index+1)
-		w.WriteHeader(http.StatusNoContent)
+		noContent(w)
 	})
 	return mux
 }
@@ -80,7 +80,7 @@ func (s *Server) patch(w http.ResponseWriter, r *http.Request, zone string, inde
 		fail(w, http.StatusBadRequest, "Invalid body; the type cannot be changed.")
 	} else if s.admit(w, zone, record) {
 		s.zones[zone][index] = record
-		w.WriteHeader(http.StatusNoContent)
+		noContent(w)
 	}
 }
 
@@ -91,11 +91,11 @@ var (
 	validData = map[string]func(string) bool{
 		"A":     func(data string) bool { ip, err := netip.ParseAddr(data); return err == nil && ip.Is4() },
 		"AAAA":  func(data string) bool { ip, err := netip.ParseAddr(data); return err == nil && ip.Is6() },
-		"CAA":   regexp.MustCompile(`^\d+ \w+ "[^ "]*"$`).MatchString,
+		"CAA":   regexp.MustCompile(`^\d+ \w+ "[^ "]+"$`).MatchString,
 		"CNAME": regexp.MustCompile(`^` + host + `$`).MatchString,
-		"MX":    regexp.MustCompile(`^` + host + `$`).MatchString,
+		"MX":    regexp.MustCompile(`^(\.|` + host + `)$`).MatchString,
 		"NS":    regexp.MustCompile(`^` + host + `$`).MatchString,
-		"SRV":   regexp.MustCompile(`^\d+ \d+ ` + host + `$`).MatchString,
+		"SRV":   regexp.MustCompile(`^\d+ \d+ (\.|` + host + `)$`).MatchString,
 		"SSHFP": regexp.MustCompile(`^\d+ \d+ [[:xdigit:]]+$`).MatchString,
 		"TXT":   regexp.MustCompile(`^"[^"]+"$`).MatchString,
 	}
@@ -118,6 +118,8 @@ func (s *Server) admit(w http.ResponseWriter, zone string, record Record) bool {
 		case other.Name != record.Name || other.ID == record.ID:
 		case other.Type == "CNAME" || record.Type == "CNAME":
 			problem = "A CNAME cannot share its name with other records."
+		case other.Type == record.Type && other.TTL != record.TTL && s.options.OneTTL:
+			problem = "All records of a set must have one TTL."
 		case other.Type == record.Type && other.Data == record.Data && other.Priority == record.Priority && !s.options.Duplicates:
 			problem = "Duplicate records are not allowed."
 		}
@@ -126,6 +128,12 @@ func (s *Server) admit(w http.ResponseWriter, zone string, record Record) bool {
 		fail(w, http.StatusBadRequest, problem)
 	}
 	return problem == ""
+}
+
+// noContent answers as Vultr does, with the Content-Type of a page.
+func noContent(w http.ResponseWriter) {
+	w.Header().Set("Content-Type", "text/html; charset=UTF-8")
+	w.WriteHeader(http.StatusNoContent)
 }
 
 func fail(w http.ResponseWriter, status int, message string) {

@@ -1,5 +1,5 @@
 // Package vultrtest is a stand-in for the record routes of Vultr's API v2, on a loopback port. It is
-// written from Vultr's documentation and from other clients' reports, not checked against the service.
+// written from Vultr's documentation, other clients' reports and the replies that dns-lexicon's tests recorded.
 package vultrtest
 
 import (
@@ -34,6 +34,8 @@ type Options struct {
 	Window   time.Duration
 	// Duplicates stores a value that is already there instead of answering 400.
 	Duplicates bool
+	// OneTTL answers 400 to a call that would leave the records of one name and type with different TTLs.
+	OneTTL bool
 }
 
 // Server is a running stand-in. Its methods are safe for concurrent use.
