@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -121,18 +120,13 @@ func send[In, Out any](ctx context.Context, p *Provider, method string, op opera
 
 // get runs an operation that changes nothing, with retries.
 func get[In, Out any](ctx context.Context, p *Provider, op operation[In, Out], in In) (out *Out, err error) {
-	err = p.api.Retry(ctx, func() (err error) {
+	attempt := func() (err error) {
 		out, err = send(ctx, p, http.MethodGet, op, in)
 		return err
-	})
+	}
+	err = p.api.Retry(ctx, func() error { return p.pace.outlastThrottling(ctx, 0, attempt) })
 	return out, err
 }
-
-// staleBatch is a code of our own, for a batch that was refused because the zone has changed since it was read.
-// Route 53 gives one code for every refused batch, and only its message tells that from a bad record.
-const staleBatch httpapi.Code = "StaleBatch"
-
-var stalePattern = regexp.MustCompile(`Tried to (create|delete) resource record set .* but (it already exists|it was not found|the values provided do not match)`)
 
 // translate turns the SDK's error into one that the HTTP client can classify.
 func translate(err error, key aws.Credentials) error {
@@ -151,16 +145,11 @@ func translate(err error, key aws.Credentials) error {
 	if batch, ok := errors.AsType[*types.InvalidChangeBatch](err); ok && len(batch.Messages) > 0 {
 		message = strings.Join(batch.Messages, "; ")
 	}
-	var codes []httpapi.Code
-	if stalePattern.MatchString(message) {
-		codes = append(codes, staleBatch)
+	return &httpapi.StatusError{
+		Status:  answer.HTTPStatusCode(),
+		Message: redact(refusal.ErrorCode()+": "+message, key),
+		Codes:   []httpapi.Code{causeOf(refusal.ErrorCode(), message)},
 	}
-	message = redact(refusal.ErrorCode()+": "+message, key)
-	switch refusal.ErrorCode() {
-	case "Throttling", "ThrottlingException", "PriorRequestNotComplete", "ConcurrentModification":
-		return httpapi.Transient("%s", message) // an HTTP 400, though nothing is wrong with the request
-	}
-	return &httpapi.StatusError{Status: answer.HTTPStatusCode(), Message: message, Codes: codes}
 }
 
 // redact hides every part of a key. AWS quotes the session token when a signature is wrong.

@@ -38,10 +38,12 @@ func (p *Provider) Read(ctx context.Context, zone record.Name) ([]record.Set, er
 	}) {
 		return nil, fmt.Errorf("%w: the listing lacks the zone's SOA, so it is incomplete", provider.ErrUnavailable)
 	}
-	p.mu.Lock()
-	p.lastRead[zone] = id
-	p.mu.Unlock()
-	sets := slices.DeleteFunc(slices.Collect(maps.Values(fold(items))), func(set record.Set) bool { return set.Key().Reserved(zone) })
+	hosted := hostedZone{name: zone, id: id}
+	byKey, sizes := hosted.fold(items)
+	sets := slices.DeleteFunc(slices.Collect(maps.Values(byKey)), func(set record.Set) bool { return set.Key().Reserved(zone) })
+	facts := p.learnQuota(ctx, hosted)
+	facts.sizes, facts.unlisted = sizes, len(byKey)-len(sets)
+	p.known.set(zone, facts)
 	slices.SortFunc(sets, func(a, b record.Set) int { return a.Key().Compare(b.Key()) })
 	return sets, nil
 }
@@ -85,30 +87,33 @@ func (p *Provider) list(ctx context.Context, id string, only record.Name) ([]typ
 	}
 }
 
-// fold makes one set of each name and type, and one ALIAS of an alias A and its twin.
-func fold(items []types.ResourceRecordSet) map[record.Key]record.Set {
+// fold makes one set of each name and type, and one ALIAS of an alias A and its twin. For each ALIAS, and each other
+// set that is made of several items, sizes says how many it took.
+func (z hostedZone) fold(items []types.ResourceRecordSet) (sets map[record.Key]record.Set, sizes map[record.Key]int) {
 	byName := map[string][]types.ResourceRecordSet{}
 	for _, item := range items {
 		name := readName(item.Name)
 		byName[name] = append(byName[name], item)
 	}
-	sets := make(map[record.Key]record.Set, len(items))
+	sets, sizes = make(map[record.Key]record.Set, len(items)), map[record.Key]int{}
 	for name, items := range byName {
-		parts, rest := splitAlias(items)
-		if len(parts) > 0 {
-			set := record.LiveSet(name, record.ALIAS, aliasTTL, []string{aliasTarget(&parts[0])}, "")
+		alias, rest := z.splitAlias(items)
+		if len(alias.parts) > 0 {
+			set := record.LiveSet(name, record.ALIAS, aliasTTL, []string{alias.target.Name}, "")
 			sets[set.Key()] = set
+			sizes[set.Key()] = len(alias.parts)
 		}
 		for _, item := range rest {
 			set := liveSet(name, &item)
 			if other, ok := sets[set.Key()]; ok {
-				set = record.NewSet(set.Name, set.Type, min(set.TTL, other.TTL), slices.Concat(set.Values, other.Values)...)
+				set = record.NewExactSet(set.Name, set.Type, min(set.TTL, other.TTL), slices.Concat(set.ExactValues(), other.ExactValues())...)
 				set.Opaque = true
+				sizes[set.Key()] = max(sizes[set.Key()], 1) + 1
 			}
 			sets[set.Key()] = set
 		}
 	}
-	return sets
+	return sets, sizes
 }
 
 // simple reports whether a set has no routing policy, health check or anything else that writing it back would

@@ -40,7 +40,7 @@ func TestReadAtEveryPageSize(t *testing.T) {
 		alias("v6", "AAAA", alb, albZone, false),
 	)
 	want := []string{
-		`* TXT café \101A.`, "bad TXT opaque", "bucket A opaque", "checked A opaque",
+		`* TXT café \101A.`, "bad TXT opaque", "bucket ALIAS s3-website-us-east-1.amazonaws.com.", "checked A opaque",
 		`dotless HTTPS 1 pool.example.net. port="8443",2 .`, "dotless MX 10 mail.example.net.", "pair ALIAS " + alb,
 		"routed A opaque", "split TXT opaque", "torn A opaque", "torn AAAA opaque", "v6 AAAA opaque",
 	}

@@ -1,4 +1,4 @@
-// Package route53 is the provider for Amazon Route 53. It has been tested only against package route53test.
+// Package route53 is the provider for Amazon Route 53. It has been tested only against package route53test and moto.
 //
 // A Write is one change batch. It deletes each old set by its exact values and creates the new one, so
 // it fails whole if someone else changed a set first. Sets with a routing policy, a health check or a
@@ -12,7 +12,6 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -27,11 +26,6 @@ const (
 	defaultURL = "https://route53.amazonaws.com"
 	// An account may make ten requests a second; half is left to its other clients.
 	defaultRequestsPerMinute = 300
-	maxValues                = 400
-	maxValueLength           = 4000
-	// A batch contains 32,000 characters and 1,000 values. Charging each value at least 32 keeps to both.
-	batchBudget  = 32000
-	minValueCost = batchBudget / 1000
 )
 
 var zoneIDPattern = regexp.MustCompile(`^[A-Z0-9]{1,32}$`)
@@ -60,10 +54,8 @@ type Provider struct {
 	keys       *keySource
 	api        *httpapi.Client
 	client     *sdk.Client
-
-	mu sync.Mutex
-	// lastRead contains the hosted zone that each zone was last read from, which is where its edits belong.
-	lastRead map[record.Name]string
+	pace       *pace
+	known      knownZones
 }
 
 var _ provider.Provider = (*Provider)(nil)
@@ -84,11 +76,12 @@ func New(options Options) (*Provider, error) {
 		}
 	}
 	perMinute := cmp.Or(options.RequestsPerMinute, defaultRequestsPerMinute)
+	backoff := 3 * time.Minute / time.Duration(perMinute) // the time that three requests may take
 	api, err := httpapi.New(httpapi.Options{
 		URL:               cmp.Or(options.URL, defaultURL),
 		Credential:        secretInUse,
 		RequestsPerMinute: perMinute,
-		Backoff:           3 * time.Minute / time.Duration(perMinute), // the time that three requests may take
+		Backoff:           backoff,
 	})
 	if err != nil {
 		return nil, err
@@ -104,60 +97,7 @@ func New(options Options) (*Provider, error) {
 	}
 	return &Provider{
 		private: options.Private, configured: configured, api: api, client: sdk.New(settings),
-		keys:     &keySource{id: options.AccessKeyID, secret: options.SecretAccessKey, profile: options.Profile},
-		lastRead: map[record.Name]string{},
+		keys: &keySource{id: options.AccessKeyID, secret: options.SecretAccessKey, profile: options.Profile},
+		pace: newPace(perMinute, backoff),
 	}, nil
-}
-
-// Limits implements provider.Reader.
-func (p *Provider) Limits() provider.Limits {
-	return provider.Limits{
-		Types:     provider.TypesExcept(record.DNAME, record.LOC),
-		MaxValues: maxValues,
-		Rule:      checkSet,
-		Store:     func(want record.Set, _ []*record.Set) record.Set { return *asStored(&want) },
-		Batch:     provider.Batch{Budget: batchBudget, Cost: func(edit provider.Edit) int { return cost(edit.Before) + cost(edit.After) }},
-		Public:    !p.private,
-	}
-}
-
-func checkSet(_ record.Name, set *record.Set) error {
-	if set.Type == record.NS && set.Name.IsWildcard() {
-		return errors.New("takes no NS at a wildcard")
-	}
-	for _, value := range spellValues(set) {
-		if set.Type == record.ALIAS && aliasZone(value) == "" {
-			return fmt.Errorf("takes ALIAS only to an AWS load balancer in a known region or to CloudFront, not to %s; use a CNAME, or A and AAAA", value)
-		}
-		if len(value) > maxValueLength {
-			return fmt.Errorf("takes a value of at most %d characters, quotes and escapes included, not %d", maxValueLength, len(value))
-		}
-	}
-	// An update sends the old set and the new one in one batch.
-	if size := cost(set); size > batchBudget/2 {
-		return fmt.Errorf("takes a set of at most %d characters, counting at least %d a value, not %d", batchBudget/2, minValueCost, size)
-	}
-	return nil
-}
-
-// cost is a set's share of a batch.
-func cost(set *record.Set) int {
-	if set == nil {
-		return 0
-	}
-	var values []string
-	if set.Stored != nil {
-		values = set.Stored.Values
-	} else {
-		values = spellValues(set)
-	}
-	total := 0
-	for _, value := range values {
-		if set.Type == record.ALIAS {
-			total += 2 * max(len(dualStack)+len(value), minValueCost) // an A and an AAAA
-		} else {
-			total += max(len(value), minValueCost)
-		}
-	}
-	return total
 }

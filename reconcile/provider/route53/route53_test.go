@@ -207,6 +207,10 @@ func TestLimits(t *testing.T) {
 		"at most 16000":         www(record.TXT, large...),
 		"has no DNAME":          www(record.DNAME, "example.net."),
 		"no NS at a wildcard":   new(record.NewSet("*."+zone, record.NS, 300, "example.net.")),
+		"has no URI":            www(record.URI, `1 1 "https://example.net/"`),
+		"to its own name":       www(record.ALIAS, "www.example.com."),
+		"at most 32767":         www(record.HTTPS, "32768 ."),
+		"name, not key65000":    www(record.SVCB, `1 . alpn="a key1=b" key65000="x"`),
 		"only to an AWS load b": www(record.ALIAS, alb+"example.net."),
 	} {
 		if err := limits.Check(zone, set); !strings.Contains(fmt.Sprint(err), text) {

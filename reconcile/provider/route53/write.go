@@ -3,7 +3,6 @@ package route53
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -27,84 +26,49 @@ func (p *Provider) Write(ctx context.Context, zone record.Name, edits []provider
 	if err != nil {
 		return err
 	}
-	batch := &types.ChangeBatch{Comment: aws.String("Zonegate")}
+	b := &batch{p: p, zone: hostedZone{name: zone, id: id}, listed: map[record.Name][]types.ResourceRecordSet{}}
 	for _, edit := range edits {
-		old, err := p.stored(ctx, id, edit.Before)
-		if err != nil {
+		if err := b.add(ctx, edit); err != nil {
 			return err
 		}
-		for _, item := range old {
-			batch.Changes = append(batch.Changes, types.Change{Action: types.ChangeActionDelete, ResourceRecordSet: &item})
-		}
-		for _, item := range replacement(edit.After, old) {
-			batch.Changes = append(batch.Changes, types.Change{Action: types.ChangeActionCreate, ResourceRecordSet: &item})
-		}
+	}
+	if err := p.pace.wait(ctx, len(b.changes)); err != nil {
+		return err
 	}
 	// Sending a batch again does no harm: if it was made, its deletions and creations no longer fit.
-	return p.api.Retry(ctx, func() error {
-		out, err := send(ctx, p, http.MethodPost, p.client.ChangeResourceRecordSets, sdk.ChangeResourceRecordSetsInput{HostedZoneId: &id, ChangeBatch: batch})
-		switch {
-		case err == nil && out.ChangeInfo == nil:
-			return httpapi.Unconfirmed(errors.New("the answer names no change"))
-		case errors.Is(err, provider.ErrRefused) && httpapi.HasCode(err, staleBatch):
-			return httpapi.WithKind(err, provider.ErrStale)
-		}
-		return err
+	err = p.api.Retry(ctx, func() error {
+		return p.pace.outlastThrottling(ctx, len(b.changes), func() error { return p.sendChanges(ctx, id, b.changes) })
 	})
+	if errors.Is(err, provider.ErrZoneFull) {
+		p.known.doubtQuota(zone)
+	}
+	return err
 }
 
+// sendChanges makes one attempt at a batch, and tells the kinds of refusal apart.
+func (p *Provider) sendChanges(ctx context.Context, id string, changes []types.Change) error {
+	out, err := send(ctx, p, http.MethodPost, p.client.ChangeResourceRecordSets, sdk.ChangeResourceRecordSetsInput{
+		HostedZoneId: &id,
+		ChangeBatch:  &types.ChangeBatch{Comment: aws.String("Zonegate"), Changes: changes},
+	})
+	refused := errors.Is(err, provider.ErrRefused)
+	switch {
+	case err == nil && out.ChangeInfo == nil:
+		return httpapi.Unconfirmed(errors.New("the answer names no change"))
+	case refused && httpapi.HasCode(err, staleBatch):
+		return httpapi.WithKind(err, provider.ErrStale)
+	case refused && httpapi.HasCode(err, zoneFull):
+		return httpapi.WithKind(err, provider.ErrZoneFull)
+	case httpapi.HasCode(err, zoneManaged):
+		return httpapi.WithKind(err, provider.ErrZoneRefused)
+	}
+	return err
+}
+
+// zoneToWrite returns the hosted zone that the zone was last read from, which is where its edits belong.
 func (p *Provider) zoneToWrite(ctx context.Context, zone record.Name) (string, error) {
-	p.mu.Lock()
-	id, ok := p.lastRead[zone]
-	p.mu.Unlock()
-	if ok {
-		return id, nil
+	if facts, ok := p.known.snapshot()[zone]; ok {
+		return facts.id, nil
 	}
 	return p.findZone(ctx, zone)
-}
-
-// stored returns a live set exactly as Route 53 stores it, which a deletion must repeat. An ALIAS
-// carries no Stored and is always looked up, so that a twin added since the Read is not left behind.
-func (p *Provider) stored(ctx context.Context, id string, set *record.Set) ([]types.ResourceRecordSet, error) {
-	if set == nil {
-		return nil, nil
-	}
-	if set.Stored == nil || set.Type == record.ALIAS {
-		items, err := p.list(ctx, id, set.Name)
-		if err != nil {
-			return nil, err
-		}
-		live, ok := fold(items)[set.Key()]
-		if !ok || !live.Same(asStored(set)) {
-			return nil, fmt.Errorf("%s: %w", set.Key(), provider.ErrStale)
-		}
-		if set.Type == record.ALIAS {
-			parts, _ := splitAlias(items)
-			return parts, nil
-		}
-		set = &live
-	}
-	if readName(&set.Stored.Name) != string(set.Name) {
-		return nil, fmt.Errorf("%w: %.300q is not a spelling of %s", provider.ErrRefused, set.Stored.Name, set.Name)
-	}
-	return []types.ResourceRecordSet{plainItem(set, set.Stored.Name, set.Stored.Values)}, nil
-}
-
-// replacement spells the set that takes the place of old.
-func replacement(set *record.Set, old []types.ResourceRecordSet) []types.ResourceRecordSet {
-	switch {
-	case set == nil:
-		return nil
-	case set.Type == record.ALIAS:
-		return aliasItems(set, old)
-	}
-	return []types.ResourceRecordSet{plainItem(set, spellName(set.Name), spellValues(set))}
-}
-
-func plainItem(set *record.Set, name string, values []string) types.ResourceRecordSet {
-	item := types.ResourceRecordSet{Name: &name, Type: types.RRType(set.Type), TTL: aws.Int64(int64(set.TTL))}
-	for _, value := range values {
-		item.ResourceRecords = append(item.ResourceRecords, types.ResourceRecord{Value: &value})
-	}
-	return item
 }

@@ -28,13 +28,14 @@ func TestWriteFailures(t *testing.T) {
 		made   bool
 	}{
 		"throttled for a while": {faults{throttled, {Status: 400, Code: "PriorRequestNotComplete"}}, nil, 3, true},
-		"throttled for good":    {slices.Repeat(faults{throttled}, 9), provider.ErrUnavailable, 5, false},
+		"throttled for good":    {slices.Repeat(faults{throttled}, 9), provider.ErrUnavailable, 8, false},
 		"lost on the way":       {faults{{}, {Status: 500, Code: "InternalFailure"}}, nil, 3, true},
 		"made, then dropped":    {faults{{Made: true}}, provider.ErrUnavailable, 2, true},
 		"made, then 500":        {faults{{Made: true, Status: 500, Code: "InternalFailure"}, throttled}, provider.ErrUnavailable, 3, true},
 		"made, empty answer":    {faults{{Mangle: func([]byte) []byte { return nil }}}, provider.ErrUnavailable, 2, true},
 		"denied":                {faults{{Status: 403, Code: "AccessDenied"}}, provider.ErrAuth, 1, false},
 		"refused":               {faults{throttled, {Status: 400, Code: "InvalidChangeBatch"}}, provider.ErrRefused, 2, false},
+		"another service's":     {faults{{Status: 403, Code: "AccessDenied", Message: "The resource hostedzone/Z1 can only be managed through AWS Cloud Map"}}, provider.ErrZoneRefused, 1, false},
 		"zone gone":             {faults{{Status: 404, Code: "NoSuchHostedZone"}}, provider.ErrUnavailable, 1, false},
 	} {
 		t.Run(name, func(t *testing.T) {

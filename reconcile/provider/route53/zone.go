@@ -13,6 +13,12 @@ import (
 	"github.com/zonegate/zonegate/zones/record"
 )
 
+// hostedZone is a zone with its id at Route 53.
+type hostedZone struct {
+	name record.Name
+	id   string
+}
+
 func bareID(id string) string { return strings.TrimPrefix(id, "/hostedzone/") }
 
 func isPrivate(hosted *types.HostedZone) bool {

@@ -45,11 +45,15 @@ type Server struct {
 	// URL is the scheme and host to give to a client.
 	URL string
 
+	routes http.Handler
+
 	mu       sync.Mutex
 	zones    []*hostedZone
 	pageSize int
 	inject   func(*http.Request) *Fault
 	writes   int
+	// changes is the account's bucket of changes, or nil for no bound.
+	changes *bucket
 }
 
 // New starts a server with no zones, and stops it when the test ends.
@@ -58,15 +62,20 @@ func New(t testing.TB) *Server {
 	mux := http.NewServeMux()
 	mux.Handle("GET /2013-04-01/hostedzonesbyname", s.serve(s.listZones))
 	mux.Handle("GET /2013-04-01/hostedzone/{id}", s.serve(s.inZone(getZone)))
+	mux.Handle("GET /2013-04-01/hostedzonelimit/{id}/MAX_RRSETS_BY_ZONE", s.serve(s.inZone(getLimit)))
 	for _, end := range []string{"", "/{$}"} {
 		mux.Handle("GET /2013-04-01/hostedzone/{id}/rrset"+end, s.serve(s.inZone(s.listSets)))
-		mux.Handle("POST /2013-04-01/hostedzone/{id}/rrset"+end, s.serve(s.inZone(changeSets)))
+		mux.Handle("POST /2013-04-01/hostedzone/{id}/rrset"+end, s.serve(s.inZone(s.changeSets)))
 	}
-	server := httptest.NewServer(mux)
+	s.routes = mux
+	server := httptest.NewServer(s)
 	t.Cleanup(server.Close)
 	s.URL = server.URL
 	return s
 }
+
+// ServeHTTP answers a request without the network, for tests whose clock is not the real one.
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.routes.ServeHTTP(w, r) }
 
 // SetPageSize bounds the items on a page of any listing.
 func (s *Server) SetPageSize(size int) {
@@ -89,15 +98,19 @@ func (s *Server) Writes() int {
 	return s.writes
 }
 
+const requestID = "00000000-0000-4000-8000-000000000053"
+
 type refusal struct {
-	XMLName xml.Name `xml:"ErrorResponse"`
-	status  int
-	Code    string `xml:"Error>Code"`
-	Message string `xml:"Error>Message"`
+	XMLName   xml.Name `xml:"https://route53.amazonaws.com/doc/2013-04-01/ ErrorResponse"`
+	status    int
+	Type      string `xml:"Error>Type"`
+	Code      string `xml:"Error>Code"`
+	Message   string `xml:"Error>Message"`
+	RequestID string `xml:"RequestId"`
 }
 
 func refuse(status int, code, format string, args ...any) *refusal {
-	return &refusal{status: status, Code: code, Message: fmt.Sprintf(format, args...)}
+	return &refusal{status: status, Type: "Sender", Code: code, Message: fmt.Sprintf(format, args...), RequestID: requestID}
 }
 
 // handler returns what to answer as XML: a result or a *refusal.
@@ -128,6 +141,7 @@ func (s *Server) serve(handle handler) http.HandlerFunc {
 			answer = refuse(fault.Status, fault.Code, "%s", fault.Message)
 		}
 		encoded, err := xml.Marshal(answer)
+		encoded = append([]byte("<?xml version=\"1.0\"?>\n"), encoded...)
 		switch {
 		case err != nil || fault != nil && fault.Status == 0 && fault.Mangle == nil:
 			panic(http.ErrAbortHandler)
@@ -135,6 +149,7 @@ func (s *Server) serve(handle handler) http.HandlerFunc {
 			encoded = fault.Mangle(encoded)
 		}
 		w.Header().Set("Content-Type", "text/xml")
+		w.Header().Set("X-Amzn-Requestid", requestID)
 		if refused, ok := answer.(*refusal); ok {
 			w.WriteHeader(refused.status)
 		}
@@ -187,16 +202,25 @@ func (s *Server) limit(r *http.Request) int {
 
 func getZone(zone *hostedZone, _ *http.Request, _ []byte) any {
 	return struct {
-		XMLName    xml.Name `xml:"GetHostedZoneResponse"`
+		XMLName    xml.Name `xml:"https://route53.amazonaws.com/doc/2013-04-01/ GetHostedZoneResponse"`
 		HostedZone *hostedZone
 	}{HostedZone: zone}
+}
+
+func getLimit(zone *hostedZone, _ *http.Request, _ []byte) any {
+	return struct {
+		XMLName xml.Name `xml:"https://route53.amazonaws.com/doc/2013-04-01/ GetHostedZoneLimitResponse"`
+		Type    string   `xml:"Limit>Type"`
+		Value   int      `xml:"Limit>Value"`
+		Count   int
+	}{Type: "MAX_RRSETS_BY_ZONE", Value: zone.maxSets, Count: len(zone.sets)}
 }
 
 // listZones starts at the name asked for and goes on past it, whether or not it exists.
 func (s *Server) listZones(r *http.Request, _ []byte) any {
 	name, id := sortable(storedName(r.URL.Query().Get("dnsname"))), "/hostedzone/"+r.URL.Query().Get("hostedzoneid")
 	page := struct {
-		XMLName     xml.Name      `xml:"ListHostedZonesByNameResponse"`
+		XMLName     xml.Name      `xml:"https://route53.amazonaws.com/doc/2013-04-01/ ListHostedZonesByNameResponse"`
 		Zones       []*hostedZone `xml:"HostedZones>HostedZone"`
 		IsTruncated bool
 		NextDNSName string `xml:",omitempty"`
@@ -222,7 +246,7 @@ func (s *Server) listSets(zone *hostedZone, r *http.Request, _ []byte) any {
 		return refuse(http.StatusBadRequest, "InvalidInput", "The input is not valid.")
 	}
 	page := struct {
-		XMLName              xml.Name `xml:"ListResourceRecordSetsResponse"`
+		XMLName              xml.Name `xml:"https://route53.amazonaws.com/doc/2013-04-01/ ListResourceRecordSetsResponse"`
 		Sets                 []Set    `xml:"ResourceRecordSets>ResourceRecordSet"`
 		IsTruncated          bool
 		NextRecordName       string `xml:",omitempty"`
@@ -242,7 +266,7 @@ func (s *Server) listSets(zone *hostedZone, r *http.Request, _ []byte) any {
 	return page
 }
 
-func changeSets(zone *hostedZone, _ *http.Request, body []byte) any {
+func (s *Server) changeSets(zone *hostedZone, _ *http.Request, body []byte) any {
 	var request struct {
 		XMLName xml.Name `xml:"https://route53.amazonaws.com/doc/2013-04-01/ ChangeResourceRecordSetsRequest"`
 		Changes []change `xml:"ChangeBatch>Changes>Change"`
@@ -250,13 +274,16 @@ func changeSets(zone *hostedZone, _ *http.Request, body []byte) any {
 	if err := xml.NewDecoder(bytes.NewReader(body)).Decode(&request); err != nil || len(request.Changes) == 0 {
 		return refuse(http.StatusBadRequest, "InvalidInput", "Invalid XML")
 	}
+	if s.changes != nil && !s.changes.take(len(request.Changes)) {
+		return refuse(http.StatusBadRequest, "Throttling", "Rate exceeded")
+	}
 	if err := zone.apply(request.Changes); err != nil {
 		return refuse(http.StatusBadRequest, "InvalidChangeBatch", "[%v]", err)
 	}
 	return struct {
-		XMLName     xml.Name  `xml:"ChangeResourceRecordSetsResponse"`
+		XMLName     xml.Name  `xml:"https://route53.amazonaws.com/doc/2013-04-01/ ChangeResourceRecordSetsResponse"`
 		ID          string    `xml:"ChangeInfo>Id"`
 		Status      string    `xml:"ChangeInfo>Status"`
 		SubmittedAt time.Time `xml:"ChangeInfo>SubmittedAt"`
-	}{ID: "/change/C1", Status: "PENDING", SubmittedAt: time.Now().UTC().Truncate(time.Second)}
+	}{ID: "/change/C1", Status: "PENDING", SubmittedAt: time.Now().UTC().Truncate(time.Millisecond)}
 }

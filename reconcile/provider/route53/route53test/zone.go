@@ -48,6 +48,7 @@ type hostedZone struct {
 	Name    string
 	Private bool `xml:"Config>PrivateZone"`
 	sets    []Set
+	maxSets int
 }
 
 type change struct {
@@ -60,12 +61,19 @@ func (s *Server) AddZone(name string, private bool) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	id, name := fmt.Sprintf("Z%08d", len(s.zones)+1), storedName(name)
-	s.zones = append(s.zones, &hostedZone{ID: "/hostedzone/" + id, Name: name, Private: private, sets: []Set{
+	s.zones = append(s.zones, &hostedZone{ID: "/hostedzone/" + id, Name: name, Private: private, maxSets: 10_000, sets: []Set{
 		NewSet(name, "NS", 172800, "ns1.example.net.", "ns2.example.net."),
 		NewSet(name, "SOA", 900, "ns1.example.net. hostmaster.example.net. 1 7200 900 1209600 86400"),
 	}})
 	slices.SortStableFunc(s.zones, func(a, b *hostedZone) int { return cmp.Compare(sortable(a.Name), sortable(b.Name)) })
 	return id
+}
+
+// SetQuota bounds the sets in a zone that AddZone made, its SOA and NS included. The default is 10,000.
+func (s *Server) SetQuota(id string, sets int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.zone(id).maxSets = sets
 }
 
 // Put creates or replaces sets in a zone that AddZone made, without any check.
@@ -107,10 +115,16 @@ var (
 	knownTypes  = strings.Fields("A AAAA CAA CNAME DS HTTPS MX NAPTR NS PTR SOA SPF SRV SSHFP SVCB TLSA TXT")
 	// aliasZones contains the targets that the stand-in knows.
 	aliasZones = map[string]string{
-		".us-east-1.elb.amazonaws.com.": "Z35SXDOTRQ7X7K",
-		".eu-west-1.elb.amazonaws.com.": "Z32O12XQLNTSW2",
-		".elb.eu-west-1.amazonaws.com.": "Z2IFOLAFXWLO4F",
-		".cloudfront.net.":              "Z2FDTNDATAQYW2",
+		".us-east-1.elb.amazonaws.com.":         "Z35SXDOTRQ7X7K",
+		".eu-west-1.elb.amazonaws.com.":         "Z32O12XQLNTSW2",
+		".elb.eu-west-1.amazonaws.com.":         "Z2IFOLAFXWLO4F",
+		".cloudfront.net.":                      "Z2FDTNDATAQYW2",
+		"s3-website-eu-west-1.amazonaws.com.":   "Z1BKCTXD74EZPE",
+		"s3-website.eu-west-2.amazonaws.com.":   "Z3GKZC51ZF0DB4",
+		".execute-api.eu-west-2.amazonaws.com.": "ZJ5UAJN8Y3Z2Q",
+		".eu-west-2.vpce.amazonaws.com.":        "Z7K1066E3PUKB",
+		".awsglobalaccelerator.com.":            "Z2BJ6XQ5FK7U4H",
+		".eu-west-2.elasticbeanstalk.com.":      "Z1GKAAAUGATPF1",
 	}
 )
 
@@ -164,7 +178,7 @@ func (z *hostedZone) apply(changes []change) error {
 		case found:
 			return fmt.Errorf("%s but it already exists", tried)
 		default:
-			if err := cmp.Or(z.checkPlace(set, sets), checkAlias(set), checkValues(set)); err != nil {
+			if err := cmp.Or(z.checkPlace(set, sets), z.checkAlias(set, sets), checkValues(set)); err != nil {
 				return fmt.Errorf("RRSet of type %s with DNS name %s is not permitted: %w", set.Type, set.Name, err)
 			}
 			sets = slices.Insert(sets, at, set)
@@ -172,6 +186,9 @@ func (z *hostedZone) apply(changes []change) error {
 	}
 	if values > 1000 || characters > 32000 {
 		return errors.New("the limit of 1000 records or 32000 characters is exceeded")
+	}
+	if len(sets) > z.maxSets && len(sets) > len(z.sets) {
+		return fmt.Errorf("the limit of %d resource record sets in the hosted zone is exceeded", z.maxSets)
 	}
 	z.sets = sets
 	return nil
@@ -196,15 +213,24 @@ func (z *hostedZone) checkPlace(set Set, sets []Set) error {
 	return nil
 }
 
-func checkAlias(set Set) error {
+// checkAlias lets CloudFront's health be evaluated. AWS documents that it cannot be, but real zones have such aliases.
+func (z *hostedZone) checkAlias(set Set, sets []Set) error {
 	if set.Alias == nil {
 		return nil
 	}
 	if set.TTL != nil || len(set.Records) > 0 {
 		return errors.New("an alias takes no TTL and no records")
 	}
-	if set.Alias.EvaluateTargetHealth && strings.HasSuffix(set.Alias.DNSName, ".cloudfront.net.") {
-		return errors.New("the health of CloudFront cannot be evaluated")
+	switch target := storedName(set.Alias.DNSName); {
+	case z.Private && strings.HasSuffix(target, ".cloudfront.net."):
+		return errors.New("a private zone takes no alias to CloudFront")
+	case set.Type != "A" && strings.HasPrefix(target, "s3-website"):
+		return errors.New("that target was not found")
+	case z.ID == "/hostedzone/"+set.Alias.HostedZoneID:
+		if !slices.ContainsFunc(sets, func(other Set) bool { return other.Name == target && other.Type == set.Type }) {
+			return errors.New("that target was not found")
+		}
+		return nil
 	}
 	for suffix, id := range aliasZones {
 		if strings.HasSuffix(set.Alias.DNSName, suffix) && set.Alias.HostedZoneID == id {
