@@ -1,9 +1,17 @@
 package route53_test
 
 import (
+	"bytes"
+	"fmt"
+	"io"
 	"net"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"path/filepath"
 	"strconv"
+	"sync/atomic"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -16,36 +24,54 @@ import (
 	"github.com/zonegate/zonegate/reconcile/provider/route53"
 )
 
-// startMoto runs moto, an implementation of the API that shares nothing with ours, and returns its URL.
-func startMoto(t *testing.T) string {
+// startMoto runs moto, an implementation of the API that shares nothing with ours, and returns its address.
+func startMoto(t *testing.T) *url.URL {
 	program := testserver.Tool(t, "moto_server")
-	var url string
+	base := &url.URL{Scheme: "http"}
 	testserver.Keep(t, func() (*testserver.Process, error) {
 		addr, err := testserver.FreeAddr()
 		if err != nil {
 			return nil, err
 		}
-		url = "http://" + addr.String()
+		base.Host = addr.String()
 		listening := func() bool {
 			conn, err := net.Dial("tcp", addr.String())
 			return err == nil && conn.Close() == nil
 		}
 		return testserver.Start(filepath.Join(t.TempDir(), "log"), listening, program, "-H", addr.Addr().String(), "-p", strconv.Itoa(int(addr.Port())))
 	})
-	return url
+	return base
+}
+
+// numberBatches returns the URL of a proxy that works round a fault of moto's. It refuses a CREATE that equals any
+// earlier one, also if that set has since been deleted. An element that it otherwise ignores makes each batch's differ.
+func numberBatches(t *testing.T, moto *url.URL) string {
+	var count atomic.Int64
+	proxy := httputil.NewSingleHostReverseProxy(moto)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, err := io.ReadAll(r.Body)
+		if err != nil {
+			panic(http.ErrAbortHandler)
+		}
+		body = bytes.ReplaceAll(body, []byte("<Change>"), fmt.Appendf(nil, "<Change><Batch>%d</Batch>", count.Add(1)))
+		r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+		proxy.ServeHTTP(w, r)
+	}))
+	t.Cleanup(server.Close)
+	return server.URL
 }
 
 // moto checks no signature, so the case with a wrong credential is left to the stand-in.
 func TestConformanceWithMoto(t *testing.T) {
 	isolate(t)
-	url := startMoto(t)
-	client := sdk.New(sdk.Options{BaseEndpoint: &url, Region: "us-east-1", Credentials: credentials.NewStaticCredentialsProvider("id", "secret", "")})
+	endpoint := numberBatches(t, startMoto(t))
+	client := sdk.New(sdk.Options{BaseEndpoint: &endpoint, Region: "us-east-1", Credentials: credentials.NewStaticCredentialsProvider("AKIDMOTO", "s3cret", "")})
 	_, err := client.CreateHostedZone(t.Context(), &sdk.CreateHostedZoneInput{
 		Name: aws.String(zone), CallerReference: aws.String("test"),
 		HostedZoneConfig: &types.HostedZoneConfig{Comment: aws.String("moto fails without one")},
 	})
 	must(t, err)
-	p, err := route53.New(route53.Options{URL: url, AccessKeyID: fixed("id"), SecretAccessKey: fixed("secret"), RequestsPerMinute: 6_000_000})
+	p, err := route53.New(route53.Options{URL: endpoint, AccessKeyID: fixed("AKIDMOTO"), SecretAccessKey: fixed("s3cret"), RequestsPerMinute: 6_000_000})
 	must(t, err)
 	providertest.Run(t, providertest.Harness{Provider: p, Zone: zone, AliasTargets: [2]string{alb, bucket}, MissingZone: "example.biz"})
 }

@@ -31,7 +31,8 @@ func fixed(secret string) provider.Credential {
 func isolate(t *testing.T) {
 	for _, entry := range os.Environ() {
 		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "AWS_") {
-			t.Setenv(name, "")
+			t.Setenv(name, "") // restores it after the test
+			must(t, os.Unsetenv(name))
 		}
 	}
 	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
