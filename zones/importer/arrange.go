@@ -151,7 +151,7 @@ func (o Options) split(zone *Zone, policy *zones.Policy, result *Result) []*part
 			result.Reserved++
 			continue
 		}
-		switch p, rival := partOf(entry.Name), o.rival(zone, entry.Key()); {
+		switch p, rival := partOf(entry.Name), o.rival(zone, &entry.Set); {
 		case p.team == "":
 			p.leaveOut(entry, "it is granted to no team")
 		case rival != nil:
@@ -173,12 +173,12 @@ func (o Options) split(zone *Zone, policy *zones.Policy, result *Result) []*part
 }
 
 // rival returns a record of the existing files that the set could not stand beside.
-func (o Options) rival(zone *Zone, key record.Key) *zones.Record {
+func (o Options) rival(zone *Zone, set *record.Set) *zones.Record {
 	if o.Declared[zone.Name] == nil {
 		return nil
 	}
-	for _, rec := range o.Declared[zone.Name].RecordsAt(key.Name) {
-		clashes := rec.Type == key.Type || rec.Type.Clashes(key.Type) || rec.Type == "" && key.Type.IsAddress()
+	for _, rec := range o.Declared[zone.Name].RecordsAt(set.Name) {
+		clashes := rec.Type == set.Type || rec.Clashes(set) || rec.Type == "" && set.Type.IsAddress()
 		if clashes && (zone.Horizon == "" || rec.Providers.Has(zone.Horizon)) {
 			return rec
 		}
@@ -242,7 +242,7 @@ func (p *part) clash(i int) string {
 	entry := p.Entries[i]
 	for _, step := range []int{-1, 1} {
 		for j := i + step; j >= 0 && j < len(p.Entries) && p.Entries[j].Name == entry.Name; j += step {
-			if other := p.Entries[j]; other.Type == entry.Type || other.Type.Clashes(entry.Type) {
+			if other := p.Entries[j]; other.Type == entry.Type || other.Clashes(&entry.Set) {
 				return fmt.Sprintf("it cannot share its name with the %s at %s; keep one", other.Type, other.At)
 			}
 		}

@@ -133,8 +133,8 @@ func (e export) isBoilerplate(s statement) bool {
 // last dot. These hosts know no relative targets, and export a value as it was typed. cli53 does so for two types.
 func (r *bindReader) writesTargetsInFull(typ record.Type) bool {
 	switch r.dialect {
-	case azure, goDaddy:
-		return true
+	case azure, goDaddy: // a file without the banner may have been written by hand, to be loaded there
+		return r.bannerEnd > 0
 	case cloudflare: // its exports have no $ORIGIN, so a file with one was written by hand
 		return !r.originStated
 	case route53:

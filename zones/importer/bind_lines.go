@@ -1,11 +1,8 @@
 package importer
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/zonegate/zonegate/zones/textfile"
 )
@@ -113,33 +110,4 @@ func (s statement) isTemplate() bool {
 		}
 	}
 	return false
-}
-
-// characterFault names a character outside the quotes that looks like a space or like nothing, if there is one.
-// It explains why a statement cannot be read.
-func (s statement) characterFault() error {
-	for _, word := range s.words {
-		word, _, _ = strings.Cut(word, `"`)
-		for _, c := range word {
-			if unicode.IsSpace(c) || !unicode.IsGraphic(c) {
-				return fmt.Errorf("it holds the unseen character %U, as text that was pasted often does; type the line again", c)
-			}
-		}
-	}
-	return nil
-}
-
-// layoutFault explains a record whose TTL or type cannot be read, if the cause is in how it was typed or pasted.
-func (s statement) layoutFault() error {
-	if err := s.characterFault(); err != nil || len(s.words) == 0 {
-		return err
-	}
-	first := s.words[0]
-	switch {
-	case strings.HasPrefix(first, "#") || strings.HasPrefix(first, "//"):
-		return errors.New(`a comment in a zone file starts with ";"`)
-	case s.indented && !unicode.IsDigit(rune(first[0])) && bindClass(first) == 0 && typeAt(s.words[1:]) >= 0:
-		return fmt.Errorf("the line is indented, so it takes the name of the record above; if %.40q is its name, remove the space before it", first)
-	}
-	return nil
 }

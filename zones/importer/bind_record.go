@@ -73,6 +73,9 @@ func (s statement) dataOf(typ record.Type) []string {
 // add files one record under its set, or records that set's fault. An error refuses the file.
 func (r *bindReader) add(s statement, at record.Position) error {
 	rec := r.parse(s, at)
+	if err := s.damage(rec.fault != nil); err != nil {
+		return fmt.Errorf("%s: %w", at, err)
+	}
 	if rec.Type == "SOA" {
 		rec.comments = nil // they only label its numbers
 		if err := r.noteSOA(rec, s); err != nil {
@@ -114,6 +117,9 @@ func (r *bindReader) noteSOA(rec *bindRecord, s statement) error {
 // parse reads a record. Its name and type are filled in as far as they can be read, also if it has a fault.
 func (r *bindReader) parse(s statement, at record.Position) *bindRecord {
 	rec := &bindRecord{Key: record.Key{Type: unknownType}, at: at, comments: s.comments}
+	if s.isForeignComment() {
+		rec.refuse(errors.New(`it is no record; a comment in a zone file starts with ";"`))
+	}
 	if s.fault != "" {
 		rec.refuse(errors.New(s.fault))
 	}
@@ -163,9 +169,6 @@ func (r *bindReader) ownerOf(word string, s statement, rec *bindRecord) string {
 		word = fromOctal(word)
 	}
 	word = strings.TrimSuffix(word, ".@") // GoDaddy writes an SRV's name as _sip._tls.@
-	if word == "IN" {
-		r.note(rec.at, `the line starts with IN, which is read as its name; if the record belongs to the name above, indent it`)
-	}
 	if strings.HasSuffix(word, ".") {
 		return word
 	}
@@ -195,7 +198,7 @@ func (r *bindReader) parseData(rec *bindRecord, words []string, s statement) {
 		if own := slices.IndexFunc(head, func(word string) bool { return mnemonic.MatchString(word) && bindClass(word) == 0 }); own >= 0 {
 			rec.Type = record.Type(head[own])
 		}
-		rec.refuse(cmp.Or(s.layoutFault(), errors.New("it has no record type that is known; a record is NAME [TTL] [IN] TYPE DATA")))
+		rec.refuse(errors.New("it has no record type that is known; a record is NAME [TTL] [IN] TYPE DATA"))
 		return
 	}
 	rec.Type = bindType(words[i])
@@ -203,7 +206,7 @@ func (r *bindReader) parseData(rec *bindRecord, words []string, s statement) {
 	var err error
 	rec.ttl, err = r.ttlOf(words[:i], rec.Type, data, rec.at)
 	if err != nil {
-		rec.refuse(cmp.Or(s.layoutFault(), err))
+		rec.refuse(err)
 		return
 	}
 	if rec.Type == "SOA" {
@@ -211,10 +214,11 @@ func (r *bindReader) parseData(rec *bindRecord, words []string, s statement) {
 	}
 	rec.value, err = r.valueOf(rec, data)
 	if err != nil {
-		rec.refuse(cmp.Or(s.characterFault(), err))
+		rec.refuse(err)
 		return
 	}
 	if rec.Type.IsText() {
+		rec.refuse(s.characterFault()) // any word is valid text, so nothing else would notice
 		r.noteUnquotedText(rec, data, s)
 	}
 }

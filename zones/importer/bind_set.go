@@ -98,8 +98,8 @@ func (r *bindReader) zone() *Zone {
 	}
 	if len(registered) > 0 {
 		zone.Notes = append(zone.Notes, record.Warnf(record.CodeInvalid, registered[0],
-			"hosts registered %d of the sets by themselves ([AGE:…]), and a comment marks each; once such a set is declared, Zonegate undoes its host's updates, "+
-				"so take it out before the first merge, and keep the zone shared", len(registered)))
+			"hosts registered %d of the sets by themselves ([AGE:…]), and a comment marks each; Zonegate would undo their updates, "+
+				"so before the first merge take out those that hosts should go on updating, and keep the zone shared", len(registered)))
 	}
 	zone.addRoute53Aliases(aliases)
 	zone.Comment = strings.Join(append(loose, r.pending...), "\n")

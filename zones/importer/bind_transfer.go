@@ -94,7 +94,8 @@ func checkTransfer(path string, statements []statement, e export) error {
 func mayBeCutTransfer(statements []statement) bool {
 	t := readTransfer(statements)
 	unlikeDig := func(s statement) bool {
-		return len(s.comments) > 0 || len(s.words) > 0 && (len(s.words) < 4 || !strings.HasSuffix(s.words[0], ".") || s.words[2] != "IN")
+		inFull := len(s.words) >= 4 && strings.HasSuffix(s.words[0], ".") && s.words[2] == "IN"
+		return len(s.comments) > 0 || !inFull && !s.isSignature()
 	}
 	return t.first.dataOf("SOA") != nil && t.last.dataOf("SOA") == nil && !slices.ContainsFunc(statements, unlikeDig)
 }

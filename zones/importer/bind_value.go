@@ -28,6 +28,8 @@ func (r *bindReader) valueOf(rec *bindRecord, data []string) (record.Value, erro
 		return genericValue(typ, data[1:])
 	case typ == record.A && goDaddyService.MatchString(text):
 		return record.Value{}, fmt.Errorf("%.40q is GoDaddy's word for addresses of its own, which the export does not give; to keep them, look them up and declare them", text)
+	case typ.IsText() && strings.HasPrefix(text, `""`) && len(data[0]) > len(`""`):
+		return record.Value{}, errors.New("its quotes are doubled, as a spreadsheet saves them; leave one at each end")
 	case typ.IsText():
 		return record.ParseExactZoneValue(typ, quoteStrings(data), "")
 	}

@@ -52,7 +52,7 @@ func randomTeamFile(random *rand.Rand) string {
 					string([]byte{byte(random.IntN(256))}), strings.Repeat("k", 300))
 			}
 			values = append(values, fmt.Sprintf("%q", map[string]string{
-				"TXT": record.QuoteText(literal), "A": fmt.Sprint("192.0.2.", random.IntN(256)), "AAAA": pick("::1", "2001:db8::", "1:2:3:4:5:6:7:8"),
+				"TXT": record.QuoteText(literal) + pick("", "", ` ""`, ` "second"`), "A": fmt.Sprint("192.0.2.", random.IntN(256)), "AAAA": pick("::1", "2001:db8::", "1:2:3:4:5:6:7:8"),
 				"MX": pick("0 .", "10 "+target), "CNAME": target, "ALIAS": target, "CAA": `0 issue "ca.example; a='b'"`,
 				"HTTPS": "1 " + target + " alpn=h2,h3", "NAPTR": `1 2 "U" "sip" "!^(.*)$!\\1!" .`, "SRV": "1 2 3 " + target,
 			}[typ]))
@@ -72,7 +72,7 @@ func TestImportOfAnAppliedZoneGivesAnEmptyPlan(t *testing.T) {
 	const name = "example.com"
 	for seed := range uint64(300) {
 		policy := "zones: {example.com: {providers: [local], ownership: " + []string{"shared", "exclusive"}[seed%2] + "}}\nteams: {ops: {names: [example.com]}}"
-		host := providertest.NewMemory(provider.Limits{}, name)
+		host := providertest.NewMemory(provider.Limits{KeepsBoundaries: true}, name)
 		plan := func(files ...zones.File) *reconcile.Plan {
 			desired := render.Zone(loaded(t, policy, files...).Zones[name], "local", render.Sources{})
 			return reconcile.NewPlan(reconcile.Input{Owner: "prod", Desired: desired, Live: host.Sets(name), Limits: host.Limits()})
