@@ -130,6 +130,9 @@ func heldSection(teams []reconcile.TeamStatus, changes ...[]reconcile.Change) se
 
 func problemSection(title, intro string, r rank, problems []record.Problem) section {
 	s := section{title: title, intro: intro, language: "text", noun: "problem"}
+	if r != rankNotice { // each zone that could not be read is named
+		problems = foldAlike(problems)
+	}
 	for _, p := range problems {
 		text := fmt.Sprintf("%s [%s]", p.Message, p.Code)
 		if r == rankBackground { // errors and warnings share the section

@@ -71,7 +71,7 @@ const (
 // statusSections gives all the entries of a section the same header.
 func statusSections(s Status) []section {
 	problems := section{title: "Problems", noun: "problem"}
-	for _, p := range s.Problems {
+	for _, p := range foldAlike(s.Problems) {
 		e := entry{text: statusProblem(p), rank: statusWarning}
 		if p.Severity == record.Error {
 			e.rank = statusError

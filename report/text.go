@@ -34,7 +34,7 @@ func Text(w io.Writer, stage Stage, s reconcile.Summary, colour bool) error {
 		_, _ = out.WriteString(text)
 		_ = out.WriteByte('\n')
 	}
-	for _, p := range s.Problems {
+	for _, p := range foldAlike(s.Problems) {
 		look := yellow
 		if p.Severity == record.Error {
 			look = red

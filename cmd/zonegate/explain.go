@@ -13,6 +13,7 @@ import (
 	"github.com/zonegate/zonegate/render"
 	"github.com/zonegate/zonegate/report"
 	"github.com/zonegate/zonegate/zones"
+	"github.com/zonegate/zonegate/zones/lint"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
@@ -85,8 +86,22 @@ func (a *app) explain(ctx context.Context, name record.Name) (e reconcile.Explan
 		}
 	}
 	tree.plans = reconcile.ReleaseApproved(reconcile.GuardAcrossZones(tree.plans, time.Now()), estate.Approves)
+	tree.problems = append(tree.problems, a.warningsAround(zone, tree, readings)...)
 	complete = !slices.ContainsFunc(tree.plans, func(plan *reconcile.Plan) bool { return plan.Unread })
 	return reconcile.Explain(name, estate, sources, readings, a.summarize(tree)), complete, nil
+}
+
+// warningsAround returns the likely mistakes in and around a zone. The readings are of that zone, and are in the
+// order of the tree's first plans.
+func (a *app) warningsAround(zone *zones.Zone, tree treePlan, readings []reconcile.Reading) []record.Problem {
+	live := func(name record.Name, provider string) *lint.Listing {
+		i := slices.Index(zone.Providers, provider)
+		if name != zone.Name || i < 0 || readings[i].Unread {
+			return nil
+		}
+		return newListing(readings[i].Live, tree.plans[i])
+	}
+	return lint.CheckAround(tree.estate, a.isPublic, map[record.Name]bool{zone.Name: true}).Warnings(live, nil)
 }
 
 // readZones adds the zones' plans to the tree, and returns what they were made from.
@@ -105,7 +120,7 @@ func (a *app) readZones(ctx context.Context, tree *treePlan, needs render.Needs,
 	readings := make([]reconcile.Reading, len(targets))
 	tree.plans = append(tree.plans, eachTarget(targets, func(i int, target reconcile.Target) *reconcile.Plan {
 		in := a.readTarget(ctx, tree.estate, target, sources)
-		readings[i].Input = reconcile.Input{Owner: in.Owner, Desired: render.Zone(in.Zone, in.Provider, sources), Limits: in.Limits}
+		readings[i].Input = reconcile.Input{Owner: in.Owner, Desired: render.Vetted(in.Zone, in.Provider, in.Limits.Public, sources), Limits: in.Limits}
 		readings[i].Unread = in.ReadErr != nil
 		if in.ReadErr == nil {
 			readings[i].Live = in.Live

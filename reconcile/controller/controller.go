@@ -68,7 +68,7 @@ func New(options Options) *Controller {
 		Redact: o.Redact, Metrics: o.Metrics, Log: o.Log,
 	})
 	c.status = status.New(status.Options{
-		Overview: c.syncer.Overview, Spent: ledger.Spent, Changed: c.statusChanged, Save: c.state.Save, Interval: o.Resync,
+		Overview: c.syncer.Overview, Limits: c.syncer.Limits, Spent: ledger.Spent, Changed: c.statusChanged, Save: c.state.Save, Interval: o.Resync,
 		OnChange: o.OnChange, OnApply: o.OnApply,
 		Faults: board, Metrics: o.Metrics,
 	})

@@ -3,6 +3,7 @@ package lint
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/zonegate/zonegate/zones"
@@ -44,7 +45,8 @@ func checkDMARC(zone *zones.Zone, rec *zones.Record) (problems []record.Problem)
 		return nil
 	}
 	policies := 0
-	for _, value := range rec.Values {
+	for _, exact := range rec.ExactValues() {
+		value := exact.Text
 		if !meantAsDMARC.MatchString(value) {
 			continue
 		}
@@ -65,7 +67,7 @@ func checkDMARC(zone *zones.Zone, rec *zones.Record) (problems []record.Problem)
 func dmarcFault(policy string) string {
 	switch {
 	case strings.Contains(policy, `\;`):
-		return `has "\;", which is published with its backslash; write ";"`
+		return escapedSemicolon
 	case !dmarcVersion.MatchString(policy):
 		return `does not start with "v=DMARC1;", so receivers ignore it; start it with exactly that`
 	}
@@ -92,4 +94,43 @@ func dmarcFault(policy string) string {
 		return "has no p tag; add p=none, p=quarantine or p=reject"
 	}
 	return ""
+}
+
+// isDMARCName reports whether receivers look for a DMARC record at the name: for a policy, or for leave to send
+// reports to another domain (RFC 7489, section 7.1).
+func isDMARCName(name record.Name) bool {
+	return strings.HasPrefix(string(name), "_dmarc.") || strings.Contains(string(name), "._report._dmarc.")
+}
+
+// hasStrayDMARC reports whether the record holds a policy that receivers find only if a CNAME leads to it.
+// A wildcard answers for _dmarc too.
+func hasStrayDMARC(rec *zones.Record) bool {
+	isPolicy := func(value string) bool { return hasPrefixFold(value, "v=DMARC1") }
+	return rec.Type == record.TXT && slices.ContainsFunc(rec.Values, isPolicy) && !isDMARCName(rec.Name) && !rec.Name.IsWildcard()
+}
+
+func strayDMARCWarning(zone *zones.Zone, rec *zones.Record) record.Problem {
+	return warn(zone, rec, record.CodeDMARCName,
+		"%s holds a DMARC policy, which receivers read only at a name that starts with _dmarc; move it to _dmarc.%s", rec.Key(), dmarcDomain(rec.Name, zone.Name))
+}
+
+// dmarcDomain returns the domain that a policy at the name was meant for. A first label such as "dmarc" is a slip.
+func dmarcDomain(name, zone record.Name) record.Name {
+	if label, _, _ := strings.Cut(string(name), "."); name != zone && strings.Contains(label, "dmarc") {
+		name = name.Parent()
+	}
+	if host := hostOf(name); host.Within(zone) {
+		return host
+	}
+	return zone
+}
+
+// checkStrayDMARC warns of a stray policy unless a CNAME in some zone leads to it.
+func (f *Findings) checkStrayDMARC(zone *zones.Zone, rec *zones.Record) {
+	for _, other := range f.estate.Zones {
+		if indexOf(other).dmarcTargets[rec.Name] {
+			return
+		}
+	}
+	f.certain = append(f.certain, strayDMARCWarning(zone, rec))
 }

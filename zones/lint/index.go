@@ -14,7 +14,12 @@ import (
 type index struct {
 	problems []record.Problem
 	links    []link
-	private  []*zones.Record
+	// outward has the targets outside the zone, of any type of record.
+	outward             []link
+	private, strayDMARC []*zones.Record
+	// dmarcTargets has the names that a CNAME sends DMARC look-ups to.
+	dmarcTargets map[record.Name]bool
+	hidden       []hidden
 	// cuts has the delegations and DNAMEs.
 	cuts map[record.Name][]*zones.Record
 	// interior lists, for each provider, the names with a record below them. It is nil without wildcards.
@@ -45,7 +50,7 @@ func indexOf(zone *zones.Zone) *index {
 }
 
 func newIndex(zone *zones.Zone) *index {
-	x := &index{cuts: map[record.Name][]*zones.Record{}}
+	x := &index{cuts: map[record.Name][]*zones.Record{}, dmarcTargets: map[record.Name]bool{}}
 	wildcards := false
 	for _, rec := range zone.Records {
 		wildcards = wildcards || rec.Name.IsWildcard()
@@ -59,6 +64,7 @@ func newIndex(zone *zones.Zone) *index {
 	if wildcards {
 		x.interior = map[string]map[record.Name]bool{}
 		for _, provider := range zone.Providers {
+			x.hidden = append(x.hidden, view{zone: zone, provider: provider}.hiddenHosts(zone.Records)...)
 			x.interior[provider] = map[record.Name]bool{}
 			for _, rec := range zone.Records {
 				if rec.Providers.Has(provider) {
@@ -78,22 +84,27 @@ func newIndex(zone *zones.Zone) *index {
 }
 
 func (x *index) add(zone *zones.Zone, rec *zones.Record) {
-	switch rec.Type {
-	case record.A, record.AAAA:
-		if !silenced(rec, record.CodePrivateAddress) && len(privateAddresses(rec)) > 0 {
-			x.private = append(x.private, rec)
+	x.problems = append(x.problems, checkRecord(zone, rec)...)
+	if !silenced(rec, record.CodePrivateAddress) && len(privateAddresses(rec)) > 0 {
+		x.private = append(x.private, rec)
+	}
+	if !silenced(rec, record.CodeDMARCName) && hasStrayDMARC(rec) {
+		x.strayDMARC = append(x.strayDMARC, rec)
+	}
+	for _, value := range rec.Values {
+		target, ok := record.Target(rec.Type, value)
+		if !ok {
+			continue
 		}
-	case record.TXT, record.SPF:
-		for _, problem := range append(checkSPF(zone, rec), checkDMARC(zone, rec)...) {
-			if !silenced(rec, problem.Code) {
-				x.problems = append(x.problems, problem)
-			}
+		if !target.Within(zone.Name) {
+			x.outward = append(x.outward, link{Record: rec, target: target})
 		}
-	case record.CNAME, record.ALIAS, record.MX, record.NS, record.SRV, record.HTTPS, record.SVCB:
-		for _, value := range rec.Values {
-			if target, ok := record.Target(rec.Type, value); ok {
-				x.links = append(x.links, link{rec, target})
-			}
+		if rec.Type == record.CNAME && isDMARCName(rec.Name) {
+			x.dmarcTargets[target] = true
+		}
+		switch rec.Type {
+		case record.CNAME, record.ALIAS, record.MX, record.NS, record.SRV, record.HTTPS, record.SVCB:
+			x.links = append(x.links, link{Record: rec, target: target})
 		}
 	}
 }
@@ -120,6 +131,9 @@ func addWithParents(names map[record.Name]bool, name record.Name) {
 
 // privateAddresses leaves out loopback addresses, which are published on purpose.
 func privateAddresses(rec *zones.Record) (private []string) {
+	if rec.Type != record.A && rec.Type != record.AAAA {
+		return nil
+	}
 	for _, value := range rec.Values {
 		if addr, err := netip.ParseAddr(value); err == nil && addr.IsPrivate() {
 			private = append(private, value)

@@ -4,7 +4,6 @@ package lint
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/zonegate/zonegate/zones"
 	"github.com/zonegate/zonegate/zones/record"
@@ -12,14 +11,24 @@ import (
 
 // Findings is what the files alone suggest. Warnings weighs it against what is live.
 type Findings struct {
-	estate   *zones.Estate
-	certain  []record.Problem
+	estate  *zones.Estate
+	certain []record.Problem
+	// What is live may clear these.
 	dangling []dangling
+	orphans  []orphan
+	hidden   []hidden
+	// loops has a finder for each provider.
+	loops map[string]*loopFinder
+}
+
+func newFindings(estate *zones.Estate) *Findings {
+	return &Findings{estate: estate, loops: map[string]*loopFinder{}}
 }
 
 // Check looks at every zone. public says whether a provider serves the internet.
 func Check(estate *zones.Estate, public func(provider string) bool) *Findings {
-	f := &Findings{estate: estate}
+	f := newFindings(estate)
+	f.checkDelegations(func(record.Name) bool { return true })
 	for _, zone := range estate.Zones {
 		f.checkZone(zone, public)
 	}
@@ -29,7 +38,8 @@ func Check(estate *zones.Estate, public func(provider string) bool) *Findings {
 // CheckAround looks at the zones in scope, and at the records elsewhere that point into them. Any
 // other zone costs a look-up, once it has been seen.
 func CheckAround(estate *zones.Estate, public func(provider string) bool, scope map[record.Name]bool) *Findings {
-	f := &Findings{estate: estate}
+	f := newFindings(estate)
+	f.checkDelegations(func(name record.Name) bool { return scope[name] })
 	for name, zone := range estate.Zones {
 		switch {
 		case scope[name]:
@@ -78,6 +88,12 @@ func (f *Findings) Doubts() map[record.Name]bool {
 	for _, d := range f.dangling {
 		doubts[d.home.Name] = true
 	}
+	for _, o := range f.orphans {
+		doubts[o.parent.Name] = true
+	}
+	for _, h := range f.hidden {
+		doubts[h.zone] = true
+	}
 	return doubts
 }
 
@@ -88,6 +104,16 @@ func (f *Findings) Warnings(live Live, base *zones.Estate) []record.Problem {
 	for _, d := range f.dangling {
 		if providers := d.missingAt(after); len(providers) > 0 {
 			warnings = append(warnings, d.warning(providers, after, base))
+		}
+	}
+	for _, o := range f.orphans {
+		if !o.delegated(after) {
+			warnings = append(warnings, o.warning(f.estate.Policy, after))
+		}
+	}
+	for _, h := range f.hidden {
+		if h.stands(after) {
+			warnings = append(warnings, h.warning(f.estate.Zones[h.zone]))
 		}
 	}
 	return record.SortProblems(warnings)
@@ -101,20 +127,32 @@ func (f *Findings) checkZone(zone *zones.Zone, public func(string) bool) {
 			f.checkLink(zone, l, home)
 		}
 	}
-	if len(x.private) == 0 {
-		return
+	for _, l := range x.outward {
+		if homeOf(f.estate, l.target) == nil {
+			f.certain = append(f.certain, unsilenced(l.Record, checkRelative(zone, l, f.isDeclared))...)
+		}
 	}
-	exposed := slices.DeleteFunc(slices.Clone(zone.Providers), func(provider string) bool { return !public(provider) })
+	for _, rec := range x.strayDMARC {
+		f.checkStrayDMARC(zone, rec)
+	}
+	for _, h := range x.hidden {
+		if !h.silenced() && doubtAbout(zone, h.provider, h.host) == missing {
+			f.hidden = append(f.hidden, h)
+		}
+	}
 	for _, rec := range x.private {
-		// One warning for each provider, so that a pull request that adds a provider brings a new one.
-		for _, provider := range exposed {
-			if rec.Providers.Has(provider) {
-				f.certain = append(f.certain, warn(zone, rec, record.CodePrivateAddress,
-					"%s publishes the private address %s at %s, which is public; limit it to an internal provider with \"providers\"",
-					rec.Key(), strings.Join(privateAddresses(rec), ", "), provider))
+		for _, provider := range zone.Providers {
+			if rec.Providers.Has(provider) && public(provider) {
+				f.certain = append(f.certain, privateWarning(zone, rec, provider))
 			}
 		}
 	}
+}
+
+// isDeclared reports whether a file has a record at the name, or it is a zone's apex.
+func (f *Findings) isDeclared(name record.Name) bool {
+	home := homeOf(f.estate, name)
+	return home != nil && (home.Name == name || len(home.RecordsAt(name)) > 0)
 }
 
 func silenced(rec *zones.Record, code record.Code) bool { return slices.Contains(rec.Silence, code) }

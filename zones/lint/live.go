@@ -15,24 +15,32 @@ type Listing struct {
 // outlook is a zone as it will be after its plan.
 type outlook struct {
 	// withRecords has the names with a record, and existing adds all those above them.
-	withRecords, existing, cuts, deleted map[record.Name]bool
+	withRecords, existing, addresses, cuts, deleted map[record.Name]bool
+	// existedBefore is existing as it is before the plan.
+	existedBefore map[record.Name]bool
 }
 
 func newOutlook(zone record.Name, listing *Listing) *outlook {
 	o := &outlook{
-		withRecords: map[record.Name]bool{},
-		existing:    map[record.Name]bool{},
-		cuts:        map[record.Name]bool{},
-		deleted:     map[record.Name]bool{},
+		withRecords:   map[record.Name]bool{},
+		existing:      map[record.Name]bool{},
+		addresses:     map[record.Name]bool{},
+		existedBefore: map[record.Name]bool{},
+		cuts:          map[record.Name]bool{},
+		deleted:       map[record.Name]bool{},
 	}
 	add := func(key record.Key) {
 		o.withRecords[key.Name] = true
 		addWithParents(o.existing, key.Name)
+		if key.Type.IsAddress() {
+			o.addresses[key.Name] = true
+		}
 		if key.Type == record.DNAME || key.Type == record.NS && key.Name != zone {
 			o.cuts[key.Name] = true
 		}
 	}
 	for i := range listing.Sets {
+		addWithParents(o.existedBefore, listing.Sets[i].Name)
 		if _, planned := listing.Planned[listing.Sets[i].Key()]; !planned {
 			add(listing.Sets[i].Key())
 		}

@@ -62,7 +62,8 @@ func takesNetwork(family func(netip.Addr) bool) func(string) bool {
 
 func checkSPF(zone *zones.Zone, rec *zones.Record) (problems []record.Problem) {
 	policies := 0
-	for _, value := range rec.Values {
+	for _, exact := range rec.ExactValues() {
+		value := exact.Text
 		if !hasPrefixFold(strings.TrimLeft(value, ` "'`), spfVersion) {
 			continue
 		}
@@ -70,6 +71,9 @@ func checkSPF(zone *zones.Zone, rec *zones.Record) (problems []record.Problem) {
 		if version, terms, _ := strings.Cut(strings.ToLower(value), " "); version == spfVersion {
 			policies++
 			fault = spfFault(terms)
+		}
+		if fault != "" && exact.Strings != "" {
+			fault += " (its strings are joined with no space between them)"
 		}
 		if fault != "" {
 			problems = append(problems, warn(zone, rec, record.CodeSPFSyntax, "the SPF policy of %s %s", rec.Name, fault))

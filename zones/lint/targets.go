@@ -142,14 +142,21 @@ func (f *Findings) checkLink(zone *zones.Zone, l link, home *zones.Zone) {
 		if !l.Providers.Has(provider) {
 			continue
 		}
-		switch found := lookUpFrom(home, provider, l.target); found.presence {
+		found := lookUpFrom(home, provider, l.target)
+		// Most chains end at once, in an address.
+		if isAlias(l.Record) && found.by != nil && found.by.Type != record.A && found.by.Type != record.AAAA {
+			f.certain = append(f.certain, unsilenced(l.Record, f.loopsFrom(provider).check(zone, l.Record))...)
+		}
+		switch found.presence {
 		case missing, discoverable:
 			gaps = append(gaps, gap{provider, found.presence})
 		case aliased:
-			alias = found.by
+			if !found.by.IsProxied() { // a proxy answers with its own addresses
+				alias = found.by
+			}
 		}
 	}
-	if len(gaps) > 0 && !silenced(l.Record, record.CodeDanglingTarget) {
+	if len(gaps) > 0 && !l.delegatesChallenge() && !silenced(l.Record, record.CodeDanglingTarget) {
 		f.dangling = append(f.dangling, dangling{l, zone, home, gaps})
 	}
 	needsAddress := l.Type == record.MX || l.Type == record.NS || l.Type == record.SRV
@@ -158,6 +165,13 @@ func (f *Findings) checkLink(zone *zones.Zone, l link, home *zones.Zone) {
 			"%s points at %s, which is a CNAME (%s) and may not be followed; point it at the CNAME's own target, or give that name addresses",
 			l.Key(), l.target, alias.At))
 	}
+}
+
+// delegatesChallenge reports whether the link is a CNAME that sends an ACME challenge elsewhere. Its target has a
+// record only while an ACME client answers a challenge (RFC 8555, section 8.4).
+func (l link) delegatesChallenge() bool {
+	const label = "_acme-challenge."
+	return l.Type == record.CNAME && (strings.HasPrefix(string(l.Name), label) || strings.HasPrefix(string(l.target), label))
 }
 
 // missingAt returns the record's providers whose clients will not find the target.
@@ -191,9 +205,11 @@ func (d dangling) warning(providers []string, after *outlooks, base *zones.Estat
 				if was.Name != d.target {
 					removed += ", and with it " + string(d.target)
 				}
-				return warn(d.zone, d.Record, record.CodeDanglingTarget,
+				problem := warn(d.zone, d.Record, record.CodeDanglingTarget,
 					"this pull request removes %s%s, which team %s points at with %s (%s); keep the name, or change that record first",
 					removed, where, d.Team, d.Key(), d.At)
+				problem.Cause = record.CauseRemovedTarget
+				return problem
 			}
 		}
 	}

@@ -45,6 +45,7 @@ const (
 	CodeDirectPush          Code = "direct-push"
 	CodeMergeConflict       Code = "merge-conflict"
 	CodeUnprotected         Code = "unprotected"
+	CodeProxyKept           Code = "proxy-kept"
 	CodeZoneFilling         Code = "zone-filling"
 	CodeDanglingTarget      Code = "dangling-target"
 	CodeCNAMETarget         Code = "cname-target"
@@ -52,11 +53,26 @@ const (
 	CodeSPFSyntax           Code = "spf-syntax"
 	CodeDMARCSyntax         Code = "dmarc-syntax"
 	CodePrivateAddress      Code = "private-address"
+	CodeUnusableAddress     Code = "unusable-address"
+	CodeRelativeTarget      Code = "relative-target"
+	CodeDoubledZone         Code = "doubled-zone"
+	CodeCNAMELoop           Code = "cname-loop"
+	CodeCAATag              Code = "caa-tag"
+	CodeDKIMKey             Code = "dkim-key"
+	CodeTXTEscape           Code = "txt-escape"
+	CodeDMARCName           Code = "dmarc-name"
+	CodePTRName             Code = "ptr-name"
+	CodeUndelegatedZone     Code = "undelegated-zone"
+	CodeWildcardHidden      Code = "wildcard-hidden"
 )
 
-// SilenceableCodes lists the warnings that a record's "silence" may name.
+// SilenceableCodes lists the warnings that the "silence" of a record or a block may name.
 func SilenceableCodes() []Code {
-	return []Code{CodeCNAMETarget, CodeDanglingTarget, CodeDMARCSyntax, CodePrivateAddress, CodeShadowed, CodeSPFDuplicate, CodeSPFSyntax}
+	return []Code{
+		CodeCAATag, CodeCNAMELoop, CodeCNAMETarget, CodeDanglingTarget, CodeDKIMKey, CodeDMARCName, CodeDMARCSyntax, CodeDoubledZone,
+		CodePrivateAddress, CodePTRName, CodeRelativeTarget, CodeShadowed, CodeSPFDuplicate, CodeSPFSyntax, CodeTXTEscape,
+		CodeUndelegatedZone, CodeUnusableAddress, CodeWildcardHidden,
+	}
 }
 
 // Cause tells apart the problems of one code that a caller treats differently. Most problems have none.
@@ -70,6 +86,10 @@ const (
 	CauseBadTTL Cause = "bad-ttl"
 	// CauseEmptyFile means that a file holds no YAML document.
 	CauseEmptyFile Cause = "empty-file"
+	// CauseUnusableAddress means that a source gives an address that cannot be right at a public provider.
+	CauseUnusableAddress Cause = "unusable-address"
+	// CauseRemovedTarget means that a pull request removes a name that a record points at.
+	CauseRemovedTarget Cause = "removed-target"
 )
 
 // Wrap returns an error that reads the same as err. A problem built from it by Errorf or Warnf has the cause c.

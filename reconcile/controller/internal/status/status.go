@@ -36,6 +36,7 @@ type Status struct {
 // Options configures a Reporter. Every field is required.
 type Options struct {
 	Overview func() syncer.Overview
+	Limits   func(provider string) (limits syncer.Limits, configured bool)
 	Spent    func() approval.Spent
 	Faults   *faults.Board
 	// Changed is sent by the other parts when the status may have changed.
@@ -159,7 +160,8 @@ func (r *Reporter) Records(limit int) (records []report.Record, total int) {
 			}
 			continue
 		}
-		desired := render.Zone(view.Zone, view.Provider, overview.Sources).Records
+		limits, _ := r.options.Limits(view.Provider)
+		desired := render.Vetted(view.Zone, view.Provider, limits.Public, overview.Sources).Records
 		for _, set := range desired[:min(len(desired), limit-len(records))] {
 			records = append(records, report.NewRecord(view.Target, set))
 		}
