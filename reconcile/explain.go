@@ -283,24 +283,26 @@ func answeredElsewhere(name, zone record.Name, sets []record.Set) string {
 		return fmt.Sprintf("the DNAME at %s sends the name on to %s", cut.Name, strings.Join(cut.Values, ", "))
 	case encloser != name && slices.ContainsFunc(sets, func(set record.Set) bool { return set.Name == "*."+encloser }):
 		return fmt.Sprintf("the wildcard *.%s answers for it", encloser)
+	case encloser == name:
+		return hiddenFromWildcard(name, zone, sets)
 	}
-	return hiddenFromWildcard(name, encloser, zone, sets)
+	return ""
 }
 
-// hiddenFromWildcard says why a name with no address gets none from a wildcard above it, or "" if there is no such
-// wildcard. The encloser is the longest existing name at or above it.
-func hiddenFromWildcard(name, encloser, zone record.Name, sets []record.Set) string {
+// hiddenFromWildcard says why a name that exists gets no address from a wildcard above it. It returns "" if there is
+// no such wildcard, or the name needs none.
+func hiddenFromWildcard(name, zone record.Name, sets []record.Set) string {
 	var wildcard, cause *record.Set
 	for i := range sets {
 		set := &sets[i]
 		if set.Name == name && (set.Type.IsAddress() || set.Type == record.NS) {
 			return ""
 		}
-		covers := set.Name.IsWildcard() && set.Type.IsAddress() && encloser.Below(set.Name.Parent())
+		covers := set.Name.IsWildcard() && set.Type.IsAddress() && name.Below(set.Name.Parent())
 		if covers && (wildcard == nil || len(set.Name) > len(wildcard.Name)) {
 			wildcard = set
 		}
-		if set.Name.Within(encloser) && (cause == nil || set.Key().Compare(cause.Key()) < 0) {
+		if set.Name.Within(name) && (cause == nil || set.Key().Compare(cause.Key()) < 0) {
 			cause = set
 		}
 	}
@@ -308,6 +310,6 @@ func hiddenFromWildcard(name, encloser, zone record.Name, sets []record.Set) str
 	if wildcard == nil || cause == nil || strings.Contains(name.Relative(zone), "_") {
 		return ""
 	}
-	return fmt.Sprintf("the wildcard %s does not answer for it, because %s makes %s exist; to resolve, it needs an address record of its own",
-		wildcard.Name, cause.Key(), encloser)
+	return fmt.Sprintf("the wildcard %s does not answer for it, because %s makes the name exist; to resolve, it needs an address record of its own",
+		wildcard.Name, cause.Key())
 }

@@ -36,11 +36,7 @@ func (r *renderer) discover() {
 			}
 		}
 	}
-	declared := len(r.Records)
 	r.settleAll(candidates)
-	for _, found := range r.Records[declared:] {
-		found.Proxied = r.ruleOf(found).Proxied(found.Key())
-	}
 }
 
 // ruleOf returns the rule that discovered a record. Rules that are written on one line share a block,

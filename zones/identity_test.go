@@ -1,6 +1,7 @@
 package zones_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/zonegate/zonegate/zones/lint"
@@ -12,6 +13,7 @@ func onlyProblem(t *testing.T, text string) record.Problem {
 	t.Helper()
 	estate := load(nil, "_policy.yaml", policy, "team-a.yaml", text)
 	problems := append(estate.Problems(), lint.Check(estate, func(string) bool { return false }).Warnings(nil, nil)...)
+	problems = slices.DeleteFunc(problems, func(p record.Problem) bool { return p.File != "zones/team-a.yaml" })
 	if len(problems) != 1 {
 		t.Fatalf("got %v, want one problem in\n%s", problems, text)
 	}

@@ -103,10 +103,14 @@ func isDMARCName(name record.Name) bool {
 }
 
 // hasStrayDMARC reports whether the record holds a policy that receivers find only if a CNAME leads to it.
-// A wildcard answers for _dmarc too.
+// A wildcard answers for _dmarc too, and a name such as _dmarc_parked is made for other domains' CNAMEs.
 func hasStrayDMARC(rec *zones.Record) bool {
 	isPolicy := func(value string) bool { return hasPrefixFold(value, "v=DMARC1") }
-	return rec.Type == record.TXT && slices.ContainsFunc(rec.Values, isPolicy) && !isDMARCName(rec.Name) && !rec.Name.IsWildcard()
+	if rec.Type != record.TXT || !slices.ContainsFunc(rec.Values, isPolicy) {
+		return false
+	}
+	shared := strings.HasPrefix(string(rec.Name), "_dmarc_") || strings.HasPrefix(string(rec.Name), "_dmarc-")
+	return !isDMARCName(rec.Name) && !rec.Name.IsWildcard() && !shared
 }
 
 func strayDMARCWarning(zone *zones.Zone, rec *zones.Record) record.Problem {
