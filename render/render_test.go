@@ -13,7 +13,7 @@ import (
 	"github.com/zonegate/zonegate/zones/record"
 )
 
-func load(t *testing.T, block string) *zones.Zone {
+func load(t testing.TB, block string) *zones.Zone {
 	t.Helper()
 	estate := zones.Load("z", []zones.File{
 		{Path: "z/_policy.yaml", Data: []byte(`zones: {e.com: {providers: [pub, lan], ignore: old.e.com}}

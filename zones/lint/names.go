@@ -3,8 +3,6 @@ package lint
 import (
 	"strings"
 
-	"golang.org/x/net/publicsuffix"
-
 	"github.com/zonegate/zonegate/zones"
 	"github.com/zonegate/zonegate/zones/record"
 )
@@ -47,21 +45,12 @@ func checkRelative(zone *zones.Zone, l link, exists func(record.Name) bool) []re
 	if meant == l.Name {
 		return nil // a name such as example.net.example.com that leads to example.net
 	}
-	// The apex's wildcard would answer for any target at all, and *.dev for any under that real top-level domain.
-	found := exists(meant)
-	for above := meant.Parent(); !found && above.Below(zone.Name); above = above.Parent() {
-		found = exists("*."+above) && !isPublicName(l.target)
-	}
+	// Only the wildcard right above counts, or *.dev would match every host under that top-level domain.
+	found := exists(meant) || meant.Parent() != zone.Name && exists("*."+meant.Parent())
 	if !found {
 		return nil
 	}
 	return []record.Problem{warn(zone, l.Record, record.CodeRelativeTarget,
 		"%s points at %s, outside the zone, because a target that holds a dot is absolute; if %s is meant, write that in full",
 		l.Key(), l.target.FQDN(), meant)}
-}
-
-// isPublicName reports whether the name is under one of the internet's top-level domains.
-func isPublicName(name record.Name) bool {
-	suffix, icann := publicsuffix.PublicSuffix(string(name))
-	return icann || strings.Contains(suffix, ".")
 }

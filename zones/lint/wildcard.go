@@ -16,8 +16,8 @@ type hidden struct {
 	provider     string
 	host         record.Name
 	by, wildcard *zones.Record
-	// mayBeUnused is true if only other hosts are below it, as with app and v1.app. Such a name is often a mere
-	// folder, so it earns a warning only while it is about to stop resolving.
+	// mayBeUnused is true if the name only has other hosts below it, as app has v1.app, or is a mail domain. Such a
+	// name often needs no address, so it earns a warning only while it is about to stop resolving.
 	mayBeUnused bool
 }
 
@@ -50,6 +50,8 @@ func (v view) hiddenHosts(records []*zones.Record) (found []hidden) {
 		h := hidden{zone: v.zone.Name, provider: v.provider, host: host, by: rec, wildcard: wildcards[top.Parent()]}
 		if host.IsWildcard() || v.answers(host) {
 			h.host, h.mayBeUnused = top, true
+		} else {
+			h.mayBeUnused = v.find(host, func(rec *zones.Record) bool { return rec.Type == record.MX }) != nil
 		}
 		if i, ok := seen[h.host]; !ok {
 			seen[h.host] = len(found)
