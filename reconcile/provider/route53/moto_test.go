@@ -73,5 +73,5 @@ func TestConformanceWithMoto(t *testing.T) {
 	must(t, err)
 	p, err := route53.New(route53.Options{URL: endpoint, AccessKeyID: fixed("AKIDMOTO"), SecretAccessKey: fixed("s3cret"), RequestsPerMinute: 6_000_000})
 	must(t, err)
-	providertest.Run(t, providertest.Harness{Provider: p, Zone: zone, AliasTargets: [2]string{alb, bucket}, MissingZone: "example.biz"})
+	providertest.Run(t, providertest.Harness{Provider: p, Zone: zone, AliasTargets: [2]string{alb, nlb}, MissingZone: "example.biz"})
 }
