@@ -18,7 +18,7 @@ func (p *planner) warnOfKeptProxy(want *render.Record, live []*record.Set) {
 		return
 	}
 	if p.in.Memory.Zone == nil && p.inFile(want) || p.saidProxied(want.Key()) {
-		p.report(want, record.Warnf("proxy-kept", want.At,
+		p.report(want, record.Warnf(record.CodeProxyKept, want.At,
 			"%s does not say proxied, so the proxy stays on at %s; to turn it off, give it proxied: false, and to keep it, proxied: true",
 			want.Key(), p.plan.Provider))
 	}

@@ -229,7 +229,7 @@ func TestProxyThatStaysOn(t *testing.T) {
 			}
 			for _, problem := range plan.Problems {
 				advises := problem.Severity == record.Warning && problem.Line == 1 && strings.Contains(problem.Message, "proxied: false")
-				if problem.Code == "proxy-kept" && !advises {
+				if problem.Code == record.CodeProxyKept && !advises {
 					t.Errorf("got %v", problem)
 				}
 			}
