@@ -1,8 +1,12 @@
 package route53_test
 
 import (
+	"context"
+	"slices"
 	"testing"
 
+	"github.com/zonegate/zonegate/reconcile"
+	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/reconcile/provider/route53"
 	"github.com/zonegate/zonegate/reconcile/provider/route53/route53test"
 	"github.com/zonegate/zonegate/zones/record"
@@ -86,6 +90,33 @@ func TestAliasIsWrittenAfterItsTarget(t *testing.T) {
 		f.expectWWW(t, want...)
 		if f.Writes() != 1 {
 			t.Errorf("%s took %d writes", target, f.Writes())
+		}
+	}
+}
+
+// deletionLog notes the addresses that are deleted through it, in order.
+type deletionLog struct {
+	provider.Provider
+	labels []string
+}
+
+func (l *deletionLog) Write(ctx context.Context, zone record.Name, edits []provider.Edit) error {
+	for _, edit := range edits {
+		if edit.After == nil && edit.Before.Type.IsAddress() {
+			l.labels = append(l.labels, edit.Before.Name.Relative(zone))
+		}
+	}
+	return l.Provider.Write(ctx, zone, edits)
+}
+
+func TestAliasIsDeletedBeforeItsTarget(t *testing.T) {
+	for _, left := range [][]string{nil, {"a CNAME example.net."}} {
+		f := start(t)
+		f.sync(t, "shared", "a A 192.0.2.1", "b ALIAS a.example.com.", "c ALIAS b.example.com.")
+		log := &deletionLog{Provider: f.p}
+		reconcile.Apply(t.Context(), log, f.plan(t, "shared", left...), nil)
+		if !slices.Equal(log.labels, []string{"c", "b", "a"}) {
+			t.Errorf("deleted in the order %v", log.labels)
 		}
 	}
 }

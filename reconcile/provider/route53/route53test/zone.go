@@ -118,6 +118,8 @@ var (
 		".us-east-1.elb.amazonaws.com.":         "Z35SXDOTRQ7X7K",
 		".eu-west-1.elb.amazonaws.com.":         "Z32O12XQLNTSW2",
 		".elb.eu-west-1.amazonaws.com.":         "Z2IFOLAFXWLO4F",
+		".eu-west-2.elb.amazonaws.com.":         "ZHURV8PSTC4K8",
+		".elb.eu-west-2.amazonaws.com.":         "ZD4D7Y8KGAS4G",
 		".cloudfront.net.":                      "Z2FDTNDATAQYW2",
 		"s3-website-eu-west-1.amazonaws.com.":   "Z1BKCTXD74EZPE",
 		"s3-website.eu-west-2.amazonaws.com.":   "Z3GKZC51ZF0DB4",
