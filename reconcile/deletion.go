@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -26,7 +27,7 @@ func (p *planner) decideDeletion(team string, set occupant, wanted []render.Reco
 	if !set.ours || stillWanted {
 		return false
 	}
-	replaced := slices.ContainsFunc(wanted, func(r render.Record) bool { return replaces(r.Type, key.Type) })
+	replaced := slices.ContainsFunc(wanted, func(r render.Record) bool { return p.replaces(r.Set, set.Set) })
 	if !replaced {
 		p.noteUnwanted(key)
 	}
@@ -48,8 +49,8 @@ func (p *planner) decideDeletion(team string, set occupant, wanted []render.Reco
 }
 
 // replaces reports whether a desired set takes the place of an unwanted one of another type at its name.
-func replaces(desired, unwanted record.Type) bool {
-	return desired.Clashes(unwanted) || desired.IsAddress() && unwanted.IsAddress()
+func (p *planner) replaces(desired, unwanted *record.Set) bool {
+	return p.excludes(desired, unwanted) || desired.Type.IsAddress() && unwanted.Type.IsAddress()
 }
 
 // applyGracePeriod reports whether a set that is no longer wanted outlives its object for now, and
@@ -141,8 +142,9 @@ func (p *planner) removedByCommit(key record.Key) bool {
 	}
 	before := p.renderBefore()
 	// The set may have had another type than its record: one that a source gave, or one that was yet to be changed.
+	unwanted := cmp.Or(p.liveSet(key), &record.Set{Type: key.Type})
 	accountsForIt := func(r *zones.Record) bool {
-		return r.Providers.Has(p.plan.Provider) && (r.From != nil || replaces(r.Type, key.Type))
+		return r.Providers.Has(p.plan.Provider) && (r.From != nil || p.replaces(&r.Set, unwanted))
 	}
 	return before != nil && (wants(before, key) || slices.ContainsFunc(before.Zone.RecordsAt(key.Name), accountsForIt))
 }

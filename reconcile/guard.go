@@ -261,7 +261,7 @@ func (p *planner) rememberDeletions() {
 // classifyDeletions notes on each deletion whether it counts for the guard, and whether it is unshown.
 func (p *planner) classifyDeletions() {
 	for changes := range byName(p.plan.Changes) {
-		for _, change := range withoutChangesOfType(changes) {
+		for _, change := range p.withoutChangesOfType(changes) {
 			_, heldBefore := p.next.Guarded[change.Key]
 			_, vanished := p.next.Vanished[change.Key]
 			change.counted = change.Hold == "" && (heldBefore || !p.isRoutine(change.Team, change.Key))
@@ -296,16 +296,23 @@ func (p *planner) isEphemeral(team string, key record.Key) bool {
 
 // withoutChangesOfType returns the deletions among the changes at one name, less those that a created set
 // takes the place of. A created set replaces the sets that it cannot stand beside or, if there are none, any one set.
-func withoutChangesOfType(changes []Change) []*Change {
+// A DS is treated as its NS is, so that the guard never holds one and lets the other go.
+func (p *planner) withoutChangesOfType(changes []Change) []*Change {
+	deletesNS := slices.ContainsFunc(changes, func(c Change) bool { return c.Action == Delete && c.Type == record.NS })
 	var deletions []*Change
+	var signer *Change
 	for i := range changes {
-		if changes[i].Action == Delete {
-			deletions = append(deletions, &changes[i])
+		switch change := &changes[i]; {
+		case change.Action != Delete:
+		case change.Type == record.DS && deletesNS:
+			signer = change
+		default:
+			deletions = append(deletions, change)
 		}
 	}
 	replacements := 0
 	for _, created := range changes {
-		clashes := func(c Change) bool { return c.Action == Delete && c.Type.Clashes(created.Type) }
+		clashes := func(c Change) bool { return c.Action == Delete && p.excludes(c.Before, created.After) }
 		switch {
 		case created.Action != Create:
 		case slices.ContainsFunc(changes, clashes):
@@ -314,5 +321,9 @@ func withoutChangesOfType(changes []Change) []*Change {
 			replacements++
 		}
 	}
-	return deletions[min(replacements, len(deletions)):]
+	deletions = deletions[min(replacements, len(deletions)):]
+	if signer != nil && slices.ContainsFunc(deletions, func(c *Change) bool { return c.Type == record.NS }) {
+		return append(deletions, signer)
+	}
+	return deletions
 }
