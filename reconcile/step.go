@@ -65,6 +65,7 @@ func planDesired(in StepInput, desired *render.Desired) (*Plan, Memory) {
 	p.guardDeletions()
 	p.dropUnverified()
 	p.reportUnsure()
+	p.suggestIgnoringChallenges()
 	if in.Unverified {
 		p.plan.markerRemovals = nil
 	} else {
