@@ -45,7 +45,7 @@ type StepInput struct {
 // it does no I/O, reads no clock, and changes nothing that it is given. The command line, the plan of a
 // pull request and the controller's apply all call it, which is why a plan predicts the apply.
 func Step(in StepInput) (*Plan, Memory) {
-	desired := render.Zone(in.Zone, in.Provider, in.Sources)
+	desired := render.Vetted(in.Zone, in.Provider, in.Limits.Public, in.Sources)
 	if in.ReadErr != nil {
 		in.Live = nil
 		p := newPlanner(in, desired)
