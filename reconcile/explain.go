@@ -251,10 +251,12 @@ func viewName(name record.Name, in Reading) NameView {
 	for i, want := range in.Desired.Records {
 		wanted[i] = *want.Set
 	}
-	if note := answeredElsewhere(name, zone.Name, in.Live); note != "" {
-		v.Notes = append(v.Notes, note)
-	} else if note := answeredElsewhere(name, zone.Name, slices.Concat(in.Live, wanted)); note != "" {
-		v.Notes = append(v.Notes, "as declared, "+note)
+	now, declared := answeredElsewhere(name, zone.Name, in.Live), answeredElsewhere(name, zone.Name, slices.Concat(in.Live, wanted))
+	if now != "" {
+		v.Notes = append(v.Notes, now)
+	}
+	if declared != "" && declared != now {
+		v.Notes = append(v.Notes, "as declared, "+declared)
 	}
 	return v
 }

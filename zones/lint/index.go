@@ -17,6 +17,8 @@ type index struct {
 	// outward has the targets outside the zone, of any type of record.
 	outward             []link
 	private, strayDMARC []*zones.Record
+	// dotted has the records whose name is two labels or more below the apex.
+	dotted []*zones.Record
 	// dmarcTargets has the names that a CNAME sends DMARC look-ups to.
 	dmarcTargets map[record.Name]bool
 	hidden       []hidden
@@ -87,6 +89,9 @@ func (x *index) add(zone *zones.Zone, rec *zones.Record) {
 	x.problems = append(x.problems, checkRecord(zone, rec)...)
 	if !silenced(rec, record.CodePrivateAddress) && len(privateAddresses(rec)) > 0 {
 		x.private = append(x.private, rec)
+	}
+	if rec.Name.Parent().Below(zone.Name) {
+		x.dotted = append(x.dotted, rec)
 	}
 	if !silenced(rec, record.CodeDMARCName) && hasStrayDMARC(rec) {
 		x.strayDMARC = append(x.strayDMARC, rec)

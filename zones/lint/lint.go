@@ -132,6 +132,9 @@ func (f *Findings) checkZone(zone *zones.Zone, public func(string) bool) {
 			f.certain = append(f.certain, unsilenced(l.Record, checkRelative(zone, l, f.isDeclared))...)
 		}
 	}
+	for _, rec := range x.dotted {
+		f.checkOtherZone(zone, rec)
+	}
 	for _, rec := range x.strayDMARC {
 		f.checkStrayDMARC(zone, rec)
 	}

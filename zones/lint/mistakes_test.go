@@ -141,6 +141,12 @@ func TestMistakes(t *testing.T) {
 	}
 }
 
+func TestNameOfAnotherZone(t *testing.T) {
+	for name, want := range map[string]string{"www.b.com": "move the record under the zone b.com", "b.com.cdn": "", "www.example.net": ""} {
+		expect(t, name, warnings(load(rec(name, "A", "192.0.2.1"), "records: []")), want)
+	}
+}
+
 func TestLoops(t *testing.T) {
 	for _, c := range []struct {
 		a, b string

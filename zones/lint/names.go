@@ -27,6 +27,21 @@ func checkDoubled(zone *zones.Zone, rec *zones.Record) (problems []record.Proble
 	return problems
 }
 
+// checkOtherZone warns of a name that was written in full for another of the policy's zones, and so has had this
+// zone's name added to it.
+func (f *Findings) checkOtherZone(zone *zones.Zone, rec *zones.Record) {
+	written := record.Name(rec.Name.Relative(zone.Name))
+	if rec.Type == record.PTR || silenced(rec, record.CodeDoubledZone) {
+		return
+	}
+	other := homeOf(f.estate, written)
+	if other == nil || other.Name.Parent() == "" || written.Within(zone.Name) {
+		return
+	}
+	f.certain = append(f.certain, warn(zone, rec, record.CodeDoubledZone,
+		"%s has the names of two zones, as it is filed under %s; if %s is meant, move the record under the zone %s", rec.Name, zone.Name, written, other.Name))
+}
+
 // undouble cuts off the end of a name if that end is there twice, and is the zone or has two labels or more.
 func undouble(name, zone record.Name) (meant record.Name, doubled bool) {
 	for end := name.Parent(); end != ""; end = end.Parent() {
