@@ -110,9 +110,11 @@ func (l *deletionLog) Write(ctx context.Context, zone record.Name, edits []provi
 }
 
 func TestAliasIsDeletedBeforeItsTarget(t *testing.T) {
-	for _, left := range [][]string{nil, {"a CNAME example.net."}} {
+	// These keep the deletions below the guard's share.
+	bystanders := []string{"w TXT x", "x TXT x", "y TXT x", "z TXT x"}
+	for _, left := range [][]string{bystanders, append(bystanders, "a CNAME example.net.")} {
 		f := start(t)
-		f.sync(t, "shared", "a A 192.0.2.1", "b ALIAS a.example.com.", "c ALIAS b.example.com.")
+		f.sync(t, "shared", append(bystanders, "a A 192.0.2.1", "b ALIAS a.example.com.", "c ALIAS b.example.com.")...)
 		log := &deletionLog{Provider: f.p}
 		reconcile.Apply(t.Context(), log, f.plan(t, "shared", left...), nil)
 		if !slices.Equal(log.labels, []string{"c", "b", "a"}) {
