@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
-	"regexp/syntax"
 	"slices"
 	"strings"
 
@@ -95,14 +94,14 @@ func valueOf(typ Type, rr dns.RR) (Value, error) {
 			return Value{Text: addr.String()}, nil
 		}
 	case *dns.CNAME:
-		target, err := parseData(typ, rr.Target, origin{})
+		target, err := parseData(typ, rr.Target, origin{listed: true})
 		return Value{Text: target}, err
 	case *dns.TXT:
 		return valueOfChunks(rr.Txt)
 	case *dns.SPF:
 		return valueOfChunks(rr.Txt)
 	}
-	return parseValue(typ, dataText(rr), origin{})
+	return parseValue(typ, dataText(rr), origin{listed: true})
 }
 
 func valueOfChunks(chunks []string) (Value, error) {
@@ -119,11 +118,19 @@ func valueOfChunks(chunks []string) (Value, error) {
 
 // dataText is the record's zone-file text after the name, TTL, class and type.
 func dataText(rr dns.RR) string {
+	if rr, ok := rr.(*dns.SMIMEA); ok { // miekg/dns would put spaces into a long certificate
+		return fmt.Sprintf("%d %d %d %s", rr.Usage, rr.Selector, rr.MatchingType, rr.Certificate)
+	}
 	fields := strings.SplitN(rr.String(), "\t", 5)
 	return fields[len(fields)-1]
 }
 
+var errComment = errors.New(`";" starts a comment unless it is inside double quotes`)
+
 func parseRR(typ Type, text string) (dns.RR, error) {
+	if typ == LOC {
+		text = PadSeconds(text)
+	}
 	parser := dns.NewZoneParser(strings.NewReader(". 0 IN "+string(typ)+" "+text+"\n"), ".", "")
 	rr, ok := parser.Next()
 	if !ok {
@@ -132,7 +139,10 @@ func parseRR(typ Type, text string) (dns.RR, error) {
 		return nil, errors.New(strings.TrimPrefix(message, "dns: "))
 	}
 	if parser.Comment() != "" {
-		return nil, errors.New(`";" starts a comment unless it is inside double quotes`)
+		return nil, errComment
+	}
+	if isGeneric(text) {
+		EscapeUnpacked(rr)
 	}
 	return rr, nil
 }
@@ -174,14 +184,19 @@ func throughWire(rr dns.RR, room int) (dns.RR, error) {
 		return nil, err
 	}
 	rr, _, err = dns.UnpackRR(wire[:size], 0)
-	// miekg/dns unpacks these fields as raw bytes, but prints and packs them as escaped text.
+	EscapeUnpacked(rr)
+	return rr, err
+}
+
+// EscapeUnpacked mends a record that miekg/dns has read from the wire or from the generic \# form. It unpacks two
+// fields as raw bytes, but prints and packs them as escaped text. Call it once for a record.
+func EscapeUnpacked(rr dns.RR) {
 	switch rr := rr.(type) {
 	case *dns.CAA:
 		rr.Value = strings.ReplaceAll(rr.Value, `\`, `\\`)
 	case *dns.URI:
 		rr.Target = strings.ReplaceAll(rr.Target, `\`, `\\`)
 	}
-	return rr, err
 }
 
 // checkData refuses what miekg/dns parses but name servers do not load, and folds CAA's tag.
@@ -213,41 +228,12 @@ func checkData(rr dns.RR) error {
 			return errors.New("the digest is missing")
 		}
 	case *dns.NAPTR:
-		return checkSubstitution(rr.Regexp)
+		_, err := checkSubstitution(rr.Regexp)
+		return err
 	case *dns.HTTPS:
 		return checkService(&rr.SVCB)
 	case *dns.SVCB:
 		return checkService(rr)
-	}
-	return nil
-}
-
-// checkSubstitution checks a NAPTR's !expression!replacement!flags (RFC 3402, section 3.2).
-func checkSubstitution(escaped string) error {
-	text, err := unescape(escaped)
-	if err != nil || text == "" {
-		return err
-	}
-	parts, start, lastGroup := []string(nil), 1, 0
-	for i := 1; i < len(text); i++ {
-		if text[i] == text[0] {
-			parts, start = append(parts, text[start:i]), i+1
-		} else if text[i] == '\\' && i+1 < len(text) {
-			i++
-			if len(parts) == 1 && text[i] == '0' {
-				return errors.New("the regexp's groups are numbered from 1")
-			}
-			if len(parts) == 1 && text[i] >= '1' && text[i] <= '9' {
-				lastGroup = max(lastGroup, int(text[i]-'0'))
-			}
-		}
-	}
-	if len(parts) != 2 || parts[0] == "" || strings.Trim(text[start:], "i") != "" ||
-		strings.ContainsAny(text[:1], `0123456789\i`) || strings.Contains(text, "\x00") {
-		return errors.New("the regexp must be empty or have the form !expression!replacement!flags")
-	}
-	if expression, err := syntax.Parse(parts[0], syntax.POSIX|syntax.PerlX); err != nil || expression.MaxCap() < lastGroup {
-		return errors.New("the regexp is malformed, or lacks a group that the replacement uses")
 	}
 	return nil
 }
@@ -258,34 +244,6 @@ func checkDigest(hex string, want int) error {
 	}
 	if want != 0 && len(hex) != want {
 		return fmt.Errorf("the digest has %d hex digits where its algorithm gives %d", len(hex), want)
-	}
-	return nil
-}
-
-func checkService(rr *dns.SVCB) error {
-	if rr.Priority == 0 && len(rr.Value) > 0 {
-		return errors.New("priority 0 makes it an alias, which takes no parameters")
-	}
-	present := map[dns.SVCBKey]bool{}
-	var mandatory []dns.SVCBKey
-	for _, parameter := range rr.Value {
-		present[parameter.Key()] = true
-		switch parameter := parameter.(type) {
-		case *dns.SVCBMandatory:
-			mandatory = parameter.Code
-		case *dns.SVCBAlpn:
-			if len(parameter.Alpn) == 0 {
-				return errors.New("alpn names no protocol")
-			}
-		}
-	}
-	if present[dns.SVCB_NO_DEFAULT_ALPN] && !present[dns.SVCB_ALPN] {
-		return errors.New("no-default-alpn needs alpn")
-	}
-	for i, key := range mandatory {
-		if !present[key] || key == dns.SVCB_MANDATORY || slices.Contains(mandatory[:i], key) {
-			return errors.New("mandatory must list other parameters of this value, each once")
-		}
 	}
 	return nil
 }

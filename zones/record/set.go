@@ -161,7 +161,7 @@ func LiveSet(name string, typ Type, ttl uint32, texts []string, zone Name) Set {
 	values := make([]Value, 0, len(texts))
 	sound := true
 	for _, text := range texts {
-		value, err := ParseExactZoneValue(typ, text, zone)
+		value, err := parseValue(typ, text, origin{zone: zone, listed: true})
 		if err != nil {
 			value, sound = Value{Text: text}, false
 		}

@@ -50,6 +50,11 @@ func parseValue(typ Type, text string, from origin) (Value, error) {
 		return Value{}, fmt.Errorf("unknown type %q", typ)
 	}
 	value, err := parseData(typ, strings.TrimSpace(text), from)
+	var wrong *misspelling
+	if errors.As(err, &wrong) {
+		// In single quotes, YAML takes each backslash as it stands.
+		return Value{}, fmt.Errorf("the %s value is not valid: %w; write it as: '%.2000s'", typ, err, strings.ReplaceAll(wrong.right, "'", "''"))
+	}
 	if err != nil {
 		return Value{}, fmt.Errorf("%.80q is not a valid %s value: %w; write it like: %s", text, typ, err, examples[typ])
 	}
@@ -87,9 +92,11 @@ func parseData(typ Type, text string, from origin) (string, error) {
 		return joinFields(before, target, after)
 	case MX, SRV:
 		return joinFields(before, target, after)
-	default:
+	}
+	if from.listed {
 		return canonicalData(typ, before+target+after)
 	}
+	return writtenData(typ, before+target+after, from)
 }
 
 func parseAddress(typ Type, text string) (string, error) {
@@ -157,10 +164,14 @@ func cutTarget(typ Type, text string) (before, target, after string) {
 	return before, rest, ""
 }
 
-// origin is the rule by which targets are made absolute.
+// origin says where a value comes from, which decides how it is read.
 type origin struct {
-	zone          Name
+	zone Name
+	// dotIsAbsolute is true for a team file, in which a target with a dot needs no last one.
 	dotIsAbsolute bool
+	// listed is true for what a provider lists. That is read as leniently as the first release read it, and no more so:
+	// a set that it listed as Opaque must not become one to delete.
+	listed bool
 }
 
 func (o origin) resolve(target string) (string, error) {

@@ -35,6 +35,8 @@ var goodValues = []struct {
 	{HTTPS, "1 . port=443 alpn=h2,h3", `1 . alpn="h2,h3" port="443"`},
 	{HTTPS, "0 Pool", "0 pool.example.com."},
 	{LOC, "52 22 23 N 4 53 32 E 2m", "52 22 23.000 N 04 53 32.000 E 2m 1m 10000m 10m"},
+	{HTTPS, "1 . key8 mandatory=key8", `1 . mandatory="ohttp" ohttp=""`},
+	{LOC, "52 22 1.001 N 4 53 E 2m", "52 22 1.001 N 04 53 0.000 E 2m 1m 10000m 10m"},
 	{MX, "010\tMail", "10 mail.example.com."},
 	{MX, "0 .", "0 ."},
 	{NAPTR, `100 10 "S" "SIP+D2U" "" _sip._udp.Example.net`, `100 10 "S" "SIP+D2U" "" _sip._udp.example.net.`},
@@ -55,16 +57,21 @@ var goodValues = []struct {
 var badValues = map[Type][]string{
 	A:     {"", "192.0.2", "192.0.2.01", "::1", "192.0.2.1 x"},
 	AAAA:  {"192.0.2.1", "fe80::1%eth0"},
-	CAA:   {"0 issue", `256 issue "x"`, `0 is-sue "x"`, "0 issue a;b", `0 issue "open`, `\# 0`},
+	CAA:   {"0 issue", `256 issue "x"`, `0 is-sue "x"`, "0 issue a;b", `0 issue "open`, `0 iss\ue "x"`, `0 issue "\256"`, `0 issue "\1"`, `\# 0`},
 	CNAME: {".", "192.0.2.1", "a b", "a..b", "https://example.net", "a\nb A 192.0.2.1"},
 	DS:    {"1 13 2", "1 13 2 abcd", "1 13 2 " + digest[1:] + "x"},
 	HTTPS: {
 		"1", "0 . alpn=h2", "1 . port=1 port=2", "1 . nonsense=1", "1 . mandatory=port", "1 . no-default-alpn",
 		"1 . mandatory=mandatory", "1 . mandatory=port,port port=1", "1 . alpn", `0"0`, `0"a"`,
+		"1 . dohpath=/q", "1 . ech=AB==", "1 . key667=a;b", `1 . key667=a\;b;c`, "1 . ipv4hint=192.0.2.1,",
 	},
-	LOC:        {"91 0 0 N 0 0 0 E 0m", "52"},
-	MX:         {"mail.example.net", "65536 mail", "10 mail more", "-1 mail"},
-	NAPTR:      {"1 1", `1 1 "U" "x" "plain" .`, `1 1 "U" "x" "!(!a!" .`, `1 1 "U" "x" "!a!\\1!" .`, `1 1 "U" "x" "!a!b!g" .`},
+	LOC: {"91 0 0 N 0 0 0 E 0m", "52", "90 1 0 N 0 E 0m", "1 1 NaN N 0 E 0m", "0 N 0 E -100001m", "0 N 0 E 1.234m", "0 N 0 E 0 1 1 1 1"},
+	MX:  {"mail.example.net", "65536 mail", "10 mail more", "-1 mail"},
+	NAPTR: {
+		"1 1", `1 1 "" "" "" a\ b.example.net.`, `1 1 "U" "x" "plain" .`, `1 1 "U" "x" "!(!a!" .`, `1 1 "U" "x" "!a!\\1!" .`, `1 1 "U" "x" "!a!b!g" .`,
+		`1 1 "U" "x" "!^+44!b!" .`, `1 1 "U" "x" "!a*?!b!" .`, `1 1 "U" "x" "!(a|)!b!" .`, `1 1 "U" "x" "!a{256}!b!" .`,
+		`1 1 "U" "x" "!\\44!b!" .`,
+	},
 	SRV:        {"1 2 host"},
 	SSHFP:      {"4 2 abcd"},
 	TLSA:       {"3 1 1"},
@@ -97,6 +104,22 @@ func TestParseValue(t *testing.T) {
 	}
 }
 
+func TestALoneBackslashInARegexpIsShownDoubled(t *testing.T) {
+	for wrong, right := range map[string]string{
+		`!^\+44(.*)$!sip:a@example.net!`: `!^\\+44(.*)$!sip:a@example.net!`,
+		`!^(.*)$!sip:\1@example.net!`:    `!^(.*)$!sip:\\1@example.net!`,
+		`!^(.*)\.a\\.b$!tel:\100!`:       `!^(.*)\\.a\\.b$!tel:\\100!`,
+	} {
+		value := func(regexp string) string { return `100 10 "U" "E2U+sip" "` + regexp + `" .` }
+		if _, err := ParseValue(NAPTR, value(wrong), testZone); err == nil || !strings.HasSuffix(err.Error(), "'"+value(right)+"'") {
+			t.Errorf("%s: got %v, want an error that shows %s", wrong, err, right)
+		}
+		if got, err := ParseValue(NAPTR, value(right), testZone); got != value(right) {
+			t.Errorf("%s: got %s, %v", right, got, err)
+		}
+	}
+}
+
 func TestLiveSet(t *testing.T) {
 	if got := LiveSet("WWW.example.com.", CNAME, 60, []string{"a.b"}, testZone); got.Name != "www.example.com" || got.Opaque || got.Values[0] != "a.b.example.com." {
 		t.Errorf("got %+v", got)
@@ -106,6 +129,9 @@ func TestLiveSet(t *testing.T) {
 		LiveSet("a.example.com", A, 60, nil, testZone),
 		LiveSet("a.example.com", A, 60, []string{"192.0.2.1", "x"}, testZone),
 		LiveSet("a.example.com", "HINFO", 60, []string{"a b"}, testZone),
+		// A team file takes these two, but the first release left them alone.
+		LiveSet("a.example.com", LOC, 60, []string{"52 22 N 4 53 E 2m"}, testZone),
+		LiveSet("a.example.com", HTTPS, 60, []string{"1 . key8"}, testZone),
 		LiveSet("a b.example.com", A, 60, []string{"192.0.2.1"}, testZone),
 	} {
 		if !set.Opaque {
@@ -136,7 +162,11 @@ func FuzzParseValue(f *testing.F) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		fromFile, err := dns.NewRR(rrs[0].String())
+		line := rrs[0].String()
+		if typ == LOC {
+			line = PadSeconds(line)
+		}
+		fromFile, err := dns.NewRR(line)
 		if err != nil {
 			t.Fatalf("%s %q: %v", typ, value, err)
 		}
