@@ -95,16 +95,17 @@ func New(options Options) (*Provider, error) {
 
 // Limits implements provider.Reader.
 func (p *Provider) Limits() provider.Limits {
-	missing := []record.Type{record.DNAME, record.LOC}
+	missing := []record.Type{record.DHCID, record.DNAME, record.LOC, record.OPENPGPKEY, record.RP, record.SMIMEA, record.URI}
 	if p.private {
 		missing = append(missing, record.ALIAS)
 	}
 	return provider.Limits{
-		Types:     provider.TypesExcept(missing...),
-		MaxValues: maxValues,
-		Rule:      checkSet,
-		Batch:     provider.Batch{Budget: maxChangeBytes, Cost: cost},
-		Public:    !p.private,
+		Types:           provider.TypesExcept(missing...),
+		MaxValues:       maxValues,
+		Rule:            checkSet,
+		Batch:           provider.Batch{Budget: maxChangeBytes, Cost: cost},
+		KeepsBoundaries: true,
+		Public:          !p.private,
 	}
 }
 

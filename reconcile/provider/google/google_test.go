@@ -114,7 +114,10 @@ func TestStaleChangeIsRefusedWhole(t *testing.T) {
 
 func TestDeletionWithoutStoredSpelling(t *testing.T) {
 	p, server := start(t, googletest.Options{}, stored("www", "TXT", `"b" "c"`, "a"))
-	wantError(t, write(t, p, set(www, record.TXT, "a", "bc"), nil), nil, "")
+	wantError(t, write(t, p, set(www, record.TXT, "a", "bc"), nil), provider.ErrStale, "")
+	before := set(www, record.TXT, "a", "bc")
+	before.Boundaries = map[string][]string{"bc": {`"b" "c"`}}
+	wantError(t, write(t, p, before, nil), nil, "")
 	wantEqual(t, len(server.Sets(managed)), 0)
 }
 

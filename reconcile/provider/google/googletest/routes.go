@@ -3,11 +3,13 @@ package googletest
 import (
 	"cmp"
 	"fmt"
+	"hash/crc32"
 	"maps"
 	"net/http"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/miekg/dns"
 
@@ -34,23 +36,26 @@ func (s *Server) newRoutes() http.Handler {
 }
 
 func (s *Server) listZones(w http.ResponseWriter, r *http.Request) {
-	listed := []map[string]string{}
+	items := []map[string]any{}
 	for _, name := range slices.Sorted(maps.Keys(s.zones)) {
 		if z := s.zones[name]; z.dnsName == cmp.Or(r.FormValue("dnsName"), z.dnsName) {
-			listed = append(listed, map[string]string{"name": name, "dnsName": z.dnsName, "visibility": z.visibility})
+			items = append(items, map[string]any{
+				"kind": "dns#managedZone", "name": name, "dnsName": z.dnsName, "description": "", "visibility": z.visibility,
+				"id": strconv.FormatUint(uint64(crc32.ChecksumIEEE([]byte(name))), 10), "nameServers": z.sets[z.dnsName+" NS"].Values,
+			})
 		}
 	}
-	page(w, r, "managedZones", listed, s.options.MaxPerPage)
+	page(w, r, "dns#managedZonesListResponse", "managedZones", items, s.options.MaxPerPage)
 }
 
 func (s *Server) listSets(w http.ResponseWriter, r *http.Request, z *zone) {
 	name, typ := r.FormValue("name"), r.FormValue("type")
-	listed := slices.DeleteFunc(z.sorted(), func(set Set) bool { return name != "" && set.Name != name || typ != "" && set.Type != typ })
-	page(w, r, "rrsets", listed, s.options.MaxPerPage)
+	sets := slices.DeleteFunc(z.sorted(), func(set Set) bool { return name != "" && set.Name != name || typ != "" && set.Type != typ })
+	page(w, r, "dns#resourceRecordSetsListResponse", "rrsets", listed(sets), s.options.MaxPerPage)
 }
 
 // page's token is an offset, so a change between two pages shifts the listing.
-func page[T any](w http.ResponseWriter, r *http.Request, field string, items []T, size int) {
+func page[T any](w http.ResponseWriter, r *http.Request, kind, field string, items []T, size int) {
 	start, err := strconv.Atoi(cmp.Or(r.FormValue("pageToken"), "0"))
 	if err != nil || start < 0 {
 		Fail(w, http.StatusBadRequest, "invalid", "Invalid value for 'parameters.pageToken'.")
@@ -58,11 +63,11 @@ func page[T any](w http.ResponseWriter, r *http.Request, field string, items []T
 	}
 	start = min(start, len(items))
 	end := min(start+size, len(items))
-	body := map[string]any{field: items[start:end]}
+	body := map[string]any{"kind": kind, field: items[start:end]}
 	if end < len(items) {
 		body["nextPageToken"] = strconv.Itoa(end)
 	}
-	standin.Reply(w, http.StatusOK, body)
+	reply(w, http.StatusOK, body)
 }
 
 func (s *Server) change(w http.ResponseWriter, r *http.Request, z *zone) {
@@ -111,26 +116,31 @@ func (s *Server) change(w http.ResponseWriter, r *http.Request, z *zone) {
 		Fail(w, http.StatusBadRequest, "invalidZoneApex", "A zone must keep its SOA and NS.")
 		return
 	}
-	z.sets, z.pending = next, append(z.pending, s.options.PendingLooks)
-	z.report(w, len(z.pending)-1)
+	z.sets = next
+	made := change{
+		Kind: "dns#change", Additions: listed(body.Additions), Deletions: listed(body.Deletions),
+		StartTime: time.Now().UTC().Format("2006-01-02T15:04:05.000Z"), ID: strconv.Itoa(len(z.changes)), looks: s.options.PendingLooks,
+	}
+	z.changes = append(z.changes, made)
+	made.report(w)
 }
 
 func look(w http.ResponseWriter, r *http.Request, z *zone) {
 	id, err := strconv.Atoi(r.PathValue("id"))
-	if err != nil || id < 0 || id >= len(z.pending) {
+	if err != nil || id < 0 || id >= len(z.changes) {
 		Fail(w, http.StatusNotFound, "notFound", "The 'parameters.changeId' resource does not exist.")
 		return
 	}
-	z.pending[id]--
-	z.report(w, id)
+	z.changes[id].looks--
+	z.changes[id].report(w)
 }
 
-func (z *zone) report(w http.ResponseWriter, id int) {
-	status := "done"
-	if z.pending[id] > 0 {
-		status = "pending"
+func (c change) report(w http.ResponseWriter) {
+	c.Status = "done"
+	if c.looks > 0 {
+		c.Status = "pending"
 	}
-	standin.Reply(w, http.StatusOK, map[string]string{"id": strconv.Itoa(id), "status": status})
+	reply(w, http.StatusOK, c)
 }
 
 func overQuota(additions, deletions []Set) bool {

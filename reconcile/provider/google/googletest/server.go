@@ -1,6 +1,6 @@
 // Package googletest is a stand-in for Cloud DNS v1 and for Google's token service, on a loopback port.
-// It is written from Google's documentation and from other clients' reports, not checked against the
-// service.
+// Its listings and changes have the shape of the real replies that dns-lexicon recorded in 2018. Its errors and
+// quotas are from Google's documentation and from other clients' reports.
 package googletest
 
 import (
@@ -39,7 +39,41 @@ type Options struct {
 type zone struct {
 	dnsName, visibility string
 	sets                map[string]Set
-	pending             []int // for each change, the looks that it still takes
+	changes             []change
+}
+
+// listedSet is a Set in a reply.
+type listedSet struct {
+	Kind string `json:"kind"`
+	Set
+}
+
+func listed(sets []Set) []listedSet {
+	items := make([]listedSet, len(sets))
+	for i, set := range sets {
+		items[i] = listedSet{Kind: "dns#resourceRecordSet", Set: set}
+	}
+	return items
+}
+
+// change is a change that was made.
+type change struct {
+	Kind      string      `json:"kind"`
+	Additions []listedSet `json:"additions,omitempty"`
+	Deletions []listedSet `json:"deletions,omitempty"`
+	StartTime string      `json:"startTime"`
+	ID        string      `json:"id"`
+	Status    string      `json:"status"`
+	// looks is how often it must still be looked at before it is done.
+	looks int
+}
+
+func reply[Body any](w http.ResponseWriter, status int, body Body) {
+	w.Header().Set("Content-Type", "application/json; charset=UTF-8")
+	w.WriteHeader(status)
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", " ")
+	_ = encoder.Encode(body) // the client may have gone
 }
 
 func (z *zone) sorted() []Set {
@@ -131,7 +165,7 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request) {
 
 // Fail answers with an error in the shape of Cloud DNS.
 func Fail(w http.ResponseWriter, status int, reason, message string) {
-	standin.Reply(w, status, map[string]any{"error": map[string]any{
+	reply(w, status, map[string]any{"error": map[string]any{
 		"code": status, "message": message,
 		"errors": []map[string]string{{"domain": "global", "reason": reason, "message": message}},
 	}})

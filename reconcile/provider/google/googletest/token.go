@@ -13,8 +13,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/zonegate/zonegate/reconcile/provider/internal/standin"
 )
 
 // Account is the only service account that the token service knows.
@@ -49,12 +47,12 @@ func (s *Server) RevokeTokens() {
 
 func (s *Server) grant(w http.ResponseWriter, r *http.Request) {
 	if r.PostFormValue("grant_type") != "urn:ietf:params:oauth:grant-type:jwt-bearer" || !s.accepts(r.PostFormValue("assertion")) {
-		standin.Reply(w, http.StatusBadRequest, map[string]string{"error": "invalid_grant", "error_description": "Invalid grant."})
+		reply(w, http.StatusBadRequest, map[string]string{"error": "invalid_grant", "error_description": "Invalid grant."})
 		return
 	}
 	token := "ya29." + rand.Text()
 	s.tokens[token] = true
-	standin.Reply(w, http.StatusOK, map[string]any{"access_token": token, "token_type": "Bearer", "expires_in": 3599})
+	reply(w, http.StatusOK, map[string]any{"access_token": token, "token_type": "Bearer", "expires_in": 3599})
 }
 
 func (s *Server) accepts(assertion string) bool {
