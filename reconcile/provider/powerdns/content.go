@@ -1,12 +1,9 @@
 package powerdns
 
 import (
-	"cmp"
 	"fmt"
-	"math"
 	"net/netip"
 	"slices"
-	"strings"
 
 	"github.com/miekg/dns"
 
@@ -32,7 +29,7 @@ func contents(set *record.Set) ([]string, error) {
 		for i, rr := range rrs {
 			switch rr := rr.(type) {
 			case *dns.LOC:
-				texts[i] = location(rr)
+				texts[i], err = location(rr)
 			case *dns.HTTPS:
 				texts[i], err = binding(&rr.SVCB)
 			case *dns.SVCB:
@@ -46,34 +43,27 @@ func contents(set *record.Set) ([]string, error) {
 	return texts, nil
 }
 
-func location(rr *dns.LOC) string {
-	angle := func(raw uint32, positive, negative string) string {
-		millis, side := int64(raw)-dns.LOC_EQUATOR, positive
-		if millis <= 0 {
-			millis, side = -millis, negative
+// listedText respells a listed value that record.LiveSet would not read. needsMark names all such values.
+func listedText(typ record.Type, content string, zone record.Name) string {
+	switch typ {
+	case record.LOC:
+		return carrySeconds(content)
+	case record.HTTPS, record.SVCB:
+		if value, err := record.ParseZoneValue(typ, content, zone); err == nil && hasNumberedKey(value) {
+			return value
 		}
-		return fmt.Sprintf("%d %d %d.%03d %s", millis/3_600_000, millis/60_000%60, millis/1000%60, millis%1000, side)
 	}
-	metres := func(size uint8) float64 { return float64(size>>4) * math.Pow10(int(size&0xf)) / 100 }
-	return fmt.Sprintf("%s %s %.2fm %.2fm %.2fm %.2fm", angle(rr.Latitude, "N", "S"), angle(rr.Longitude, "E", "W"),
-		float64(rr.Altitude)/100-dns.LOC_ALTITUDEBASE, metres(rr.Size), metres(rr.HorizPre), metres(rr.VertPre))
+	return content
 }
 
-func binding(rr *dns.SVCB) (string, error) {
-	text := fmt.Sprintf("%d %s", rr.Priority, rr.Target)
-	byKey := func(a, b dns.SVCBKeyValue) int { return cmp.Compare(a.Key(), b.Key()) }
-	for _, parameter := range slices.SortedFunc(slices.Values(rr.Value), byKey) {
-		key := parameter.Key()
-		text += " " + key.String()
-		switch {
-		case key == dns.SVCB_NO_DEFAULT_ALPN:
-		case key == dns.SVCB_ECHCONFIG || strings.HasPrefix(key.String(), "key"):
-			text += `="` + parameter.String() + `"`
-		case key <= dns.SVCB_IPV6HINT:
-			text += "=" + parameter.String()
-		default:
-			return "", fmt.Errorf("does not take the parameter %s, which its releases spell differently", key)
-		}
+// needsMark names the sets that only listedText makes readable, and that the first release listed as Opaque.
+func needsMark(_ record.Name, set *record.Set) bool {
+	switch set.Type {
+	case record.LOC:
+		texts, err := contents(set)
+		return err != nil || slices.ContainsFunc(texts, sixtySeconds.MatchString)
+	case record.HTTPS, record.SVCB:
+		return slices.ContainsFunc(set.Values, hasNumberedKey)
 	}
-	return text, nil
+	return false
 }

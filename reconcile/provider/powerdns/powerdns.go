@@ -69,10 +69,20 @@ func New(options Options) (*Provider, error) {
 
 // Limits implements provider.Reader. An ALIAS is served only if the server has expand-alias and a resolver.
 func (*Provider) Limits() provider.Limits {
-	return provider.Limits{Types: record.Types(), Rule: checkSet, Batch: provider.Batch{Budget: maxBatch, Cost: cost}}
+	return provider.Limits{
+		Types:           record.Types(),
+		Rule:            checkSet,
+		Batch:           provider.Batch{Budget: maxBatch, Cost: cost},
+		KeepsBoundaries: true,
+		Excludes:        func(a, b record.Type) bool { return a == record.NS && b == record.DNAME },
+		NeedsMark:       needsMark,
+	}
 }
 
 func checkSet(_ record.Name, set *record.Set) error {
+	if strings.Contains(string(set.Name), "+") {
+		return errors.New(`takes no "+" in a name`)
+	}
 	texts, err := contents(set)
 	if err != nil {
 		return err

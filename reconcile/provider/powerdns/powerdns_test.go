@@ -66,6 +66,8 @@ func TestValuesAreServedAsDeclared(t *testing.T) {
 		"LOC 0 0 0 N 0 0 0 E 0m", "LOC 51 30 12.748 N 0 7 39.611 W -24.35m 0.5m 0m 90000m", "LOC 1 1 1.001 S 179 59 59.999 W 0.29m",
 		"LOC 52 0 0 N 4 30 0 E 1m", "LOC 52 22 0 N 4 53 0 E 1m",
 		"HTTPS 0 example.net", "HTTPS 1 . port=8443 no-default-alpn alpn=h2 mandatory=port,alpn ech=AAEC key65400=x",
+		"HTTPS 1 . alpn=h2 ohttp mandatory=ohttp", "SVCB 1 . alpn=h2 dohpath=/q{?dns} ipv6hint=::1:0", "LOC 34 23 0 N 19 27 0 E 1m",
+		`NAPTR 100 10 "U" "E2U+sip" "!^\\+44(.*)$!sip:\\1@example.net!" .`,
 		"SVCB 1 . ipv4hint=192.0.2.2,192.0.2.1", "MX 0 .", "SRV 0 0 0 .", `CAA 0 issue ";"`, "CNAME _a._b.example.net",
 		`TXT café "q" \ <&>`, "TXT " + strings.Repeat("x", 60000),
 	} {
@@ -84,12 +86,45 @@ func TestValuesAreServedAsDeclared(t *testing.T) {
 func TestLimitsForetellRefusals(t *testing.T) {
 	s := pdnstest.Start(t, zone)
 	limits := open(s.URL, s.Token).Limits()
-	for _, bad := range []*record.Set{set("a", record.MX, "10 _mx.example.net"), set("a", record.SRV, "0 0 1 a_b.example.net"), set("a", record.HTTPS, "1 . dohpath=/q{?dns}")} {
+	for _, bad := range []*record.Set{
+		set("a", record.MX, "10 _mx.example.net"), set("a", record.SRV, "0 0 1 a_b.example.net"), set("_sip+d2t", record.A, "192.0.2.1"),
+		set("a", record.HTTPS, `1 . key667=";"`), set("a", record.LOC, "0 N 0 E 0m 90000000m"),
+	} {
 		_, err := s.Call(http.MethodPatch, zonePath, fmt.Sprintf(
-			`{"rrsets": [{"name": "a.example.test.", "type": %q, "ttl": 60, "changetype": "REPLACE", "records": [{"content": %q, "disabled": false}]}]}`, bad.Type, bad.Values[0]))
+			`{"rrsets": [{"name": %q, "type": %q, "ttl": 60, "changetype": "REPLACE", "records": [{"content": %q, "disabled": false}]}]}`, bad.Name.FQDN(), bad.Type, bad.Values[0]))
 		if foretold := limits.Check(zone, bad); err == nil || foretold == nil {
 			t.Errorf("%s: the server says %v and the limits say %v", bad.Values, err, foretold)
 		}
+	}
+}
+
+// A set that is readable only once it is respelt was Opaque to the first release, which left it alone.
+func TestRespeltSetsNeedAMark(t *testing.T) {
+	s := pdnstest.Start(t, zone)
+	p := open(s.URL, s.Token)
+	needsMark := p.Limits().NeedsMark
+	respelt := map[record.Name]bool{}
+	for i, text := range []string{
+		`HTTPS 1 . alpn=h2 key8=""`, `SVCB 1 . key7="/q{?dns}"`, `HTTPS 1 . alpn=h2 key9="x"`,
+		"LOC 34 22 60.000 N 4 0 0.000 E 1.00m 1.00m 1.00m 1.00m", "LOC 34 30 0.000 N 4 0 0.000 E 60.00m 1.00m 1.00m 1.00m",
+	} {
+		typ, content, _ := strings.Cut(text, " ")
+		name := record.Name(fmt.Sprint("v", i, ".", zone))
+		must(s.Call(http.MethodPatch, zonePath, fmt.Sprintf(
+			`{"rrsets": [{"name": %q, "type": %q, "ttl": 60, "changetype": "REPLACE", "records": [{"content": %q, "disabled": false}]}]}`, name.FQDN(), typ, content)))
+		respelt[name] = record.LiveSet(string(name), record.Type(typ), 60, []string{content}, zone).Opaque
+	}
+	marked := 0
+	for _, live := range must(p.Read(t.Context(), zone)) {
+		if live.Opaque || needsMark(zone, &live) != respelt[live.Name] {
+			t.Errorf("%s: opaque is %t, and it needs a mark: %t", live.Values, live.Opaque, needsMark(zone, &live))
+		}
+		if respelt[live.Name] {
+			marked++
+		}
+	}
+	if marked != 3 {
+		t.Errorf("%d sets are respelt, want 3", marked)
 	}
 }
 

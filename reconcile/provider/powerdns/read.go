@@ -90,7 +90,8 @@ func (p *Provider) look(ctx context.Context, zone record.Name) (liveZone, error)
 func (r *rrset) set(zone record.Name) record.Set {
 	texts, disabled := make([]string, len(r.Records)), false
 	for i, entry := range r.Records {
-		texts[i], disabled = entry.Content, disabled || entry.Disabled
+		texts[i] = listedText(r.Type, entry.Content, zone)
+		disabled = disabled || entry.Disabled
 	}
 	ttl := min(max(r.TTL, 0), record.MaxTTL)
 	set := record.LiveSet(r.Name, r.Type, uint32(ttl), texts, zone)

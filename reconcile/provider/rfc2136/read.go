@@ -22,10 +22,7 @@ func (p *Provider) Read(ctx context.Context, zone record.Name) ([]record.Set, er
 		return nil, err
 	}
 	for _, rr := range rrs {
-		// miekg/dns unpacks this field as raw bytes, but prints and packs it as escaped text.
-		if caa, ok := rr.(*dns.CAA); ok {
-			caa.Value = strings.ReplaceAll(caa.Value, `\`, `\\`)
-		}
+		record.EscapeUnpacked(rr)
 	}
 	p.noteSigned(zone, rrs)
 	sets := record.SetsFromRRs(rrs, zone)

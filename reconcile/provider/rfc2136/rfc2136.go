@@ -79,9 +79,10 @@ func hostAndPort(server string) (string, error) {
 // Limits implements provider.Reader. These are the protocol's limits. A server may be configured with stricter ones.
 func (*Provider) Limits() provider.Limits {
 	return provider.Limits{
-		Types: provider.TypesExcept(record.ALIAS),
-		Rule:  fitsMessage,
-		Batch: provider.Batch{Budget: messageRoom, Cost: cost},
+		Types:           provider.TypesExcept(record.ALIAS),
+		Rule:            fitsMessage,
+		KeepsBoundaries: true,
+		Batch:           provider.Batch{Budget: messageRoom, Cost: cost},
 	}
 }
 

@@ -90,7 +90,7 @@ opaque TYPE65280 \# 1 00`}}})
 	var edits []provider.Edit
 	for _, live := range read(t, p) {
 		label := live.Name.Relative(zone)
-		if live.Opaque != (label == "opaque") || (live.Stored == nil) != (label == "plain" || live.Opaque) {
+		if live.Opaque != (label == "opaque") || (live.Stored == nil) != (label == "plain" || label == "chunks" || live.Opaque) {
 			t.Errorf("read %+v", live)
 		}
 		if !live.Opaque {

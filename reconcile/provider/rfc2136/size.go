@@ -45,15 +45,17 @@ func setSize(set *record.Set) int {
 	if set == nil {
 		return 0
 	}
-	size := len(set.Values) * headerSize(set.Name)
-	for _, value := range set.Values {
+	size := 0
+	for _, exact := range set.ExactValues() {
+		size += headerSize(set.Name)
+		value := exact.Text
 		switch set.Type {
 		case record.A:
 			size += 4
 		case record.AAAA:
 			size += 16
 		case record.TXT, record.SPF:
-			size += len(value) + len(value)/255 + 1
+			size += len(value) + len(exact.Parts())
 		case record.HTTPS, record.SVCB:
 			// An IPv6 hint takes 16 bytes, however short its text.
 			size += len(value) + 16*(strings.Count(value, ",")+2)

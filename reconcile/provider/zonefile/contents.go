@@ -1,10 +1,8 @@
 package zonefile
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 	"strings"
@@ -46,11 +44,12 @@ func newContents(zone record.Name, now time.Time) *contents {
 }
 
 func parse(zone record.Name, path string, text []byte) (*contents, error) {
-	// At the very end of its input the parser would take a record that has no data.
-	parser := dns.NewZoneParser(io.MultiReader(bytes.NewReader(text), strings.NewReader("\n\n")), zone.FQDN(), path)
-	parser.SetDefaultTTL(noTTL)
+	rrs, err := readRecords(zone, path, string(text))
+	if err != nil {
+		return nil, err
+	}
 	c := &contents{zone: zone}
-	for rr, ok := parser.Next(); ok; rr, ok = parser.Next() {
+	for _, rr := range rrs {
 		soa, isSOA := rr.(*dns.SOA)
 		switch name := nameOf(rr); {
 		case !name.Within(zone) || rr.Header().Class != dns.ClassINET:
@@ -64,9 +63,6 @@ func parse(zone record.Name, path string, text []byte) (*contents, error) {
 		default:
 			c.rrs = append(c.rrs, rr)
 		}
-	}
-	if err := parser.Err(); err != nil {
-		return nil, err
 	}
 	if c.soa == nil {
 		return nil, fmt.Errorf("%s has no SOA record; restore the file, or remove it to start the zone anew", path)
@@ -159,22 +155,6 @@ func (c *contents) format() ([]byte, error) {
 		text = append(append(text, line...), '\n')
 	}
 	return text, nil
-}
-
-// formatRR falls back on the generic form of RFC 3597 for a record whose usual text would not be
-// read back as the same record.
-func formatRR(rr dns.RR) (string, error) {
-	line := rr.String()
-	switch rr.(type) {
-	case *dns.A, *dns.AAAA, *dns.CNAME, *dns.TXT, *dns.MX, *dns.NS, *dns.PTR, *dns.SRV, *dns.RFC3597:
-		return line, nil
-	}
-	if again, err := dns.NewRR(line); err == nil && again != nil && again.String() == line {
-		return line, nil
-	}
-	var generic dns.RFC3597
-	err := generic.ToRFC3597(rr)
-	return generic.String(), err
 }
 
 func nameOf(rr dns.RR) record.Name {

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/zonegate/zonegate/reconcile/provider"
@@ -32,14 +33,27 @@ func New(dir string) *Provider { return &Provider{dir: filepath.Clean(dir)} }
 
 // Limits implements provider.Reader.
 func (*Provider) Limits() provider.Limits {
-	return provider.Limits{Types: provider.TypesExcept(record.ALIAS), Rule: loadable, Batch: provider.Batch{Budget: math.MaxInt32}}
+	return provider.Limits{
+		Types:           provider.TypesExcept(record.ALIAS),
+		Rule:            loadable,
+		Batch:           provider.Batch{Budget: math.MaxInt32},
+		KeepsBoundaries: true,
+	}
 }
 
 // loadable refuses the sets that make a name server refuse the whole file.
 func loadable(zone record.Name, set *record.Set) error {
 	size := 0
-	for _, value := range set.Values {
-		size += 12 + len(value) + len(value)/255 + 1
+	for _, value := range set.ExactValues() {
+		size += 12 + len(value.Text)
+		switch set.Type {
+		case record.TXT, record.SPF:
+			size += len(value.Parts())
+		case record.HTTPS, record.SVCB:
+			size += 16 * (strings.Count(value.Text, ",") + 2) // an IPv6 hint takes 16 bytes, however short its text
+		default:
+			size++
+		}
 	}
 	switch {
 	case set.Type == record.NS && set.Name.IsWildcard():

@@ -65,6 +65,9 @@ null TYPE10 \# 2 0a3b
 \$cash HINFO "a b" c
 a\.b\032c TXT x
 caa CAA 0 issue "a\\b"
+generic CAA \# 6 000161615c62
+place LOC 1 1 1.001 N 2 2 2.002 E 1m
+placed TXT "LOC 1 1 1.001 N"
 $GENERATE 1-3 h$ 60 A 192.0.2.$
 `)
 	records := func() (lines []string) {
@@ -79,7 +82,7 @@ $GENERATE 1-3 h$ 60 A 192.0.2.$
 	added := set("new", record.A, "192.0.2.9")
 	must(t, p.Write(t.Context(), zone, []provider.Edit{{After: added}}))
 	must(t, p.Write(t.Context(), zone, []provider.Edit{{Before: added}}))
-	if got := records(); len(got) != 13 || strings.Join(got, "") != want {
+	if got := records(); len(got) != 16 || strings.Join(got, "") != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 	if info, err := os.Stat(path); err != nil || info.Mode().Perm() != 0o600 {
@@ -168,5 +171,27 @@ func TestVersionSeesAnEditByHand(t *testing.T) {
 	must(t, os.WriteFile(path, []byte(head+"a A 192.0.2.1\n"), 0o600))
 	if after, err := p.Version(t.Context(), zone); err != nil || after == before {
 		t.Errorf("got %q, %v", after, err)
+	}
+}
+
+func TestNewerParametersLoad(t *testing.T) {
+	p, path := withFile(t, head+"old HTTPS 1 . alpn=h2 ohttp\n")
+	value, err := record.ParseValue(record.HTTPS, "1 . alpn=h2 ohttp", zone)
+	must(t, err)
+	must(t, p.Write(t.Context(), zone, []provider.Edit{{After: set("new", record.HTTPS, value)}}))
+	if read := checkZone(t, zone, path); strings.Count(read, `1 . alpn="h2" key8`)+strings.Count(read, `1 . alpn="h2" ohttp`) != 2 {
+		t.Errorf("BIND reads:\n%s", read)
+	}
+}
+
+// The first release wrote this regexp, with which BIND does not load the zone.
+func TestABrokenRegexpCanBeReplaced(t *testing.T) {
+	p, path := withFile(t, head+`enum 300 NAPTR 1 1 "U" "E2U+sip" "!^+44(.*)$!sip:a@example.net!" .`)
+	live, err := p.Read(t.Context(), zone)
+	must(t, err)
+	right := `1 1 "U" "E2U+sip" "!^\\+44(.*)$!sip:\\1@example.net!" .`
+	must(t, p.Write(t.Context(), zone, []provider.Edit{{Before: &live[0], After: set("enum", record.NAPTR, right)}}))
+	if read := checkZone(t, zone, path); !strings.Contains(read, right) {
+		t.Errorf("BIND reads:\n%s", read)
 	}
 }
