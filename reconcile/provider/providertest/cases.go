@@ -16,6 +16,7 @@ var cases = []struct {
 	{"values and TTL", valuesAndTTL},
 	{"names", names},
 	{"text", text},
+	{"boundaries of text", boundaries},
 	{"change of type", changeOfType},
 	{"foreign sets", foreignSets},
 	{"bulk", bulk},
@@ -24,30 +25,35 @@ var cases = []struct {
 
 // samples contains two values of each type, as a team would write them.
 var samples = map[record.Type][2]string{
-	record.A:     {"192.0.2.1", "192.0.2.2"},
-	record.AAAA:  {"2001:DB8:0:0:0:0:0:1", "2001:db8::2"},
-	record.ALIAS: {"example.net", "example.org"},
-	record.CAA:   {`0 issue "ca.example.net; account=1"`, `128 iodef "mailto:dns@example.net"`},
-	record.CNAME: {"One.example.net", "two.example.net."},
-	record.DNAME: {"example.net", "example.org"},
-	record.DS:    {"12345 13 2 " + strings.Repeat("ab", 32), "54321 8 2 " + strings.Repeat("CD", 32)},
-	record.HTTPS: {"1 . alpn=h2,h3 ipv6hint=2001:db8::1", "2 pool.example.net port=8443"},
-	record.LOC:   {"52 22 23 N 4 53 32 E 2m", "33 51 35.9 S 151 12 40 E 10m 20m 100m 10m"},
-	record.MX:    {"10 mail.example.net", "20 backup.example.net"},
-	record.NAPTR: {`100 10 "S" "SIP+D2U" "" _sip._udp.example.net`, `100 20 "U" "E2U+sip" "!^.*$!sip:info@example.net!" .`},
-	record.NS:    {"ns1.example.net", "ns2.example.net"},
-	record.PTR:   {"one.example.net", "two.example.net"},
-	record.SPF:   {"v=spf1 -all", "v=spf1 mx -all"},
-	record.SRV:   {"10 5 443 one.example.net", "0 0 5060 two.example.net"},
-	record.SSHFP: {"4 2 " + strings.Repeat("ab", 32), "1 1 " + strings.Repeat("CD", 20)},
-	record.SVCB:  {"1 one.example.net port=443", "2 two.example.net alpn=h2"},
-	record.TLSA:  {"3 1 1 " + strings.Repeat("ab", 32), "2 0 1 " + strings.Repeat("CD", 32)},
-	record.TXT:   {"this is a test", "and another"},
+	record.A:          {"192.0.2.1", "192.0.2.2"},
+	record.AAAA:       {"2001:DB8:0:0:0:0:0:1", "2001:db8::2"},
+	record.ALIAS:      {"example.net", "example.org"},
+	record.CAA:        {`0 issue "ca.example.net; account=1"`, `128 iodef "mailto:dns@example.net"`},
+	record.CNAME:      {"One.example.net", "two.example.net."},
+	record.DHCID:      {"AAIBY2/AuCccgoJbsaxcQc9TUapptP69lOjxfNuVAA2kjEA=", "AAEBOSD+XR3Os/0LozeXVqcNc7FwCfQdWL3b/NaiUDlW2No="},
+	record.DNAME:      {"example.net", "example.org"},
+	record.DS:         {"12345 13 2 " + strings.Repeat("ab", 32), "54321 8 2 " + strings.Repeat("CD", 32)},
+	record.HTTPS:      {"1 . alpn=h2,h3 ipv6hint=2001:db8::1", "2 pool.example.net port=8443"},
+	record.LOC:        {"52 22 23 N 4 53 32 E 2m", "33 51 35.9 S 151 12 40 E 10m 20m 100m 10m"},
+	record.MX:         {"10 mail.example.net", "20 backup.example.net"},
+	record.NAPTR:      {`100 10 "S" "SIP+D2U" "" _sip._udp.example.net`, `100 20 "U" "E2U+sip" "!^.*$!sip:info@example.net!" .`},
+	record.NS:         {"ns1.example.net", "ns2.example.net"},
+	record.OPENPGPKEY: {strings.Repeat("a2V5", 100), "b3RoZXIga2V5"},
+	record.PTR:        {"one.example.net", "two.example.net"},
+	record.RP:         {"admin.example.net info.example.net", "dns.example.net ."},
+	record.SMIMEA:     {"3 1 1 " + strings.Repeat("ab", 32), "3 0 1 " + strings.Repeat("CD", 32)},
+	record.SPF:        {"v=spf1 -all", "v=spf1 mx -all"},
+	record.SRV:        {"10 5 443 one.example.net", "0 0 5060 two.example.net"},
+	record.SSHFP:      {"4 2 " + strings.Repeat("ab", 32), "1 1 " + strings.Repeat("CD", 20)},
+	record.SVCB:       {"1 one.example.net port=443", "2 two.example.net alpn=h2"},
+	record.TLSA:       {"3 1 1 " + strings.Repeat("ab", 32), "2 0 1 " + strings.Repeat("CD", 32)},
+	record.TXT:        {"this is a test", "and another"},
+	record.URI:        {`10 1 "https://example.net/a?b=c"`, `20 0 "ftp://example.org/"`},
 }
 
 func everyType(t *trial) {
 	// Some providers check that these stand at a delegation or at a service's name.
-	labels := map[record.Type]string{record.DS: "type-ns", record.SRV: "_sip._tcp", record.TLSA: "_443._tcp"}
+	labels := map[record.Type]string{record.DS: "type-ns", record.SRV: "_sip._tcp", record.TLSA: "_443._tcp", record.URI: "_ftp._tcp"}
 	var first, second, both []record.Set
 	for _, typ := range t.limits.Types {
 		values, ok := samples[typ]
@@ -124,6 +130,22 @@ func text(t *trial) {
 	t.converge(build(0)...)
 	t.converge(build(1)...)
 	t.removeAll(build(1))
+}
+
+// boundaries expects the strings of a TXT value to be listed as they were declared, or joined with a warning.
+func boundaries(t *trial) {
+	const joined, split, moved = "txtvers=1rp=ipp/print", `"txtvers=1" "rp=ipp/print"`, `"txtvers=1rp=" "ipp/print"`
+	warned := slices.ContainsFunc(t.plan([]record.Set{t.set("printer", record.TXT, split)}).Problems, func(p record.Problem) bool {
+		return p.Code == record.CodeProviderLimit && p.Severity == record.Warning
+	})
+	if warned == t.limits.KeepsBoundaries {
+		t.Errorf("KeepsBoundaries is %t, and whether the plan warns is %t too", t.limits.KeepsBoundaries, warned)
+	}
+	long := `"v=DKIM1; " "p=` + strings.Repeat("k", 250) + `"`
+	for _, values := range [][]string{{joined}, {split}, {moved, "other"}, {joined, "other"}, {long, split}} {
+		t.converge(t.set("printer", record.TXT, values...))
+	}
+	t.converge()
 }
 
 func changeOfType(t *trial) {

@@ -37,11 +37,12 @@ type memoryZone struct {
 	version int
 }
 
-// NewMemory returns a provider with the given zones, all empty. Limits without Types take every type.
+// NewMemory returns a provider with the given zones, all empty. Limits without Types take every type, and
+// keep the boundaries of text.
 // With the zero Batch it takes one edit a call; with a Budget, atomic batches.
 func NewMemory(limits provider.Limits, zones ...record.Name) *Memory {
 	if limits.Types == nil {
-		limits.Types = record.Types()
+		limits.Types, limits.KeepsBoundaries = record.Types(), true
 	}
 	m := &Memory{limits: limits, zones: map[record.Name]*memoryZone{}}
 	for _, zone := range zones {

@@ -21,6 +21,11 @@ func TestConformance(t *testing.T) {
 	}
 }
 
+func TestConformanceOfAProviderThatJoinsText(t *testing.T) {
+	memory := providertest.NewMemory(provider.Limits{Types: record.Types(), Batch: provider.Batch{Budget: 100}}, zone)
+	providertest.Run(t, providertest.Harness{Provider: memory, Zone: zone, SkipBulk: true})
+}
+
 func TestMemoryIsStrict(t *testing.T) {
 	set := func(label record.Name, typ record.Type, ttl uint32, value string) *record.Set {
 		return &record.Set{Name: label + "." + zone, Type: typ, TTL: ttl, Values: []string{value}}

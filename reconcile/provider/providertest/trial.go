@@ -37,14 +37,14 @@ func (t *trial) set(label string, typ record.Type, texts ...string) record.Set {
 	if err != nil {
 		t.Fatal(err)
 	}
-	values := make([]string, len(texts))
+	values := make([]record.Value, len(texts))
 	for i, text := range texts {
-		values[i], err = record.ParseValue(typ, text, t.Zone)
+		values[i], err = record.ParseExactValue(typ, text, t.Zone)
 		if err != nil {
 			t.Fatal(err)
 		}
 	}
-	return record.NewSet(name, typ, max(baseTTL, t.limits.MinTTL), values...)
+	return record.NewExactSet(name, typ, max(baseTTL, t.limits.MinTTL), values...)
 }
 
 // takes reports whether the provider's limits allow a set, and logs the reason if not.
@@ -125,8 +125,10 @@ func (t *trial) expectLive(ours []record.Set) {
 	}
 	maps.Copy(want, t.foreign)
 	marks, wantMarks := 0, 0
-	if t.ownership == shared {
-		wantMarks = len(ours)
+	for _, set := range ours {
+		if t.ownership == shared || set.Type.AddedLater() || t.limits.NeedsMark != nil && t.limits.NeedsMark(t.Zone, new(want[set.Key()])) {
+			wantMarks++
+		}
 	}
 	for _, live := range t.read(t.T) {
 		set, ok := want[live.Key()]
@@ -137,7 +139,7 @@ func (t *trial) expectLive(ours []record.Set) {
 		case !ok:
 			t.Errorf("%s is live and should not be", live.Key())
 		case !set.Same(&live):
-			t.Errorf("%s is %d %q (opaque: %t), want %d %q", live.Key(), live.TTL, live.Values, live.Opaque, set.TTL, set.Values)
+			t.Errorf("%s is %d %q (opaque: %t), want %d %q", live.Key(), live.TTL, live.ShownValues(), live.Opaque, set.TTL, set.ShownValues())
 		}
 	}
 	for key := range want {
