@@ -73,24 +73,25 @@ type bindReader struct {
 }
 
 // readBIND first assumes the zone from the options, the banner or the file's name. If the records name
-// another zone, it reads the file again, as relative names depend on that.
+// another zone, it reads the file again, as relative names depend on that. With an error, the reader
+// still tells how far it came.
 func readBIND(path string, options BINDOptions) (*bindReader, error) {
 	r := &bindReader{BINDOptions: options, folder: filepath.Dir(path), sets: map[record.Key]*bindSet{}}
 	if err := r.readFile(path); err != nil {
-		return nil, err
+		return r, err
 	}
 	found, err := record.ParseName(cmp.Or(r.soa, r.firstOrigin, string(r.assumed)))
 	switch {
 	case r.sound == 0 && r.firstFault != nil && (err == nil || options.Zone != ""):
-		return nil, fmt.Errorf("%w; no record can be read, so this is not a zone file", r.firstFault)
+		return r, fmt.Errorf("%w; no record can be read, so this is not a zone file", r.firstFault)
 	case options.Zone != "" && r.soa != "" && found != options.Zone:
-		return nil, fmt.Errorf("%s: the SOA is that of %.100q, not of %s", path, r.soa, options.Zone)
+		return r, fmt.Errorf("%s: the SOA is that of %.100q, not of %s", path, r.soa, options.Zone)
 	case len(r.sets) == 0:
-		return nil, fmt.Errorf("%s:1: the file holds no record", path)
+		return r, fmt.Errorf("%s:1: the file holds no record", path)
 	case options.Zone != "":
 		return r, nil
 	case err != nil || found.IsWildcard():
-		return nil, fmt.Errorf("%s:1: neither the file nor its name says which zone it is; if it is a zone file, add --zone or an $ORIGIN", path)
+		return r, fmt.Errorf("%s:1: neither the file nor its name says which zone it is; if it is a zone file, add --zone or an $ORIGIN", path)
 	case found != r.assumed:
 		options.Zone = found
 		return readBIND(path, options)

@@ -115,7 +115,7 @@ func (s statement) dialect() dialect {
 }
 
 // heading matches the comments with which exports divide their records.
-var heading = regexp.MustCompile(`(?i)^(\w+ ){1,2}records?$|^Delegated sub-zone:|^End delegation$`)
+var heading = regexp.MustCompile(`^([A-Z0-9]+|Zone|Zone NS|WINSR? lookup|Azure Alias) [Rr]ecords?$|^Delegated sub-zone:|^End delegation$`)
 
 // isBoilerplate reports whether a line is a comment of the exporting program's, and not of a person's.
 // All of dig's are, and they must not reach Git: the first repeats the command, with any TSIG secret in it.

@@ -242,3 +242,12 @@ func TestDamagedFilesAreRefusedWithTheCause(t *testing.T) {
 		}
 	}
 }
+
+func TestACutTransferInAFolderIsAFailure(t *testing.T) {
+	text := exportText(t, "dig.txt")
+	inFolder(t, map[string]string{"cut.txt": text[:strings.Index(text, "_ftp")], "notes.txt": "Our zones.\n"})
+	found, passed, refused := importer.BINDFolder(".", importer.BINDOptions{})
+	if len(found) != 0 || len(passed) != 1 || len(refused) != 1 || !strings.Contains(refused[0].Error(), "cut short") {
+		t.Errorf("found %v, passed over %q, refused %v", found, passed, refused)
+	}
+}

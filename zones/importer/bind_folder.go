@@ -44,7 +44,7 @@ func BINDFolder(dir string, options BINDOptions) (found []*Zone, passed []string
 		named := strings.HasPrefix(base, "db.") || slices.Contains(zoneFileEndings, filepath.Ext(base)) && filepath.Ext(base) != ".txt"
 		switch {
 		case included[resolved]:
-		case a.err != nil && named:
+		case a.err != nil && (named || a.reader.soa != "" || a.reader.dialect != plainBIND):
 			refused = append(refused, a.err)
 		case a.err != nil:
 			passed = append(passed, a.err.Error())

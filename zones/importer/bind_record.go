@@ -60,6 +60,9 @@ func typeAt(words []string) int {
 
 // dataOf returns the record's data if it is of the given type, and otherwise nil.
 func (s statement) dataOf(typ record.Type) []string {
+	if s.isDirective() {
+		return nil
+	}
 	words := s.words
 	if !s.indented && len(words) > 0 {
 		words = words[1:]
@@ -76,8 +79,10 @@ func (r *bindReader) add(s statement, at record.Position) error {
 	if err := s.damage(rec.fault != nil); err != nil {
 		return fmt.Errorf("%s: %w", at, err)
 	}
+	if rec.Type != record.NS && rec.Reserved(r.assumed) {
+		rec.comments = nil // they only label an SOA's numbers or a key
+	}
 	if rec.Type == "SOA" {
-		rec.comments = nil // they only label its numbers
 		if err := r.noteSOA(rec, s); err != nil {
 			return fmt.Errorf("%s: %w", at, err)
 		}
