@@ -82,8 +82,8 @@ func (r *bindReader) add(s statement, at record.Position) error {
 	if rec.Type != record.NS && rec.Reserved(r.assumed) {
 		rec.comments = nil // they only label an SOA's numbers or a key
 	}
-	if rec.Type == "SOA" {
-		if err := r.noteSOA(rec, s); err != nil {
+	if rec.Type == "SOA" && rec.fault == nil {
+		if err := r.noteSOA(s); err != nil {
 			return fmt.Errorf("%s: %w", at, err)
 		}
 	}
@@ -103,10 +103,7 @@ func (r *bindReader) add(s statement, at record.Position) error {
 }
 
 // noteSOA refuses a second SOA, unless it repeats the first as at the end of a transfer.
-func (r *bindReader) noteSOA(rec *bindRecord, s statement) error {
-	if rec.fault != nil {
-		return nil
-	}
+func (r *bindReader) noteSOA(s statement) error {
 	owner, data := cmp.Or(r.owner, r.origin), strings.Join(s.dataOf("SOA"), " ")
 	switch {
 	case r.soa == "":
