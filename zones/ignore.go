@@ -165,7 +165,11 @@ func parseIgnoredTypes(doc *yamlfile.Doc, node *yaml.Node) []record.Type {
 	var types []record.Type
 	before := doc.Errors()
 	for _, item := range doc.List(node, "types") {
-		if typ, ok := yamlfile.Choice(doc, item, "type", allTypes...); ok {
+		if slices.Contains([]string{"*", "ALL", "ANY"}, strings.ToUpper(item.Value)) {
+			doc.Errorf(item, "%q is not a type; to ignore all types, leave the key out", item.Value)
+		} else if len(strings.FieldsFunc(item.Value, func(r rune) bool { return r == ' ' || r == ',' })) > 1 {
+			doc.Errorf(item, "%.60q is read as one type; write a list, as in types: [MX, TXT]", item.Value)
+		} else if typ, ok := yamlfile.Choice(doc, item, "type", allTypes...); ok {
 			types = append(types, typ)
 		}
 	}
@@ -184,6 +188,9 @@ func inZone(zone record.Name, parse func(string) (record.Name, error)) func(stri
 			return "", fmt.Errorf(`the policy takes full names; write %s in place of "@"`, zone)
 		}
 		name, err := parse(text)
+		if err == nil && strings.HasPrefix(text, "_") && name.Parent() == "" {
+			return "", fmt.Errorf("%s is not in the zone %s; write the name in full, or {label: %[1]s} for every name that starts with it", name, zone)
+		}
 		if err == nil && !name.Within(zone) {
 			return "", fmt.Errorf("%s is not in the zone %s; write the name in full", name, zone)
 		}

@@ -31,6 +31,9 @@ func TestBadIgnoreEntries(t *testing.T) {
 		"{name: e.com, type: MX}":        `"types"`,
 		"{label: _acme-challenge.www}":   "more than one label",
 		"{label: '_acme*'}":              `"*" must be the whole`,
+		"{label: x, types: ['*']}":       "leave the key out",
+		"{label: x, types: 'MX, TXT'}":   "write a list",
+		"_acme-challenge":                "{label: _acme-challenge}",
 		"{label: ''}":                    "empty",
 		"'*.e.com'":                      "is a wildcard",
 	} {
