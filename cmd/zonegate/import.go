@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -22,7 +24,9 @@ type importJob struct {
 	from, path, out, team, provider string
 	includeAnywhere                 bool
 	zone                            record.Name
-	ttl                             uint32
+	// tag is the split-horizon tag that --zone gives after "!", and ttl is --ttl. Each is nil if it is not given.
+	tag *string
+	ttl *uint32
 
 	// estate is empty if there is no policy yet.
 	estate   *zones.Estate
@@ -39,39 +43,55 @@ func (a *app) importCommand() *cobra.Command {
 		Long: `Print a zone as a team file or, with --out, write many zones and their policy.
 What cannot be expressed is listed on stderr and left as a comment. No file is overwritten.`,
 		Example: `  zonegate import --from bind db.example.com > zones/platform.yaml
-  zonegate import --from octodns --out zones ../octodns/config
+  zonegate import --from octodns --out zones ../octodns/config.yaml
+  zonegate import --from dnscontrol --out zones ir.json
   zonegate import --from provider --config zonegate.yaml --zone example.com --out zones`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 0 {
 				job.path = args[0]
 			}
-			if job.ttl, err = record.ParseTTL(ttl); err != nil {
-				return fmt.Errorf("--ttl: %w", err)
-			}
-			if zone != "" {
-				if job.zone, err = record.ParseName(zone); err != nil {
-					return fmt.Errorf("--zone: %w", err)
+			if cmd.Flags().Changed("ttl") {
+				seconds, err := record.ParseTTL(ttl)
+				if err != nil {
+					return fmt.Errorf("--ttl: %w", err)
 				}
+				job.ttl = &seconds
+			}
+			if err := job.selectZone(zone); err != nil {
+				return fmt.Errorf("--zone: %w", err)
 			}
 			return job.run(cmd.Context())
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&job.from, "from", "", "the `SOURCE`: bind, octodns or provider")
+	flags.StringVar(&job.from, "from", "", "the `SOURCE`: bind, octodns, dnscontrol or provider")
 	flags.StringVar(&zone, "zone", "", "the `ZONE` to import (default: what PATH holds)")
 	flags.StringVar(&job.team, "team", "", "the `TEAM` that gets the records (default: split by the policy's grants, or platform)")
 	flags.StringVar(&job.out, "out", "", "write the files into `DIR` instead of printing one")
 	flags.StringVar(&job.provider, "provider", "", "the `NAME` of the provider to read from, and to put in a new policy")
-	flags.StringVar(&ttl, "ttl", "3600", "the `TTL` of records whose source gives none")
-	flags.BoolVar(&job.includeAnywhere, "include-anywhere", false, "let $INCLUDE read files outside the zone file's folder")
+	flags.StringVar(&ttl, "ttl", "", "the `TTL` of records whose source gives none (default: the source's own default, or 3600)")
+	flags.BoolVar(&job.includeAnywhere, "include-anywhere", false, "let $INCLUDE and !include read files outside the folder")
 	return cmd
+}
+
+// selectZone reads --zone, which for DNSControl may name one view, as in "example.com!inside".
+func (j *importJob) selectZone(text string) (err error) {
+	if text == "" {
+		return nil
+	}
+	if name, tag, tagged := strings.Cut(text, "!"); tagged && j.from == "dnscontrol" {
+		text = name
+		j.tag = &tag
+	}
+	j.zone, err = record.ParseName(text)
+	return err
 }
 
 func (j *importJob) run(ctx context.Context) error {
 	switch {
-	case j.from != "bind" && j.from != "octodns" && j.from != "provider":
-		return errors.New("--from: use bind, octodns or provider")
+	case !slices.Contains([]string{"bind", "octodns", "dnscontrol", "provider"}, j.from):
+		return errors.New("--from: use bind, octodns, dnscontrol or provider")
 	case j.from == "provider" && j.path != "":
 		return errors.New("--from provider takes no PATH; name the zone with --zone")
 	case j.from != "provider" && j.path == "":
@@ -90,8 +110,10 @@ func (j *importJob) run(ctx context.Context) error {
 		return exitError
 	case len(found) == 0:
 		return fmt.Errorf("found no zone to import in %s", cmp.Or(j.path, "the policy"))
+	case len(found) > 1 && j.out == "" && len(zoneNames(found)) == 1:
+		return fmt.Errorf("the zone has %d views; choose one with --zone '%s!TAG', or write them all with --out DIR", len(found), found[0].Name)
 	case len(found) > 1 && j.out == "":
-		return fmt.Errorf("there are %d zones; choose one with --zone, or write them all with --out DIR", len(found))
+		return fmt.Errorf("there are %d zones; choose one with --zone, or write them all with --out DIR", len(zoneNames(found)))
 	}
 	options := importer.Options{Team: j.team, Provider: cmp.Or(j.provider, "local"), Horizons: j.horizons, Policy: j.estate.Policy}
 	if j.estate.Policy == nil {
@@ -108,11 +130,20 @@ func (j *importJob) run(ctx context.Context) error {
 		return fmt.Errorf("the policy splits the zone among %d teams; choose one with --team, or write them all with --out DIR", len(result.Files))
 	}
 	j.deliver(result)
-	j.account(len(found), result)
+	j.account(len(zoneNames(found)), result)
 	if j.failures > 0 {
 		return exitError
 	}
 	return nil
+}
+
+// zoneNames gives each name once, also for a zone that has several views.
+func zoneNames(found []*importer.Zone) map[record.Name]bool {
+	names := map[record.Name]bool{}
+	for _, zone := range found {
+		names[zone.Name] = true
+	}
+	return names
 }
 
 func (j *importJob) loadPolicy() (err error) {
@@ -149,7 +180,7 @@ func (j *importJob) deliver(result *importer.Result) {
 		} else if err = createFile(target, string(file.Data)); err == nil {
 			fmt.Fprintf(j.stdout, "created %s\n", target)
 		} else if errors.Is(err, fs.ErrExist) {
-			err = fmt.Errorf("%s exists, so its records were not written; move it away and import again", target)
+			err = fmt.Errorf("%s exists, so its records were not written; import without --out, and add what you need to it", target)
 		}
 		if err != nil {
 			j.fail(err)
@@ -166,7 +197,7 @@ func (j *importJob) account(zoneCount int, result *importer.Result) {
 		fmt.Fprintln(j.stderr, "skipped", skipped)
 	}
 	if j.estate.Policy != nil && result.Policy != "" {
-		fmt.Fprintf(j.stderr, "Add this to %s, and take any of these grants from the team that has it now:\n%s", j.estate.Policy.Path, result.Policy)
+		fmt.Fprintf(j.stderr, "Merge this into %s:\n%s", j.estate.Policy.Path, result.Policy)
 	}
 	fmt.Fprintf(j.stderr, "Zones: %d. Record sets: %d imported, %d skipped, %d left to the provider (SOA, apex NS, DNSSEC)",
 		zoneCount, result.Imported, len(result.Skipped), result.Reserved)

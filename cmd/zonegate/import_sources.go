@@ -1,12 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,19 +16,24 @@ import (
 	"github.com/zonegate/zonegate/zones/record"
 )
 
+// bindDefaultTTL is for a record of a zone file that gives no TTL at all.
+const bindDefaultTTL = 3600
+
 // read returns the zones that could be read. One that cannot is a failure, and does not stop the others.
 func (j *importJob) read(ctx context.Context) ([]*importer.Zone, error) {
-	if j.from == "provider" {
+	switch j.from {
+	case "provider":
 		return j.readProvider(ctx)
+	case "octodns":
+		return j.take(importer.ReadOctoDNS(j.path, importer.OctoDNSOptions{Zone: j.zone, TTL: j.ttl, IncludeAnywhere: j.includeAnywhere}))
+	case "dnscontrol":
+		return j.readDNSControl()
 	}
 	info, err := os.Stat(j.path)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case j.from == "bind":
-		return j.readBIND(info.IsDir()), nil
 	}
-	return j.readOctoDNS(info.IsDir())
+	return j.readBIND(info.IsDir()), nil
 }
 
 func (j *importJob) collect(names []record.Name, read func(record.Name) (*importer.Zone, error)) []*importer.Zone {
@@ -44,7 +49,10 @@ func (j *importJob) collect(names []record.Name, read func(record.Name) (*import
 }
 
 func (j *importJob) readBIND(folder bool) []*importer.Zone {
-	options := importer.BINDOptions{DefaultTTL: j.ttl, IncludeAnywhere: j.includeAnywhere}
+	options := importer.BINDOptions{DefaultTTL: bindDefaultTTL, IncludeAnywhere: j.includeAnywhere}
+	if j.ttl != nil {
+		options.DefaultTTL = *j.ttl
+	}
 	if !folder {
 		return j.collect([]record.Name{j.zone}, func(name record.Name) (*importer.Zone, error) {
 			options.Zone = name
@@ -61,48 +69,41 @@ func (j *importJob) readBIND(folder bool) []*importer.Zone {
 	return slices.DeleteFunc(found, func(zone *importer.Zone) bool { return j.zone != "" && zone.Name != j.zone })
 }
 
-// readOctoDNS takes a zone's file, a zone's split folder, or a folder of zones.
-func (j *importJob) readOctoDNS(folder bool) ([]*importer.Zone, error) {
-	beside, besideErr := importer.OctoDNSZones(filepath.Dir(filepath.Clean(j.path)))
-	var own record.Name
-	for name, paths := range beside {
-		if slices.ContainsFunc(paths, func(path string) bool { return filepath.Base(path) == filepath.Base(j.path) }) {
-			own = name
-		}
+// take reports what a reading left out, and returns its zones.
+func (j *importJob) take(reading *importer.Reading, err error) ([]*importer.Zone, error) {
+	if err != nil {
+		return nil, errors.New(importer.Printable(err.Error()))
 	}
-	sources := map[record.Name][]string{}
-	if folder {
-		var err error
-		if sources, err = importer.OctoDNSZones(j.path); err != nil && own == "" {
-			return nil, err
-		}
+	for _, note := range reading.Passed {
+		fmt.Fprintln(j.stderr, "passed over", importer.Printable(note))
 	}
-	// A split folder's files are named for records, which may look like zones.
-	split := own != "" && sources[j.zone] == nil && (len(sources) == 0 || strings.HasSuffix(filepath.Clean(j.path), ".") || filepath.Ext(filepath.Clean(j.path)) == ".zone")
-	switch {
-	case j.zone != "" && sources[j.zone] != nil:
-		sources = map[record.Name][]string{j.zone: sources[j.zone]}
-	case j.zone != "" && len(sources) > 0 && own != j.zone && !split:
-		return nil, fmt.Errorf("%s holds other zones, but not %s", j.path, j.zone)
-	case j.zone != "":
-		sources = map[record.Name][]string{j.zone: {j.path}}
-	case split:
-		sources = map[record.Name][]string{own: {j.path}}
-	case !folder:
-		return nil, errors.Join(fmt.Errorf("the name of %s does not say which zone it is; add --zone", j.path), besideErr)
+	for _, failure := range reading.Failures {
+		j.fail(failure)
 	}
-	return j.collect(slices.Sorted(maps.Keys(sources)), func(name record.Name) (*importer.Zone, error) {
-		whole := &importer.Zone{Name: name}
-		for _, path := range sources[name] {
-			zone, err := importer.OctoDNS(path, name, j.ttl)
-			if err != nil {
-				return nil, err
-			}
-			whole.Entries, whole.Skipped = append(whole.Entries, zone.Entries...), append(whole.Skipped, zone.Skipped...)
-			whole.Notes, whole.Comment = append(whole.Notes, zone.Notes...), strings.TrimSpace(whole.Comment+"\n"+zone.Comment)
+	return reading.Zones, nil
+}
+
+// readDNSControl keeps each view of a zone with split horizons to one provider: the one that is named
+// like its tag or, if one view was asked for, the one given by --provider.
+func (j *importJob) readDNSControl() ([]*importer.Zone, error) {
+	found, err := j.take(importer.ReadDNSControl(j.path, importer.DNSControlOptions{Zone: j.zone, Tag: j.tag, TTL: j.ttl}))
+	if err != nil {
+		return nil, err
+	}
+	var kept []*importer.Zone
+	for _, zone := range found {
+		known := j.estate.Zones[zone.Name]
+		if zone.Horizon != "" && len(found) == 1 {
+			zone.Horizon = cmp.Or(j.provider, zone.Horizon)
 		}
-		return whole, nil
-	}), nil
+		if zone.Horizon != "" && known != nil && !slices.Contains(known.Providers, zone.Horizon) {
+			j.fail(fmt.Errorf("a view of %s is for the provider %s, but the policy gives the zone only %s; add that provider to the zone, "+
+				"or import the view with --zone '%s!TAG' and its --provider", zone.Name, zone.Horizon, strings.Join(known.Providers, " and "), zone.Name))
+			continue
+		}
+		kept = append(kept, zone)
+	}
+	return kept, nil
 }
 
 func (j *importJob) readProvider(ctx context.Context) ([]*importer.Zone, error) {

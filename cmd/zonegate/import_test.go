@@ -84,13 +84,22 @@ func octoSourceSets(t *testing.T, dir string) map[string]int {
 			return err
 		}
 		for name, node := range names {
-			list := make([]struct{ Type string }, 1)
+			list := make([]struct {
+				Type  string
+				Value yaml.Node
+			}, 1)
 			if node.Decode(&list[0]) != nil {
 				if err := node.Decode(&list); err != nil {
 					return err
 				}
 			}
 			for _, set := range list {
+				// A Route 53 alias is listed under the type of its answers, and those that are imported are all for A.
+				if set.Type == "Route53Provider/ALIAS" {
+					if err := set.Value.Decode(&set); err != nil {
+						return err
+					}
+				}
 				if name != "" || set.Type != "NS" {
 					sets[strings.ToLower(strings.TrimPrefix(name+"."+zone, "."))+" "+set.Type]++
 				}
@@ -128,7 +137,11 @@ func TestImportOctoDNSSamples(t *testing.T) {
 			}
 			for name, zone := range estate.Zones {
 				for _, rec := range zone.Records {
-					sets[rec.Key().String()]--
+					key := rec.Key()
+					if key.Type == record.ALIAS && sample.name == "ministryofjustice" {
+						key.Type = record.A
+					}
+					sets[key.String()]--
 					aliases = aliases || rec.Type == record.ALIAS
 				}
 				host, desired := providertest.NewMemory(provider.Limits{}, name), render.Zone(zone, "local", render.Sources{})

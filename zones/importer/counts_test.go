@@ -131,7 +131,7 @@ teams: {ops: {names: [a.example.test, b.example.test, sub.example.test]}, web: {
 		{Policy: policy.Policy, Declared: policy.Zones},
 	}
 	for source, read := range map[string]func(*testing.T, []sourceSet, *rand.Rand) *importer.Zone{
-		"bind": readAsBIND, "octodns": readAsOctoDNS, "provider": readAsLive,
+		"bind": readAsBIND, "octodns": readAsOctoDNS, "dnscontrol": readAsDNSControl, "provider": readAsLive,
 	} {
 		for seed := range uint64(200) {
 			random := rand.New(rand.NewPCG(seed, 2))

@@ -2,7 +2,6 @@ package importer
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -14,26 +13,6 @@ import (
 	"github.com/zonegate/zonegate/zones/record"
 	"github.com/zonegate/zonegate/zones/yamlfile"
 )
-
-// OctoDNS reads a zone from an octoDNS file, or from every YAML file of a split folder. A record that
-// cannot be expressed is Skipped; a file that is not a zone file is an error.
-func OctoDNS(path string, zone record.Name, defaultTTL uint32) (*Zone, error) {
-	files, err := octoFiles(path)
-	if err != nil {
-		return nil, err
-	}
-	r := &octoReader{zone: &Zone{Name: zone}, defaultTTL: defaultTTL, seen: map[record.Key]record.Position{}}
-	for _, file := range files {
-		data, err := octoLoad(file)
-		if err != nil {
-			return nil, err
-		}
-		if err := r.read(file, data); err != nil {
-			return nil, err
-		}
-	}
-	return r.zone, nil
-}
 
 // OctoDNSZones finds the zones in a folder by their names: files such as example.com.yaml, and split
 // folders such as example.com., example.com.zone and example.com. A zone may have several paths.
@@ -80,14 +59,12 @@ func OctoDNSZones(dir string) (map[record.Name][]string, error) {
 	return found, nil
 }
 
-// octoFolderZone names a split folder's zone. The catch-all file says it best, since the folder may have any extension.
+// octoFolderZone names a split folder's zone. A file named for the zone says it best, since the folder may have any extension.
 func octoFolderZone(folder string, files []string) string {
 	for _, file := range files {
-		if name, ok := strings.CutPrefix(filepath.Base(file), "$"); ok {
-			name = strings.TrimSuffix(name, filepath.Ext(name))
-			if strings.HasPrefix(folder, name) && strings.Contains(name, ".") {
-				return name
-			}
+		name, catchAll := strings.CutPrefix(strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)), "$")
+		if strings.Contains(name, ".") && (strings.HasPrefix(folder, name+".") || catchAll && strings.HasPrefix(folder, name)) {
+			return name
 		}
 	}
 	switch name := strings.TrimSuffix(folder, filepath.Ext(folder)); filepath.Ext(folder) {
@@ -132,62 +109,88 @@ func octoFolder(dir string) ([]string, error) {
 	return files, err
 }
 
-func octoLoad(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	return io.ReadAll(io.LimitReader(file, yamlfile.MaxSize+1))
-}
-
 var (
 	octoTemplate = regexp.MustCompile(`\{\{.*\}\}|\{%.*%\}|<%.*%>`)
 	octoContent  = regexp.MustCompile(`(?m)^[ \t]*[^#\s].*`)
 )
 
-// octoParse returns a zone file's root mapping, or nil if the file is empty, which octoDNS allows.
+// octoParse returns the root of a zone file or of a file that one includes, or nil if it is empty, which octoDNS allows.
 func octoParse(path string, data []byte) (*yaml.Node, error) {
 	refuse := func(line int, cause string) (*yaml.Node, error) {
 		return nil, fmt.Errorf("%s: %s", record.Position{File: path, Line: line}, cause)
 	}
 	const template = "this is a template, not a zone file; render it and import the result"
-	doc, root := yamlfile.Parse(path, data)
+	doc, root := yamlfile.ParseWithTag(path, data, octoIncludeTag)
+	if root != nil {
+		if line := octoTemplateLine(root); line > 0 {
+			return refuse(line, template)
+		}
+		return root, nil
+	}
+	if octoIsBlank(doc) {
+		return nil, nil
+	}
+	for i, line := range strings.Split(string(yamlfile.Clean(data)), "\n") {
+		if octoTemplate.MatchString(octoContent.FindString(line)) {
+			return refuse(i+1, template)
+		}
+	}
+	problem := doc.Problems()[0]
+	return refuse(problem.Line, problem.Message)
+}
+
+// octoIsBlank reports whether the parser refused a file only because it holds nothing.
+func octoIsBlank(doc *yamlfile.Doc) bool { return doc.Problems()[0].Cause == record.CauseEmptyFile }
+
+// octoLoadZoneFile returns a zone file's mapping of names with its includes followed, or nil if it is empty.
+func octoLoadZoneFile(in *octoIncluder) (*yaml.Node, error) {
+	data, err := loadFile(in.path)
+	if err != nil {
+		return nil, err
+	}
+	// This comes first, so that nothing that a configuration includes is read and none of its lines is quoted.
+	config, err := loadOctoConfig(in.path, in.folders, in.anywhere)
+	if err != nil {
+		return nil, err
+	}
+	if config != nil {
+		return nil, fmt.Errorf("%s: this is octoDNS's configuration, not a zone file", in.at(config.root))
+	}
+	root, err := octoParse(in.path, data)
 	if root == nil {
-		empty, number := len(data) <= yamlfile.MaxSize && !doc.Misencoded(), 0
-		for line := range strings.Lines(string(yamlfile.Clean(data))) {
-			number++
-			content := strings.TrimSpace(octoContent.FindString(line))
-			if octoTemplate.MatchString(content) {
-				return refuse(number, template)
-			}
-			empty = empty && (content == "" || content == "---" || content == "...")
-		}
-		if empty {
-			return nil, nil
-		}
-		problem := doc.Problems()[0]
-		return refuse(problem.Line, problem.Message)
+		return nil, err
 	}
-	if line := octoTemplateLine(root); line > 0 {
-		return refuse(line, template)
+	if err := in.expand(root); err != nil {
+		return nil, err
 	}
-	if root.Kind != yaml.MappingNode {
-		return refuse(root.Line, "this is not an octoDNS zone file, which maps names to records")
+	switch {
+	case octoIsNull(root) || root.Kind == yaml.MappingNode && len(root.Content) == 0:
+		return nil, nil
+	case root.Kind != yaml.MappingNode:
+		return nil, fmt.Errorf("%s: this is not an octoDNS zone file, which maps names to records", in.at(root))
+	case !octoHasRecords(root):
+		return nil, fmt.Errorf("%s: this is not an octoDNS zone file: nothing in it has a type and a value", in.at(root))
 	}
-	names, _ := new(yamlfile.Doc).Entries(root, "the file")
-	for _, name := range names {
-		if slices.ContainsFunc(octoItems(name.Value), octoIsRecord) {
-			return root, nil
-		}
+	return root, nil
+}
+
+func octoHasRecords(root *yaml.Node) bool {
+	return root.Kind == yaml.MappingNode && slices.ContainsFunc(octoFlatten(root, octoResolve), func(name yamlfile.Entry) bool {
+		return slices.ContainsFunc(octoItems(name.Value), octoIsRecord)
+	})
+}
+
+// octoRecordKey matches the key that holds a record's values, and an include, which may hold records.
+var octoRecordKey = regexp.MustCompile(`\bvalues?["']?[ \t]*:|!include\b`)
+
+// octoMayHoldRecords tells a file of records, sound or not, from the other YAML files of a repository.
+func octoMayHoldRecords(path string) bool {
+	data, err := loadFile(path)
+	if err != nil {
+		return true
 	}
-	if fields := yamlfile.Fields(names); fields.Get("providers") != nil && fields.Get("zones") != nil {
-		return refuse(root.Line, `this is octoDNS's configuration, not a zone file; import the "directory" of its YamlProvider`)
-	}
-	if len(root.Content) > 0 {
-		return refuse(root.Line, "this is not an octoDNS zone file: nothing in it has a type and a value")
-	}
-	return nil, nil
+	text := yamlfile.Clean(data)
+	return octoRecordKey.Match(text) && !octoConfigKey.Match(text)
 }
 
 // octoTemplateLine finds a placeholder: inside a scalar, or unquoted, which YAML reads as a mapping used as a key.

@@ -55,6 +55,8 @@ func TestOctoDNSValues(t *testing.T) {
 		{"TXT", `'"a" "b"'`, "ab"},
 		{"TXT", `'a=""b'`, `a=""b`},
 		{"TXT", long + `""` + long, long + long},
+		{"URI", `{priority: 1, weight: 2, target: "https://example.net/a"}`, `1 2 "https://example.net/a"`},
+		{"OPENPGPKEY", `AQIDBA==`, "AQIDBA=="},
 		{"TXT", `010`, "010"},
 	} {
 		want, err := record.ParseValue(record.Type(c.typ), c.want, "example.com")
@@ -104,7 +106,8 @@ p:
 func TestOctoDNSSkipsOneRecordOnly(t *testing.T) {
 	for source, reason := range map[string]string{
 		`'': {type: NS, value: ns.example.net.}`:                   "the provider's",
-		`x: {type: Route53Provider/ALIAS, value: {name: y}}`:       "own type",
+		`x: {type: Route53Provider/ALIAS, value: {name: y}}`:       `"type" is missing`,
+		`x: {type: PowerDnsProvider/LUA, value: y}`:                "own type",
 		`x: {type: URLFWD, value: y}`:                              "not one that",
 		`x: {type: A, value: 192.0.2.1, dynamic: {pools: {}}}`:     "dynamic pools",
 		`x: {type: A, value: 192.0.2.1, geo: {EU: [192.0.2.2]}}`:   "geo pools",
@@ -198,7 +201,11 @@ func TestOctoDNSSamplesLoseNothing(t *testing.T) {
 					}
 					want += len(typeLine.FindAll(data, -1)) - strings.Count(string(data), "type: Route53Provider/ALIAS")
 				}
-				if got := len(zone.Entries) + len(zone.Skipped); got != want {
+				got := len(zone.Skipped)
+				for _, entry := range zone.Entries {
+					got += entry.sourceSets()
+				}
+				if got != want {
 					t.Errorf("%s: %d sets, want %d", path, got, want)
 				}
 				counts["imported"] += len(zone.Entries)

@@ -39,6 +39,7 @@ var octoLayouts = map[record.Type][]octoField{
 	record.SRV:   {{keys: "priority"}, {keys: "weight"}, {keys: "port"}, {keys: "target"}},
 	record.SSHFP: {{keys: "algorithm"}, {keys: "fingerprint_type"}, {keys: "fingerprint"}},
 	record.SVCB:  {{keys: "svcpriority"}, {keys: "targetname"}},
+	record.URI:   {{keys: "priority"}, {keys: "weight"}, {keys: "target", quoted: true}},
 	record.TLSA:  {{keys: "certificate_usage"}, {keys: "selector"}, {keys: "matching_type"}, {keys: "certificate_association_data"}},
 }
 
@@ -53,8 +54,8 @@ var (
 	octoQuoter     = strings.NewReplacer(`\;`, `;`, `\`, `\\`, `"`, `\"`)
 )
 
-// parseValues returns canonical values. One bad value fails them all: a part of a set would delete the rest.
-func (rec *octoRecord) parseValues(fields yamlfile.Fields) ([]string, error) {
+// octoValueNodes returns a record's values, of which there is at least one.
+func octoValueNodes(fields yamlfile.Fields) ([]*yaml.Node, error) {
 	node, other := fields.Get("values"), fields.Get("value")
 	if node != nil && other != nil {
 		return nil, errors.New(`it has both "value" and "values"; keep one`)
@@ -65,8 +66,17 @@ func (rec *octoRecord) parseValues(fields yamlfile.Fields) ([]string, error) {
 	if octoIsNull(node) || len(octoItems(node)) == 0 {
 		return nil, errors.New("it has no value")
 	}
+	return octoItems(node), nil
+}
+
+// parseValues returns canonical values. One bad value fails them all: a part of a set would delete the rest.
+func (rec *octoRecord) parseValues(fields yamlfile.Fields) ([]string, error) {
+	items, err := octoValueNodes(fields)
+	if err != nil {
+		return nil, err
+	}
 	var values []string
-	for _, item := range octoItems(node) {
+	for _, item := range items {
 		text, err := rec.zoneText(item)
 		if err != nil {
 			return nil, err
@@ -98,7 +108,11 @@ func (rec *octoRecord) zoneText(node *yaml.Node) (string, error) {
 	if len(text) >= 2 && text[0] == '"' && text[len(text)-1] == '"' {
 		text = text[1 : len(text)-1]
 	}
-	text = strings.ReplaceAll(strings.ReplaceAll(text, `" "`, ""), `\;`, ";")
+	// octoDNS joins the strings of a text, and cuts it anew at 255 bytes, so there are no boundaries to keep.
+	text = strings.ReplaceAll(text, `" "`, "")
+	if !rec.source.bareSemicolons {
+		text = strings.ReplaceAll(text, `\;`, ";")
+	}
 	// Only text that needs more than one chunk is taken to have been cut.
 	if len(text) > 255 && octoTightBreak.MatchString(text) {
 		text = octoTightBreak.ReplaceAllString(text, "$1$2")
@@ -179,13 +193,9 @@ func octoSvcParams(node *yaml.Node) ([]string, error) {
 	for _, field := range fields {
 		param := field.Key.Value
 		if !octoIsNull(field.Value) {
-			var items []string
-			for _, item := range octoItems(field.Value) {
-				text, err := octoText(item, param)
-				if err != nil {
-					return nil, err
-				}
-				items = append(items, text)
+			items, err := octoTexts(field.Value, param)
+			if err != nil {
+				return nil, err
 			}
 			// octoDNS keeps these in zone-file spelling already, escapes included.
 			value := strings.Join(items, ",")

@@ -3,6 +3,7 @@ package importer
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
@@ -25,6 +26,49 @@ func octoItems(node *yaml.Node) []*yaml.Node {
 		return list.Content
 	}
 	return []*yaml.Node{node}
+}
+
+// octoFlatten lists a mapping's entries with those that "<<" brings in, and with all repeats. Of a
+// repeated key the last counts. open gives the node that a value stands for, or nil.
+func octoFlatten(mapping *yaml.Node, open func(*yaml.Node) *yaml.Node) []yamlfile.Entry {
+	var entries []yamlfile.Entry
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		entry := yamlfile.Entry{Key: octoResolve(pair[0]), Value: pair[1]}
+		if entry.Key.Tag != "!!merge" {
+			entries = append(entries, entry)
+			continue
+		}
+		merged := open(entry.Value)
+		if octoIsNull(merged) {
+			continue
+		}
+		// In a list of mappings to merge, the first counts.
+		for _, item := range slices.Backward(octoItems(merged)) {
+			if part := open(item); part != nil && part.Kind == yaml.MappingNode {
+				entries = append(entries, octoFlatten(part, open)...)
+			} else {
+				// It stays as an entry, so that it is refused and not lost.
+				entries = append(entries, yamlfile.Entry{Key: entry.Key, Value: item})
+			}
+		}
+	}
+	return entries
+}
+
+// octoMergedLate lists a mapping's own keys that a later "<<" gives too. YAML takes the mapping's own value.
+func octoMergedLate(node *yaml.Node) []string {
+	node = octoResolve(node)
+	last := map[string]*yaml.Node{}
+	for _, entry := range octoFlatten(node, octoResolve) {
+		last[entry.Key.Value] = entry.Value
+	}
+	var keys []string
+	for pair := range slices.Chunk(node.Content, 2) {
+		if winner := last[pair[0].Value]; winner != nil && winner != pair[1] {
+			keys = append(keys, pair[0].Value)
+		}
+	}
+	return keys
 }
 
 // octoFields reads a mapping with a Doc of its own, so that a fault stays with its record.
@@ -50,6 +94,27 @@ func octoText(node *yaml.Node, what string) (string, error) {
 		return "", fmt.Errorf("%q must be text, not a list or a mapping", what)
 	}
 	return node.Value, nil
+}
+
+// octoOptionalText gives "" for a node that is absent or null.
+func octoOptionalText(node *yaml.Node, what string) (string, error) {
+	if octoIsNull(node) {
+		return "", nil
+	}
+	return octoText(node, what)
+}
+
+// octoTexts reads a list of texts, or one text as a list of one.
+func octoTexts(node *yaml.Node, what string) ([]string, error) {
+	var texts []string
+	for _, item := range octoItems(node) {
+		text, err := octoText(item, what)
+		if err != nil {
+			return nil, err
+		}
+		texts = append(texts, text)
+	}
+	return texts, nil
 }
 
 // octoComments returns the lines of a node's comments without "#", less those meant for yamllint.
