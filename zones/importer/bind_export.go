@@ -42,7 +42,7 @@ var banners = []struct {
 	{cloudflare, regexp.MustCompile(`(?m)^Domain:\s+(\S+)\nExported:\s`)},
 	{cPanel, regexp.MustCompile(`(?m)^cPanel (?:first:|\d).*(?:\nZone file for (\S+))?`)},
 	{goDaddy, regexp.MustCompile(`(?m)^(?:Domain:\s+(\S+)\n)?Exported \(y-m-d`)},
-	{windows, regexp.MustCompile(`(?m)^Database file .* for (?:.* zone scope in zone (\S+)|(\S+) zone\.)$`)},
+	{windows, regexp.MustCompile(`(?m)^Database file .* for (?:.* zone scope in zone (\S+)|(\S+) zone\.)`)},
 }
 
 // hostedSOAs tell an export that has no banner by the servers in its SOA.

@@ -72,6 +72,8 @@ func checkTransfer(path string, statements []statement, e export) error {
 	switch {
 	case t.records == 0:
 		return fmt.Errorf("%s:1: dig received no record, %s", path, advice)
+	case t.first.characterFault() != nil:
+		return fmt.Errorf("%s:%d: %w", path, t.first.line, t.first.characterFault())
 	case t.first.dataOf("SOA") == nil:
 		return fmt.Errorf("%s:%d: the transfer does not begin with an SOA, %s", path, t.first.line, ifEdited)
 	case !closed && (!t.oneSOA || t.size.line == 0):
