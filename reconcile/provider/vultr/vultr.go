@@ -89,6 +89,8 @@ func checkSet(_ record.Name, set *record.Set) error {
 		switch {
 		case set.Type == record.TXT && !isPlain(value):
 			return errors.New("takes only printable ASCII in TXT, without double quotes or backslashes")
+		case set.Type == record.MX && hasNoTarget(value):
+			return errors.New(`takes no null MX (the target ".")`)
 		case set.Type == record.CAA && strings.HasSuffix(value, ` ""`):
 			return errors.New(`takes no empty CAA value; ";" forbids issuing just as well`)
 		case set.Type == record.CAA && strings.Count(value, " ") > 2:
@@ -98,9 +100,9 @@ func checkSet(_ record.Name, set *record.Set) error {
 	return nil
 }
 
-// needsMark names the sets with the target ".", which the first release listed as Opaque.
+// needsMark names the SRV sets with the target ".", which the first release listed as Opaque.
 func needsMark(_ record.Name, set *record.Set) bool {
-	return hasPriority(set.Type) && slices.ContainsFunc(set.Values, hasNoTarget)
+	return set.Type == record.SRV && slices.ContainsFunc(set.Values, hasNoTarget)
 }
 
 // hasNoTarget reports whether an MX or SRV value says that there is no such service.

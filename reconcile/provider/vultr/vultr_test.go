@@ -81,6 +81,7 @@ func TestLimits(t *testing.T) {
 		"double quotes":   set(www, record.TXT, `say "hi"`),
 		"backslashes":     set(www, record.TXT, `a\b`),
 		"printable ASCII": set(www, record.TXT, "café"),
+		"null MX":         set(www, record.MX, "0 ."),
 		"no empty CAA":    set(www, record.CAA, `0 issue ""`),
 		"no space":        set(www, record.CAA, `0 issue "a.test; b=1"`),
 		"no PTR":          set(www, record.PTR, "a.test."),
@@ -107,16 +108,15 @@ func TestSpelling(t *testing.T) {
 }
 
 func TestNoSuchService(t *testing.T) {
-	for data, want := range map[string]*record.Set{"0 0 .": set(www, record.SRV, "0 0 0 ."), ".": set(www, record.MX, "0 .")} {
-		p, server := start(t, vultrtest.Options{})
-		wantError(t, write(t, p, nil, want), nil, "")
-		wantEqual(t, server.Records(zone)[0].Data, data)
-		live := &read(t, p)[0]
-		wantEqual(t, live.Same(want), true)
-		// The release left these alone, so an upgrade must not take them for its own.
-		wantEqual(t, p.Limits().NeedsMark(zone, live), true)
-		wantEqual(t, p.Limits().NeedsMark(zone, set(www, record.MX, "0 mail.test.")), false)
-	}
+	p, server := start(t, vultrtest.Options{})
+	want := set(www, record.SRV, "0 0 0 .")
+	wantError(t, write(t, p, nil, want), nil, "")
+	wantEqual(t, server.Records(zone)[0].Data, "0 0 .")
+	live := &read(t, p)[0]
+	wantEqual(t, live.Same(want), true)
+	// The release left such a set alone, so an upgrade must not take it for its own.
+	wantEqual(t, p.Limits().NeedsMark(zone, live), true)
+	wantEqual(t, p.Limits().NeedsMark(zone, set(www, record.SRV, "0 0 0 a.test.")), false)
 }
 
 func TestTTLChangesWhereASetMayHaveOnlyOne(t *testing.T) {

@@ -93,7 +93,7 @@ var (
 		"AAAA":  func(data string) bool { ip, err := netip.ParseAddr(data); return err == nil && ip.Is6() },
 		"CAA":   regexp.MustCompile(`^\d+ \w+ "[^ "]+"$`).MatchString,
 		"CNAME": regexp.MustCompile(`^` + host + `$`).MatchString,
-		"MX":    regexp.MustCompile(`^(\.|` + host + `)$`).MatchString,
+		"MX":    regexp.MustCompile(`^` + host + `$`).MatchString,
 		"NS":    regexp.MustCompile(`^` + host + `$`).MatchString,
 		"SRV":   regexp.MustCompile(`^\d+ \d+ (\.|` + host + `)$`).MatchString,
 		"SSHFP": regexp.MustCompile(`^\d+ \d+ [[:xdigit:]]+$`).MatchString,
