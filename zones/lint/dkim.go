@@ -19,7 +19,9 @@ func checkDKIM(zone *zones.Zone, rec *zones.Record) (problems []record.Problem) 
 			continue
 		}
 		tags := dkimTags(value)
-		if _, hasKey := tags["p"]; !hasKey && !(versioned && atSelector) {
+		_, hasKey := tags["p"]
+		meantAsKey := hasKey || versioned && atSelector
+		if !meantAsKey {
 			continue // a signing policy, or a note
 		}
 		fault := dkimFault(value, tags)
