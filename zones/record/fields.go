@@ -22,9 +22,10 @@ func splitFields(text string) ([]string, error) {
 				fields = append(fields, text[start:i])
 			}
 			start = i + 1
-			if c == '(' {
+			switch c {
+			case '(':
 				depth++
-			} else if c == ')' {
+			case ')':
 				depth--
 			}
 			if depth < 0 {

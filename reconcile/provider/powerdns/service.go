@@ -72,7 +72,7 @@ func parameterText(parameter dns.SVCBKeyValue) (string, error) {
 
 // hintText spells an IPv6 address as the C library does, which ends one with 96 leading zero bits in dotted form.
 func hintText(address net.IP) string {
-	if bytes.Equal(address[:12], net.IPv6zero[:12]) && address[12]|address[13] != 0 {
+	if [12]byte(address) == [12]byte{} && address[12]|address[13] != 0 {
 		return "::" + address[12:].String()
 	}
 	return address.String()
