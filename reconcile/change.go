@@ -81,6 +81,8 @@ type Change struct {
 	counted, unshown bool
 	// needsRoom is true if it fits in the zone's quota only after the plan's deletions.
 	needsRoom bool
+	// inTheWay is true for the deletion of a set that a desired one cannot stand beside.
+	inTheWay bool
 	// rule says why the guard holds it.
 	rule GuardRule
 }

@@ -96,7 +96,7 @@ func TestProxiedCNAMEWithoutAProxy(t *testing.T) {
 
 func TestWarningOfLostBoundaries(t *testing.T) {
 	for keeps, want := range map[bool]string{true: "create t TXT", false: "create t TXT; provider-limit"} {
-		w := newWorld(t, "", provider.Limits{KeepsBoundaries: keeps})
+		w := newWorld(t, "", provider.Limits{Types: record.Types(), KeepsBoundaries: keeps})
 		plan := w.sync(records(`{name: t, type: TXT, value: '"a" "b"'}`))
 		w.want(plan, want)
 		if after := plan.Changes[0].After; after.BoundariesCount() != keeps || record.HasErrors(plan.Problems) {
@@ -104,4 +104,19 @@ func TestWarningOfLostBoundaries(t *testing.T) {
 		}
 		w.wantSettled()
 	}
+}
+
+func TestSetGoesBeforeTheOneThatTheProviderRefusesBesideIt(t *testing.T) {
+	w := newWorld(t, "", provider.Limits{Excludes: func(a, b record.Type) bool { return a == record.NS && b == record.DNAME }})
+	w.BeforeWrite = func(_ record.Name, edits []provider.Edit) error {
+		for _, live := range w.Sets(zone) {
+			if edits[0].Before == nil && live.Name == edits[0].After.Name {
+				return provider.ErrRefused
+			}
+		}
+		return nil
+	}
+	w.sync(records(declaredNS))
+	w.want(w.sync(records(`{name: kid, type: DNAME, value: example.net}`)), "create kid DNAME; delete kid NS")
+	w.want(w.sync(records(declaredNS)), "delete kid DNAME; create kid NS")
 }

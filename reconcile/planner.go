@@ -148,6 +148,7 @@ func (p *planner) planName(name record.Name, wanted []render.Record, live []*rec
 		if o.leaving {
 			p.plan.Changes = append(p.plan.Changes, Change{
 				Target: p.plan.Target, Key: o.Key(), Team: countedUnder, Action: Delete, Before: o.Set, mark: provider.Edit{Before: o.mark},
+				inTheWay: slices.ContainsFunc(wanted, func(want render.Record) bool { return p.excludes(want.Set, o.Set) }),
 			})
 		}
 	}

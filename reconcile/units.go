@@ -110,13 +110,10 @@ func (p *Plan) units() []*unit {
 	return orderAliases(units)
 }
 
-// newUnit orders the edits: new marks, deletions that make room, new sets, other deletions, old marks.
+// newUnit orders the edits: new marks, deletions of sets that are in the way, new sets, other deletions, old marks.
 func newUnit(changes ...*Change) *unit {
 	slices.SortStableFunc(changes, func(a, b *Change) int { return cmp.Compare(phaseOf(a), phaseOf(b)) })
 	u := &unit{changes: changes, phase: phaseOf(changes[0]), edits: make([]provider.Edit, 0, 2*len(changes))}
-	makesRoom := func(change *Change) bool {
-		return change.Action == Delete && slices.ContainsFunc(changes, func(c *Change) bool { return c.Action == Create && c.Type.Clashes(change.Type) })
-	}
 	for _, change := range changes {
 		if change.Action != Delete {
 			u.phase = phaseOf(change)
@@ -130,7 +127,7 @@ func newUnit(changes ...*Change) *unit {
 	}
 	for _, first := range []bool{true, false} {
 		for _, change := range changes {
-			if change.Action != Adopt && makesRoom(change) == first {
+			if change.Action != Adopt && change.inTheWay == first {
 				u.edits = append(u.edits, provider.Edit{Before: change.Before, After: change.After})
 			}
 		}
