@@ -21,15 +21,27 @@ type addresses map[record.Name]*record.Set
 
 func isAliasTarget(typ record.Type) bool { return typ == record.A || typ == record.ALIAS }
 
+// mayBreakAliases reports whether the provider binds aliases to targets, and the plan changes either.
+func (p *planner) mayBreakAliases() bool {
+	return p.in.Limits.AliasedName != nil && slices.ContainsFunc(p.plan.Changes, func(c Change) bool { return isAliasTarget(c.Type) })
+}
+
 // checkAliasTargets takes out of the plan whatever would leave an ALIAS without its target.
 func (p *planner) checkAliasTargets() {
-	if p.in.Limits.AliasedName == nil || !slices.ContainsFunc(p.plan.Changes, func(c Change) bool { return isAliasTarget(c.Type) }) {
+	if !p.mayBreakAliases() {
 		return
 	}
 	// Each change that is taken out may have been another alias's target.
 	for again := true; again; {
 		after := p.addressesAfterPlan()
 		again = p.refuseAliasesWithoutTarget(after) || p.keepTargets(after)
+	}
+}
+
+// warnOfOrphanedAliases tells of each ALIAS that loses its target all the same. See keepTargets.
+func (p *planner) warnOfOrphanedAliases() {
+	if !p.mayBreakAliases() {
+		return
 	}
 	for _, o := range p.orphanedAliases(p.addressesAfterPlan()) {
 		problem := o.deletion.Errorf(record.CodeDanglingTarget, "%s is deleted, so the ALIAS %s that leads to it will give no answer", o.deletion.Key, o.alias.Name)

@@ -62,8 +62,7 @@ func Send(ctx context.Context, p provider.Provider, plan *Plan, options SendOpti
 	if w.filter == nil {
 		w.filter = func() Filter { return nil }
 	}
-	units := plan.units()
-	roomFirst(units)
+	units := roomFirst(plan.units())
 	w.writeAll(ctx, units, options.Progress)
 	markers := plan.markerUnits(units)
 	w.writeAll(ctx, markers, nil)

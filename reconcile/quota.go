@@ -1,7 +1,6 @@
 package reconcile
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/zonegate/zonegate/reconcile/provider"
@@ -24,6 +23,24 @@ func (p *planner) fitQuota() {
 	if quota.Max <= 0 {
 		return
 	}
+	// An ALIAS may have counted on a target that does not fit. Its old target then stays, which leaves less room.
+	used := 0
+	for again := true; again; {
+		used = p.refuseWhatDoesNotFit(quota)
+		fitting := len(p.plan.Changes)
+		p.checkAliasTargets()
+		again = len(p.plan.Changes) < fitting
+	}
+	if used*100 >= quota.Max*fillingPercent {
+		problem := record.Warnf(record.CodeZoneFilling, record.Position{},
+			"%s comes to %d of the %d records that it may hold, ownership marks included", p.plan.Target, used, quota.Max)
+		problem.Zone, problem.Provider = p.plan.Zone, p.plan.Provider
+		p.plan.Problems = append(p.plan.Problems, problem)
+	}
+}
+
+// refuseWhatDoesNotFit returns how many records the zone holds after the changes that are left.
+func (p *planner) refuseWhatDoesNotFit(quota provider.Quota) (used int) {
 	space := zoneSpace{quota: quota, used: quota.Unlisted}
 	for i := range p.in.Live {
 		space.used += quota.SizeOf(&p.in.Live[i])
@@ -58,13 +75,7 @@ func (p *planner) fitQuota() {
 		}
 	}
 	p.plan.Changes = kept
-
-	if space.used*100 >= quota.Max*fillingPercent {
-		problem := record.Warnf(record.CodeZoneFilling, record.Position{},
-			"%s comes to %d of the %d records that it may hold, ownership marks included", p.plan.Target, space.used, quota.Max)
-		problem.Zone, problem.Provider = p.plan.Zone, p.plan.Provider
-		p.plan.Problems = append(p.plan.Problems, problem)
-	}
+	return space.used
 }
 
 // fit says whether there is room for a change.
@@ -88,6 +99,8 @@ func (s *zoneSpace) admit(units []*unit, fits map[record.Key]fit) {
 	for _, u := range units {
 		freed -= min(u.growth(s.quota), 0)
 	}
+	// undelegated holds the names whose new NS does not fit. A DS comes later, and is of no use without it.
+	undelegated := map[record.Name]bool{}
 	for _, u := range units {
 		growth := u.growth(s.quota)
 		if growth <= 0 {
@@ -95,7 +108,7 @@ func (s *zoneSpace) admit(units []*unit, fits map[record.Key]fit) {
 		}
 		verdict := fitsNow
 		switch {
-		case s.used+growth-freed > s.quota.Max:
+		case s.used+growth-freed > s.quota.Max, u.createsSignerAt(undelegated):
 			verdict, growth = doesNotFit, 0
 		case s.used+growth > s.quota.Max:
 			verdict = fitsAfterDeletions
@@ -103,9 +116,16 @@ func (s *zoneSpace) admit(units []*unit, fits map[record.Key]fit) {
 		s.used += growth
 		for _, change := range u.changes {
 			fits[change.Key] = verdict
+			if verdict == doesNotFit && change.Action == Create && change.Type == record.NS {
+				undelegated[change.Name] = true
+			}
 		}
 	}
 	s.used -= freed
+}
+
+func (u *unit) createsSignerAt(names map[record.Name]bool) bool {
+	return slices.ContainsFunc(u.changes, func(c *Change) bool { return c.Action == Create && c.Type == record.DS && names[c.Name] })
 }
 
 // growth returns how many records the unit adds to its zone. It is negative for one that frees some.
@@ -117,13 +137,27 @@ func (u *unit) growth(quota provider.Quota) int {
 	return growth
 }
 
-// roomFirst moves the units that need room behind all others, which include those that make it.
-func roomFirst(units []*unit) {
-	rank := func(u *unit) int {
-		if len(u.changes) > 0 && u.changes[0].needsRoom {
-			return 1
-		}
-		return 0
+// roomFirst moves the units that need room behind all others, which include those that make it. An ALIAS waits with its
+// new target, and the deletion of its old target waits with the ALIAS, so the order that orderAliases gave them holds.
+func roomFirst(units []*unit) []*unit {
+	var early, late []*unit
+	// arriving holds the names whose address is written late, and stillAliased those that a late ALIAS leads to until then.
+	arriving, stillAliased := map[record.Name]bool{}, map[record.Name]bool{}
+	waits := func(c *Change) bool {
+		return c.needsRoom || arriving[aliasValue(c.After)] || c.Action == Delete && c.Type.IsAddress() && stillAliased[c.Name]
 	}
-	slices.SortStableFunc(units, func(a, b *unit) int { return cmp.Compare(rank(a), rank(b)) })
+	for _, u := range units {
+		if !slices.ContainsFunc(u.changes, waits) {
+			early = append(early, u)
+			continue
+		}
+		late = append(late, u)
+		for _, change := range u.changes {
+			if change.Type.IsAddress() {
+				arriving[change.Name] = true
+				stillAliased[aliasValue(change.Before)] = true
+			}
+		}
+	}
+	return append(early, late...)
 }

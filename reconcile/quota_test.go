@@ -116,3 +116,45 @@ func TestRefusalOfTheWholeZoneIsNotHalved(t *testing.T) {
 		}
 	})
 }
+
+func TestSignerIsNotWrittenIfItsDelegationDoesNotFit(t *testing.T) {
+	eachQuota(t, 3, true, func(w *world, _ *int) {
+		w.want(w.sync(records(declaredDS, `{name: kid, type: NS, values: [a.example.net, b.example.net, c.example.net]}`)), "provider-limit; provider-limit")
+	})
+}
+
+// withBoundAliases is a zone of the given quota, in which www is an ALIAS to first. As at Route 53, an ALIAS cannot be
+// written before its target.
+func withBoundAliases(t *testing.T, most int, others ...string) *world {
+	aliasedName := func(_ record.Name, set *record.Set) record.Name {
+		if set == nil || set.Type != record.ALIAS {
+			return ""
+		}
+		return record.Name(strings.TrimSuffix(set.Values[0], "."))
+	}
+	w := newWorld(t, "", provider.Limits{AliasedName: aliasedName, Quota: func(record.Name) provider.Quota { return provider.Quota{Max: most} }})
+	w.BeforeWrite = func(_ record.Name, edits []provider.Edit) error {
+		target := aliasedName(zone, edits[0].After)
+		if target != "" && !slices.ContainsFunc(w.Sets(zone), func(set record.Set) bool { return set.Name == target }) {
+			return provider.ErrRefused
+		}
+		if edits[0].Before == nil && len(w.Sets(zone)) == most {
+			return provider.ErrZoneFull
+		}
+		return nil
+	}
+	w.sync(file(append(others, "first A 192.0.2.1", "www ALIAS first.e.com")...))
+	return w
+}
+
+func TestAliasKeepsItsTargetIfTheNewOneDoesNotFit(t *testing.T) {
+	w := withBoundAliases(t, 4)
+	plan := w.sync(records(`{name: second, type: A, values: [192.0.2.2, 192.0.2.3]}`, `{name: www, type: ALIAS, value: second.e.com}`))
+	w.want(plan, "provider-limit; provider-limit; provider-limit; zone-filling")
+}
+
+func TestAliasWaitsWithATargetThatWaitsForRoom(t *testing.T) {
+	w := withBoundAliases(t, 8, xA, "y A 192.0.2.1")
+	w.want(w.sync(file("second A 192.0.2.2", "www ALIAS second.e.com", "y A 192.0.2.1")), "delete first A; create second A; update www ALIAS; delete x A")
+	w.wantSettled()
+}

@@ -75,6 +75,7 @@ func planDesired(in StepInput, desired *render.Desired) (*Plan, Memory) {
 		p.plan.unusedMarks = p.registry.unusedMarks(p.live, p.plan.Changes)
 	}
 	p.fitQuota()
+	p.warnOfOrphanedAliases()
 	p.rememberDeletions()
 	return p.plan, p.next
 }
