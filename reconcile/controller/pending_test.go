@@ -1,6 +1,7 @@
 package controller_test
 
 import (
+	"errors"
 	"testing"
 	"time"
 
@@ -48,6 +49,19 @@ func TestListingThatLags(t *testing.T) {
 			w.wait(6 * time.Second)
 			w.wantProblem(record.CodeNotConverging, true)
 			w.wantComment(number, 2, "does not converge")
+		},
+		"a source that answers meanwhile is still the merge's doing": func(w *world) {
+			w.land(teamA("app", "www"))
+			w.p.frozen.Store(new(w.p.memory.Sets("a.com")))
+			w.sources.setIngresses(errors.New("the cluster is down"))
+			number := w.land(files{"a": "zones: {a.com: {records: [{name: app, type: A, from: ingress/a/app}, " +
+				"{name: new, type: A, value: 192.0.2.1}, {name: www, type: A, value: 192.0.2.1}]}}"})
+			w.sources.setIngresses(nil, "app")
+			w.wait(time.Second)
+			w.p.frozen.Store(nil)
+			w.wait(10 * time.Second)
+			w.wantLive("app=192.0.2.80 new www")
+			w.wantComment(number, 2, "1 updated, 1 created")
 		},
 		"an address that moves does not wait for it": func(w *world) {
 			number, writes := mergeUnlisted(w)

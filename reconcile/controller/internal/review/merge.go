@@ -148,7 +148,7 @@ func (r *targetResult) add(pass syncer.PassReport, afterLaterMerge bool) {
 		if own != nil && afterLaterMerge && change.From == "" && !change.After.Same(own.After) {
 			continue // the later commit wants something else there
 		}
-		movedMeanwhile := plannedBefore && change.From != "" && change.Action == reconcile.Update
+		movedMeanwhile := plannedBefore && change.From != "" && change.Action == reconcile.Update && !r.leftUndone(change.Name)
 		if own != nil || change.Approved || !change.Drift && !older.Has(change) && !movedMeanwhile {
 			r.changes[change.Key] = change
 			retrying = retrying || change.Outcome == reconcile.Failed
@@ -165,6 +165,11 @@ func (r *targetResult) add(pass syncer.PassReport, afterLaterMerge bool) {
 		}
 	}
 	r.problems, r.last, r.failed = problems, pass.Plan, retrying
+}
+
+// leftUndone reports whether the last pass had a problem that came with the merge at the name, such as an unknown source.
+func (r *targetResult) leftUndone(name record.Name) bool {
+	return slices.ContainsFunc(r.problems, func(problem record.Problem) bool { return problem.Name == name })
 }
 
 // settle judges the changes that are not known to be live by a newer listing. Those that it does not show are dropped, since
