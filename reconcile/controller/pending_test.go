@@ -20,6 +20,11 @@ func TestListingThatLags(t *testing.T) {
 		w.wantLive("home=198.51.100.1 new www")
 		return number, w.p.writes.count()
 	}
+	moveTo := func(w *world, address string) {
+		w.sources.setWAN(address)
+		w.controller.DetectWAN()
+		w.wait(time.Second)
+	}
 	wantHealth := func(w *world, want reconcile.Health) {
 		w.Helper()
 		if got := w.controller.Status().Teams[0]; got.Health != want {
@@ -63,12 +68,24 @@ func TestListingThatLags(t *testing.T) {
 			w.wantLive("app=192.0.2.80 new www")
 			w.wantComment(number, 2, "1 updated, 1 created")
 		},
+		"an address that moves back does not wait for its own write": func(w *world) {
+			w.land(files{"a": withHome + "]}}"})
+			w.p.frozen.Store(new(w.p.memory.Sets("a.com")))
+			moveTo(w, "198.51.100.2")
+			w.wantLive("home=198.51.100.2 www")
+			moveTo(w, "198.51.100.1")
+			w.wantLive("home=198.51.100.1 www")
+		},
+		"an address that moves does not wait for its own creation": func(w *world) {
+			w.p.frozen.Store(new(w.p.memory.Sets("a.com")))
+			w.land(files{"a": withHome + "]}}"})
+			moveTo(w, "198.51.100.2")
+			w.wantLive("home=198.51.100.2 www")
+		},
 		"an address that moves does not wait for it": func(w *world) {
 			number, writes := mergeUnlisted(w)
 			for _, address := range []string{"198.51.100.2", "198.51.100.3"} {
-				w.sources.setWAN(address)
-				w.controller.DetectWAN()
-				w.wait(time.Second)
+				moveTo(w, address)
 				w.wantLive("home=" + address + " new www")
 			}
 			w.wantComment(number, 1)

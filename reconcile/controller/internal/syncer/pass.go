@@ -156,7 +156,7 @@ func (p *pass) pause(ctx context.Context, d time.Duration) bool {
 	const lookEvery = 100 * time.Millisecond
 	p.freeWorker()
 	for ; d > 0; d -= lookEvery {
-		if p.revisor.addressMoved() || delay.Sleep(ctx, min(d, lookEvery)) != nil {
+		if p.revisor.addressIsStale() || delay.Sleep(ctx, min(d, lookEvery)) != nil {
 			return false
 		}
 	}

@@ -18,6 +18,9 @@ type revisor struct {
 	current  reconcile.Filter
 	// addressWaits is true if the newer plan moves an address that this pass does not.
 	addressWaits bool
+	// addressOutdated is true if this pass writes a source's address that the newer plan does not ask for. The listing
+	// is from before the write, so the newer plan cannot show that as a move.
+	addressOutdated bool
 }
 
 func newRevisor(p *pass) *revisor {
@@ -43,6 +46,9 @@ func (r *revisor) addressMoved() bool {
 	return r.addressWaits
 }
 
+// addressIsStale reports whether a name has, or is about to get, an address that its source no longer gives.
+func (r *revisor) addressIsStale() bool { return r.addressMoved() || r.addressOutdated }
+
 func (r *revisor) look() {
 	p := r.pass
 	in, changed := p.syncer.inputsSince(p.target, r.seen)
@@ -61,6 +67,9 @@ func (r *revisor) look() {
 
 	wanted, planned := fingerprints(newer.planned.Selected(newer.filter)), fingerprints(p.planned.Selected(p.filter))
 	r.addressWaits = slices.ContainsFunc(newer.planned.Selected(reconcile.MovesAddress), func(c *reconcile.Change) bool { return !planned.Has(c) })
+	r.addressOutdated = slices.ContainsFunc(p.planned.Selected(p.filter), func(c *reconcile.Change) bool {
+		return c.From != "" && c.Type.IsAddress() && !wanted.Has(c)
+	})
 	r.current = func(changes []*reconcile.Change) bool {
 		return !slices.ContainsFunc(changes, func(c *reconcile.Change) bool { return !wanted.Has(c) || !planned.Has(c) })
 	}
