@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zonegate/zonegate/render"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
@@ -116,6 +117,9 @@ func (p *planner) keepTargets(after addresses) bool {
 	kept := map[record.Name]bool{}
 	for _, o := range p.orphanedAliases(after) {
 		want := findRecord(p.desired, o.alias.Key())
+		if team := p.zone.Holder(o.alias.Name); want == nil && p.desired.Keeps(team, o.alias.Key()) {
+			want = &render.Record{Set: o.alias, Team: team} // its record is held back, so it stays as it is
+		}
 		if want != nil && want.Team == o.deletion.Team {
 			p.refuse(want, record.CodeProviderLimit, "%s: the provider %s needs an A or an ALIAS at %s, so the one there stays; remove or change this ALIAS too",
 				want.Key(), p.plan.Provider, o.deletion.Name)

@@ -158,3 +158,8 @@ func TestAliasWaitsWithATargetThatWaitsForRoom(t *testing.T) {
 	w.want(w.sync(file("second A 192.0.2.2", "www ALIAS second.e.com", "y A 192.0.2.1")), "delete first A; create second A; update www ALIAS; delete x A")
 	w.wantSettled()
 }
+
+func TestAliasWithAnErrorKeepsItsTarget(t *testing.T) {
+	w := withBoundAliases(t, 100)
+	w.want(w.sync(file("second A 192.0.2.2", "www ALIAS second.e.com ttl: soon")), "create second A; provider-limit")
+}
