@@ -61,6 +61,7 @@ func newPlanner(in StepInput, desired *render.Desired) *planner {
 		p.plan.Records[desired.Records[i].Team]++
 	}
 	p.registry, p.live = newRegistry(in.Owner, p.zone.Setting, in.Live, &in.Limits)
+	p.desired = desired.WithLiveAddresses(p.liveSet)
 	return p
 }
 

@@ -12,13 +12,13 @@ import (
 // Several objects may ask for one name. Each request is a candidate, and each name is settled by itself:
 //
 //  1. A record in a team's file beats every candidate of its type.
-//  2. Of candidates that exclude each other, that of the oldest object wins. Nodes and Challenges pool
-//     their values instead.
+//  2. Of candidates that exclude each other, that of the oldest object wins. IP addresses and the values of
+//     Challenges are pooled instead; see pool.go.
 //  3. A winner whose address is not known publishes nothing, and what is live at the name is kept.
 //
 // For example, a file declares the A record of shop.example.com, and two Ingresses name that host. The
-// older has an IPv4 and an IPv6 address. The file's A record and the older Ingress's AAAA record are
-// published. The younger Ingress gets a warning, unless its addresses are the same.
+// older has an IPv4 and an IPv6 address, and the younger only a host name. The file's A record and the older
+// Ingress's AAAA record are published, and the younger Ingress gets a warning.
 
 // candidate is what one object asks for at one name: its sets, or why they are not known.
 type candidate struct {
@@ -32,6 +32,11 @@ type candidate struct {
 	err     error
 	// malformed is true if err is a mistake in the object, rather than an address that has yet to come.
 	malformed bool
+	// proxied is what the object asks for. Like its TTL, it overrides the rule.
+	proxied record.Switch
+	// members lists the other objects of its pool, and unknown has the candidates of those whose address is not known.
+	members []*Object
+	unknown []*candidate
 }
 
 func (c *candidate) isAddress() bool { return c.key.Type == "" || c.key.Type.IsAddress() }
@@ -57,7 +62,8 @@ func (c *candidate) excludes(other *candidate) bool {
 	return c.typ() != "" && other.typ() != "" && (c.typ() == other.typ() || c.typ().Clashes(other.typ()))
 }
 
-// Pools reports whether objects of the kind that ask for one name share it. Otherwise the oldest keeps it.
+// Pools reports whether objects of the kind that ask for one name share it, whatever their values are. Other
+// objects share only IP addresses.
 func Pools(kind zones.Kind) bool { return kind == zones.Node || kind == zones.Challenge }
 
 // absorb merges a younger candidate into an older one if the two may share a name, and reports whether it did.
@@ -65,9 +71,11 @@ func (r *renderer) absorb(older, younger *candidate) bool {
 	kind := older.origin.Object.Ref.Kind
 	sameObject := older.origin.Object == younger.origin.Object
 	switch {
+	case older.key.Type == "" && younger.key.Type == "" && (kind != zones.Node || older.rule != younger.rule):
+		return joinPool(older, younger)
 	case older.key != younger.key || kind != younger.origin.Object.Ref.Kind || older.key.Type.IsSingle():
 		return false
-	case kind == zones.Node && older.rule != younger.rule, !Pools(kind) && (kind != zones.DNSEndpoint || !sameObject):
+	case !Pools(kind) && (kind != zones.DNSEndpoint || !sameObject && !isIP(older.key.Type)):
 		return false
 	case errors.Is(younger.err, errNoAddress): // a Node with no such address adds none
 	case errors.Is(older.err, errNoAddress), older.err == nil && younger.err != nil:
@@ -147,6 +155,12 @@ func (r *renderer) publish(c *candidate) {
 	if c.err == nil && c.origin.Object.Ref.Kind == zones.Node {
 		c.sets, c.err = r.setsFor(c.key, c.ttl, c.address) // other Nodes may have added their addresses
 	}
+	if c.err == nil && c.key.Type == "" {
+		r.settlePool(c)
+	}
+	if c.err == nil && r.inDoubt(c) {
+		c.origin.Partial = true
+	}
 	if c.key.Type == "" && r.inFile(c.key) != nil && !r.yieldToFile(c) {
 		return
 	}
@@ -160,7 +174,7 @@ func (r *renderer) publish(c *candidate) {
 		return
 	}
 	for i := range c.sets {
-		c.sets[i].Proxied = r.ruleOf(c.origin).Proxied(c.sets[i].Key())
+		c.sets[i].Proxied = cmp.Or(c.proxied, c.origin.Rule.Proxied(c.sets[i].Key()))
 	}
 	if other := cmp.Or(r.clash(c.sets, nil), r.aliasClash(&c.sets[0])); other != nil {
 		if c.isAddress() {

@@ -10,8 +10,9 @@ import (
 
 // Needs lists the live sources that some zones read, so that no other is asked.
 type Needs struct {
-	// Kinds are sorted.
+	// Kinds are those of the home cluster, and Named has those of each cluster that the files name. All are sorted.
 	Kinds []zones.Kind
+	Named map[zones.ClusterName][]zones.Kind
 	// WAN4 is also true for any rule that publishes addresses, since an object's annotation may ask for the WAN IP.
 	WAN4, WAN6 bool
 
@@ -20,6 +21,7 @@ type Needs struct {
 }
 
 type scope struct {
+	cluster   zones.ClusterName
 	kind      zones.Kind
 	namespace string
 }
@@ -27,48 +29,93 @@ type scope struct {
 // Add notes what a zone reads.
 func (n *Needs) Add(zone *zones.Zone) {
 	for _, rec := range zone.Records {
-		switch {
-		case rec.From == nil || zone.Members[rec.Team].Strategy == zones.Disabled:
-		case !rec.From.WAN:
-			n.addScope(scope{rec.From.Object.Kind, rec.From.Object.Namespace})
-		case rec.Type == record.AAAA:
-			n.WAN6 = true
-		default:
-			n.WAN4 = true
+		if rec.From != nil && zone.Members[rec.Team].Strategy != zones.Disabled {
+			n.addSource(rec.From, rec.Type)
 		}
 	}
 	for _, rule := range zone.Rules {
 		if member := zone.Members[rule.Team]; member.Strategy != zones.Disabled {
 			n.WAN4 = n.WAN4 || !rule.Kind.HoldsRecords()
-			for _, namespace := range namespacesOf(rule, member) {
-				n.addScope(scope{rule.Kind, namespace})
+			for _, cluster := range rule.Clusters {
+				n.addRule(rule, cluster, member)
 			}
 		}
+	}
+}
+
+func (n *Needs) addSource(source *zones.Source, typ record.Type) {
+	for _, member := range source.Members() {
+		switch ref := member.Object; {
+		case !member.WAN:
+			n.addScope(scope{cluster: ref.Cluster, kind: ref.Kind, namespace: ref.Namespace})
+		case typ == record.AAAA:
+			n.WAN6 = true
+		default:
+			n.WAN4 = true
+		}
+	}
+}
+
+func (n *Needs) addRule(rule *zones.Rule, cluster zones.ClusterName, member zones.Member) {
+	n.addSource(rule.TargetIn(cluster), "")
+	namespaces := []string{rule.Namespace}
+	if rule.Namespace == "" && rule.Kind != zones.Node {
+		namespaces = member.NamespacesIn(zones.Clusters{HomeName: cluster}, cluster) // it may be the home cluster
+	}
+	for _, namespace := range namespaces {
+		if zones.IsNamespacePattern(namespace) {
+			namespace = zones.AllNamespaces
+		}
+		n.addScope(scope{cluster: cluster, kind: rule.Kind, namespace: namespace})
 	}
 }
 
 // Join adds the kinds and address families of other.
 func (n *Needs) Join(other Needs) {
 	n.WAN4, n.WAN6 = n.WAN4 || other.WAN4, n.WAN6 || other.WAN6
-	for _, kind := range other.Kinds {
-		n.addKind(kind)
+	n.Kinds = withKinds(n.Kinds, other.Kinds...)
+	for cluster, kinds := range other.Named {
+		n.addKinds(cluster, kinds...)
 	}
+}
+
+// HomeKinds returns all that is read in the home cluster, given what the configuration calls it.
+func (n *Needs) HomeKinds(homeName zones.ClusterName) []zones.Kind {
+	return withKinds(n.Kinds, n.Named[homeName]...)
 }
 
 func (n *Needs) addScope(s scope) {
-	if s.kind.IsRoute() {
-		n.addScope(scope{zones.Gateway, zones.AllNamespaces})
+	scopes := []scope{s}
+	for _, kind := range s.kind.Consults() {
+		scopes = append(scopes, scope{cluster: s.cluster, kind: kind, namespace: zones.AllNamespaces})
 	}
-	n.addKind(s.kind)
-	if !slices.Contains(n.scopes, s) {
-		n.scopes = append(n.scopes, s)
+	for _, each := range scopes {
+		n.addKinds(each.cluster, each.kind)
+		if !slices.Contains(n.scopes, each) {
+			n.scopes = append(n.scopes, each)
+		}
 	}
 }
 
-func (n *Needs) addKind(kind zones.Kind) {
-	if i, found := slices.BinarySearch(n.Kinds, kind); !found {
-		n.Kinds = slices.Insert(slices.Clone(n.Kinds), i, kind)
+func (n *Needs) addKinds(cluster zones.ClusterName, kinds ...zones.Kind) {
+	if cluster == zones.Home {
+		n.Kinds = withKinds(n.Kinds, kinds...)
+		return
 	}
+	if n.Named == nil {
+		n.Named = map[zones.ClusterName][]zones.Kind{}
+	}
+	n.Named[cluster] = withKinds(n.Named[cluster], kinds...)
+}
+
+// withKinds does not modify sorted, which may be shared.
+func withKinds(sorted []zones.Kind, more ...zones.Kind) []zones.Kind {
+	for _, kind := range more {
+		if i, found := slices.BinarySearch(sorted, kind); !found {
+			sorted = slices.Insert(slices.Clone(sorted), i, kind)
+		}
+	}
+	return sorted
 }
 
 // Differ reports whether anything that the added zones read differs between two snapshots. Its
@@ -78,8 +125,8 @@ func (n *Needs) Differ(before, after Sources) bool {
 		return true
 	}
 	return slices.ContainsFunc(n.scopes, func(s scope) bool {
-		old, oldErr := before.Cluster.listing(s.kind)
-		current, err := after.Cluster.listing(s.kind)
+		old, oldErr := before.In(s.cluster).listing(s.kind)
+		current, err := after.In(s.cluster).listing(s.kind)
 		switch {
 		case oldErr != nil || err != nil:
 			return oldErr == nil || err == nil || oldErr.Error() != err.Error()

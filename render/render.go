@@ -4,6 +4,7 @@ package render
 
 import (
 	"errors"
+	"net/netip"
 	"slices"
 
 	"github.com/zonegate/zonegate/zones"
@@ -21,7 +22,13 @@ type Record struct {
 	From string
 	// Object is the cluster object that it comes from, if any.
 	Object *Object
-	Adopt  bool
+	// Rule is the rule that discovered it, or nil if a file declares it.
+	Rule  *zones.Rule
+	Adopt bool
+	// Pooled is true if its addresses are those of several sources or objects. Object is then the first of them.
+	Pooled bool
+	// Partial is true if one of those is not known, so that it may lack addresses. See Desired.WithLiveAddresses.
+	Partial bool
 }
 
 // Desired is one zone as it should be at one provider.
@@ -43,10 +50,8 @@ type Desired struct {
 
 // Zone renders a zone for one of its providers. Disabled teams get no records.
 func Zone(zone *zones.Zone, provider string, sources Sources) *Desired {
-	r := &renderer{sources: sources, aliased: map[record.Name]*zones.Record{}, Desired: &Desired{
-		Zone: zone, Provider: provider, Records: make([]Record, 0, len(zone.Records)),
-		unknown: map[record.Name][]record.Type{}, incomplete: map[string][]zones.Kind{}, discovering: map[string][]zones.Kind{},
-	}}
+	r := newRenderer(zone, provider, sources)
+	r.Records = make([]Record, 0, len(zone.Records))
 	sorted := true
 	for _, rec := range zone.Records {
 		switch {
@@ -145,6 +150,15 @@ type renderer struct {
 	sources Sources
 	// aliased has the files' records that follow a source and have turned out to be a CNAME.
 	aliased map[record.Name]*zones.Record
+	// doubts has each rule that could not be run in one of its clusters.
+	doubts []doubt
+}
+
+func newRenderer(zone *zones.Zone, provider string, sources Sources) *renderer {
+	return &renderer{sources: sources, aliased: map[record.Name]*zones.Record{}, Desired: &Desired{
+		Zone: zone, Provider: provider,
+		unknown: map[record.Name][]record.Type{}, incomplete: map[string][]zones.Kind{}, discovering: map[string][]zones.Kind{},
+	}}
 }
 
 func (r *renderer) publishes(team string, horizon zones.Horizon) bool {
@@ -174,16 +188,21 @@ func (r *renderer) keepAndWarn(origin Record, key record.Key, cause error) {
 
 func (r *renderer) follow(rec *zones.Record) {
 	origin := Record{Team: rec.Team, At: rec.At, From: rec.From.String(), Adopt: rec.Adopt}
-	address, err := &zones.Address{WAN: true}, error(nil)
-	if !rec.From.WAN {
-		origin.Object, address, err = r.sources.Cluster.resolve(rec.From, rec.Type == record.CNAME || rec.Type == record.ALIAS)
+	if !r.mayRead(origin, rec.Name, rec.From.Objects()) {
+		r.keep(rec.Key())
+		return
 	}
 	var sets []record.Set
-	if err == nil {
-		sets, err = r.setsFor(rec.Key(), rec.TTL, address)
+	var err error
+	if members := rec.From.Members(); len(members) > 1 {
+		sets = r.followAll(&origin, rec, members)
+	} else {
+		origin.Object, sets, err = r.followOne(rec, &members[0])
 	}
 	if err != nil {
 		r.keepAndWarn(origin, rec.Key(), err)
+	}
+	if len(sets) == 0 {
 		return
 	}
 	for i := range sets {
@@ -199,6 +218,27 @@ func (r *renderer) follow(rec *zones.Record) {
 		r.aliased[rec.Name] = rec
 	}
 	r.add(origin, sets)
+}
+
+// followOne returns the sets that one source gives to a record, and its object if there is just one.
+func (r *renderer) followOne(rec *zones.Record, source *zones.Source) (*Object, []record.Set, error) {
+	object, address, err := r.addressOf(source, rec.Type == record.CNAME || rec.Type == record.ALIAS)
+	if err != nil {
+		return object, nil, err
+	}
+	sets, err := r.setsFor(rec.Key(), rec.TTL, address)
+	return object, sets, err
+}
+
+func (r *renderer) addressOf(source *zones.Source, preferHost bool) (*Object, *zones.Address, error) {
+	switch wan := r.sources.WAN.V6; {
+	case source.WAN && source.Suffix.IsGiven() && wan.IsValid():
+		return nil, &zones.Address{IPs: []netip.Addr{source.Suffix.In(wan)}}, nil
+	case source.WAN:
+		return nil, &zones.Address{WAN: true}, nil
+	}
+	object, address, err := r.sources.In(source.Object.Cluster).resolve(source, preferHost)
+	return object, address, inCluster(source.Object.Cluster, err)
 }
 
 // clash returns a declared record, other than self, that the sets cannot stand beside.

@@ -94,7 +94,8 @@ func TestZone(t *testing.T) {
 		"rule's target wins":  {"discover: {kind: Ingress, target: 192.0.2.1}", in("a", ingress("i", "x.e.com", "zonegate.io/target=wan")), xA},
 		"bad annotation":      {rule, in("a", ingress("i", "x.e.com", ip, "zonegate.io/ttl=soon"), ingress("j", "y.e.com", ip)), "y A 300 192.0.2.1; invalid; keeps"},
 		"unreadable hosts":    {rule, in("a", ingress("i", "y.e.com", ip), unread), "y A 300 192.0.2.1; invalid; keeps"},
-		"older wins":          {rule, in("a", ingress("i", "x.e.com", "192.0.2.2"), ingress("older", "x.e.com", ip)), xA + "; conflict"},
+		"older wins":          {rule, in("a", ingress("i", "x.e.com", "lb.net"), ingress("older", "x.e.com", ip)), xA + "; conflict"},
+		"addresses pool":      {rule, in("a", ingress("i", "x.e.com", "192.0.2.2"), ingress("older", "x.e.com", ip)), xA + ",192.0.2.2"},
 		"file wins":           {rule + ", records: [{name: x, type: CNAME, value: f.net}]", in("a", plain), "x CNAME 300 f.net."},
 	} {
 		desired := render.Zone(load(t, c.block), "pub", c.sources)

@@ -1,7 +1,9 @@
 package render
 
 import (
+	"maps"
 	"net/netip"
+	"slices"
 	"time"
 
 	"github.com/zonegate/zonegate/zones"
@@ -9,8 +11,25 @@ import (
 
 // Sources is what is known of the world outside Git. The zero value knows nothing.
 type Sources struct {
-	Cluster Cluster
-	WAN     WAN
+	// Cluster is the home cluster, and HomeName is what the configuration calls it, if not zones.Local.
+	Cluster  Cluster
+	HomeName zones.ClusterName
+	// Remote has an entry for each other cluster of the configuration, also if nothing is known of it.
+	Remote map[zones.ClusterName]Cluster
+	WAN    WAN
+}
+
+// Clusters returns the names of the clusters.
+func (s Sources) Clusters() zones.Clusters {
+	return zones.Clusters{HomeName: s.HomeName, Remote: slices.Sorted(maps.Keys(s.Remote))}
+}
+
+// In returns the snapshot of one cluster. That of a cluster that is not configured knows nothing.
+func (s Sources) In(name zones.ClusterName) Cluster {
+	if name == zones.Home || name == s.HomeName {
+		return s.Cluster
+	}
+	return s.Remote[name]
 }
 
 // WAN is the site's public addresses. An invalid address is unknown.
@@ -28,6 +47,9 @@ type Listing struct {
 	// Namespaces has the objects by namespace ("" for Nodes), sorted by name. While no object in a namespace
 	// changes, later snapshots have the very same slice, so that a change is cheap to find.
 	Namespaces map[string][]*Object
+	// LastKnown, beside Err, has the objects as they were before that. It is nil if they have never been listed.
+	// Nothing is published from it. It only tells which names they have a say in.
+	LastKnown map[string][]*Object
 }
 
 // Object is a cluster object, cut down to what DNS needs.

@@ -65,7 +65,7 @@ func (r *renderer) withholdUnusable() {
 			}
 		}
 		if len(unusable) > 0 {
-			rec.Values = usable
+			rec.Values, rec.Partial = usable, rec.Partial || rec.Pooled
 			found = append(found, withheld{Record: *rec, addresses: unusable})
 		}
 	}
@@ -80,10 +80,7 @@ func (r *renderer) withholdUnusable() {
 
 // isRuleTarget reports whether the address is written in the rule that discovered the record, where it was reviewed.
 func (r *renderer) isRuleTarget(rec Record, addr netip.Addr) bool {
-	return r.followed(rec) == nil && slices.ContainsFunc(r.Zone.Rules, func(rule *zones.Rule) bool {
-		return rule.At == rec.At && rule.Target != nil && slices.Contains(rule.Target.IPs, addr) &&
-			rule.Providers.Has(r.Provider) && r.sources.Cluster.Miss(rule, rec.Object) == ""
-	})
+	return rec.Rule != nil && rec.Rule.Target != nil && slices.Contains(rec.Rule.Target.IPs, addr)
 }
 
 // reportWithheld counts a name that is left with no address as one whose source is unknown, so that its team is
@@ -123,7 +120,7 @@ func (d *Desired) asDeclared(sourced Record) *zones.Record {
 	if followed := d.followed(sourced); followed != nil {
 		rec.From, rec.Silence = followed.From, followed.Silence
 	} else {
-		rec.Silence = d.ruleOf(sourced).Silence
+		rec.Silence = sourced.Rule.Silence
 	}
 	return rec
 }

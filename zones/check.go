@@ -127,10 +127,8 @@ func (z *Zone) checkRecord(rec *Record) (record.Code, string) {
 	if denial := z.IgnoreDenial(rec.Key()); denial != "" {
 		return record.CodeNotGranted, denial
 	}
-	if rec.From != nil && !rec.From.WAN {
-		if denial := z.readDenial(rec.Team, rec.From.Object.Kind, rec.From.Object.Namespace); denial != "" {
-			return record.CodeNotGranted, denial
-		}
+	if denial := z.certainDenial(rec.Team, rec.From.Objects()); denial != "" {
+		return record.CodeNotGranted, denial
 	}
 	return record.CodeInvalid, z.checkHorizon(rec.Providers)
 }
@@ -156,19 +154,6 @@ func (z *Zone) takesOver(key record.Key, grant record.Name) string {
 	return fmt.Sprintf("%s would take over %s, which is granted to %s", key, grant, z.grants[grant])
 }
 
-func (z *Zone) readDenial(team string, kind Kind, namespace string) string {
-	switch member := z.Members[team]; {
-	case kind == Node && member.Nodes:
-	case kind == Node:
-		return fmt.Sprintf("%s may not read Nodes; ask the admins to give it nodes: true in the policy", team)
-	case len(member.Namespaces) == 0:
-		return fmt.Sprintf("%s may read no namespace; ask the admins to list its namespaces in the policy", team)
-	case namespace != "" && !member.Reads(namespace):
-		return fmt.Sprintf("%s may not read the namespace %s, only %s", team, namespace, someOf(member.Namespaces))
-	}
-	return ""
-}
-
 func (z *Zone) checkHorizon(horizon Horizon) string {
 	for _, provider := range horizon {
 		if !slices.Contains(z.Providers, provider) {
@@ -181,7 +166,7 @@ func (z *Zone) checkHorizon(horizon Horizon) string {
 // addRule keeps a sound rule. What an unsound one would publish is unknown, so its team gets no deletions.
 func (z *Zone) addRule(rule *Rule) {
 	_, member := z.Members[rule.Team]
-	code, message := record.CodeNotGranted, z.readDenial(rule.Team, rule.Kind, rule.Namespace)
+	code, message := record.CodeNotGranted, z.certainDenial(rule.Team, rule.Reads())
 	switch {
 	case !member:
 		message = fmt.Sprintf("%s holds no name in %s, so it can discover none there", rule.Team, z.Name)

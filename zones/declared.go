@@ -36,7 +36,7 @@ func (h Horizon) overlaps(other Horizon) bool {
 }
 
 var (
-	recordKeys = []string{"name", "type", "value", "values", "from", "labels", "address", "ttl", "proxied", "providers", "adopt", "silence", "note"}
+	recordKeys = []string{"name", "type", "value", "values", "from", "labels", "address", "suffix", "ttl", "proxied", "providers", "adopt", "silence", "note"}
 	allTypes   = record.Types()
 	objectName = regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$`)
 )
@@ -69,7 +69,6 @@ func (p teamParser) parseRecord(node *yaml.Node, zone record.Name, inherited def
 	case from != nil && (value != nil || values != nil):
 		p.Errorf(from, `the record has both "from" and a value; keep one`)
 	case from != nil:
-		p.parseFrom(rec, from)
 	case value == nil && values == nil:
 		p.Errorf(node, `the record has no value; add "value", "values" or "from"`)
 	case p.Require(node, fields, "type", "A") != nil && rec.Type != "":
@@ -78,6 +77,7 @@ func (p teamParser) parseRecord(node *yaml.Node, zone record.Name, inherited def
 		}
 		p.parseValues(rec, values, zone)
 	}
+	p.parseFrom(rec, from, fields)
 	rec.AutoTTL = ttl.auto
 	rec.Proxied = inheritProxied(inherited.proxied, rec.Key())
 	proxiedInDoubt := inherited.badProxied && rec.Proxied != record.Unset
@@ -88,7 +88,6 @@ func (p teamParser) parseRecord(node *yaml.Node, zone record.Name, inherited def
 			p.Errorf(proxied, `only A, AAAA, CNAME and ALIAS records can be proxied, not %s; remove "proxied"`, rec.Type)
 		}
 	}
-	p.narrowSource(rec.From, fields)
 	if fault := misplaced(rec.Key(), zone); fault != "" {
 		p.Errorf(node, "%s", fault)
 	}
@@ -138,18 +137,4 @@ func (p teamParser) parseValues(rec *Record, node *yaml.Node, zone record.Name) 
 	case rec.LeadsToItself():
 		p.Errorf(node, "the %s leads to its own name, so it would never resolve; give another target", rec.Type)
 	}
-}
-
-func (p teamParser) parseFrom(rec *Record, node *yaml.Node) {
-	source, ok := yamlfile.Scalar(p.Doc, node, "from", parseSource)
-	switch {
-	case !ok:
-	case source.WAN && rec.Type == "":
-		rec.Type = record.A
-	case source.WAN && rec.Type != record.A && rec.Type != record.AAAA:
-		p.Errorf(node, "the WAN IP gives an A or AAAA record, not %s", rec.Type)
-	case rec.Type != "" && !rec.Type.IsAddress():
-		p.Errorf(node, "an object's address gives an A, AAAA, CNAME or ALIAS record, not %s; leave the type out", rec.Type)
-	}
-	rec.From = &source
 }

@@ -188,9 +188,12 @@ func (d *description) teams(before, after *Policy) {
 			continue
 		}
 		for _, namespace := range missingFrom(old.Namespaces, team.Namespaces) {
-			if namespace == AllNamespaces {
+			switch {
+			case namespace == AllNamespaces:
 				d.say("%s may read every namespace", name)
-			} else {
+			case IsNamespacePattern(namespace):
+				d.say("%s may read every namespace that matches %s", name, namespace)
+			default:
 				d.say("%s may read the namespace %s", name, namespace)
 			}
 		}

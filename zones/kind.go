@@ -28,6 +28,14 @@ const ChallengePrefix = "_acme-challenge."
 // IsRoute reports whether objects of the kind take their addresses from Gateways.
 func (k Kind) IsRoute() bool { return k == HTTPRoute || k == GRPCRoute || k == TLSRoute }
 
+// Consults lists the other kinds that the hosts and addresses of this kind's objects can depend on, in any namespace.
+func (k Kind) Consults() []Kind {
+	if k.IsRoute() {
+		return []Kind{Gateway}
+	}
+	return nil
+}
+
 // HoldsRecords reports whether objects of the kind spell out records, and have no address.
 func (k Kind) HoldsRecords() bool { return k == DNSEndpoint || k == Challenge }
 
@@ -48,10 +56,14 @@ type ObjectRef struct {
 	Kind      Kind
 	Namespace string
 	Name      string
+	Cluster   ClusterName
 }
 
-// String spells the reference as "from:" does: service/team-a/api, node/worker-1 or nodes.
+// String spells the reference as "from:" does: service/team-a/api, node/worker-1, nodes or us:service/team-a/api.
 func (r ObjectRef) String() string {
+	if r.Cluster != Home {
+		return string(r.Cluster) + ":" + ObjectRef{Kind: r.Kind, Namespace: r.Namespace, Name: r.Name}.String()
+	}
 	switch {
 	case r.Kind != Node:
 		return strings.ToLower(string(r.Kind)) + "/" + r.Namespace + "/" + r.Name

@@ -267,7 +267,7 @@ func (p *Policy) parseTeams(doc *yamlfile.Doc, node *yaml.Node) (warnings []reco
 			continue
 		}
 		team := TeamPolicy{
-			Namespaces: yamlfile.Scalars(doc, fields.Get("namespaces"), "namespaces", namespaceWord.parse),
+			Namespaces: yamlfile.Scalars(doc, fields.Get("namespaces"), "namespaces", namespacesWord.parse),
 			Nodes:      doc.Bool(fields.Get("nodes"), "nodes", false),
 			Reviewers:  yamlfile.Scalars(doc, fields.Get("reviewers"), "reviewers", reviewerWord.parse),
 			MaxDeletes: doc.Count(fields.Get("maxDeletes"), "maxDeletes", DefaultTeamMaxDeletes),

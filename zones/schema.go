@@ -30,6 +30,8 @@ func TeamSchema() yamlfile.Schema {
 	values := yamlfile.ListSchema(text.With("minLength", 1), 1).About("One value or a list, as zone-file text. A target that holds a dot is absolute. TXT is the literal text.")
 	address := yamlfile.ChoiceSchema(addressChoices...).About("Which addresses of Nodes or a Service: external (the default), or internal, which for a Service is its cluster IP.")
 	silence := yamlfile.ListSchema(yamlfile.ChoiceSchema(record.SilenceableCodes()...), 0)
+	object := yamlfile.AnyCase("nodes") + "|" + yamlfile.AnyCase(Node) + "/[^/]+|" + yamlfile.AnyCase(followedKinds...) + "/[^/]+/[^/]+"
+	source := schema{"type": "string", "pattern": "^(" + yamlfile.AnyCase("wan") + "|([^/:]+: *)?(" + object + "))$"}
 	needs := func(keys ...string) schema { return schema{"required": keys} }
 
 	rec := yamlfile.FieldsSchema(recordKeys, schemas{
@@ -37,8 +39,9 @@ func TeamSchema() yamlfile.Schema {
 		"type":   yamlfile.ChoiceSchema(allTypes...).About("The record type. Required, except with from."),
 		"value":  values,
 		"values": values,
-		"from": schema{"type": "string", "pattern": "^(" + yamlfile.AnyCase("wan", "nodes") + "|" + yamlfile.AnyCase(Node) + "/[^/]+|" + yamlfile.AnyCase(followedKinds...) + "/[^/]+/[^/]+)$"}.
-			About("Follows a source in place of values: wan, nodes, node/NAME, or KIND/NAMESPACE/NAME such as service/team-a/api."),
+		"from": yamlfile.ListSchema(source, 1).
+			About("Follows a source in place of values, or a list of them: wan, nodes, node/NAME, or KIND/NAMESPACE/NAME such as service/team-a/api. CLUSTER: may go in front."),
+		"suffix":    text.About(`With from: wan, the end of an IPv6 address in the WAN's /64, such as "::10". "::5:0:0:0:10/56" is for a /56.`),
 		"labels":    text.About("With from: nodes, a selector of their labels, such as role=edge."),
 		"address":   address,
 		"ttl":       ttlOrAuto,
@@ -57,7 +60,10 @@ func TeamSchema() yamlfile.Schema {
 		"address":     address,
 		"labels":      text.About("A selector of labels, such as dns=public."),
 		"annotations": text.About("A selector of annotations, in the syntax of labels."),
-		"target":      text.About("Publishes wan, a host, or comma-separated addresses in place of the object's address."),
+		"clusters":    yamlfile.ListSchema(clusterWord.schema(), 1).About("The clusters to look in. The default is the home cluster, local."),
+		"gateway":     yamlfile.PatternSchema(`^[^/]+/[^/]+$`).About("For routes, only this Gateway, as NAMESPACE/NAME."),
+		"proxied":     yamlfile.BoolSchema().About("Serves the names through the provider's proxy, if it has one."),
+		"target":      text.About("Publishes wan, a host, comma-separated addresses or a source such as service/team-a/traefik, in place of the object's address."),
 		"ttl":         ttl,
 		"providers":   providers,
 		"note":        note,
@@ -105,7 +111,7 @@ func PolicySchema() yamlfile.Schema {
 	}, "providers")
 	team := yamlfile.FieldsSchema(teamPolicyKeys, schemas{
 		"names":      names.About("Grants. Each covers the name and all below it; the longest wins."),
-		"namespaces": yamlfile.ListSchema(namespaceWord.schema(), 0).About(`The only namespaces that the team may read; "*" for all.`),
+		"namespaces": yamlfile.ListSchema(namespacesWord.schema(), 0).About(`The only namespaces that the team may read. "*" stands for any text, and "us:team-b" is in the cluster us.`),
 		"nodes":      yamlfile.BoolSchema().About("Lets the team read Nodes."),
 		"reviewers":  reviewers.About("Who reviews the team's files."),
 		"maxDeletes": yamlfile.CountSchema().With("default", DefaultTeamMaxDeletes).About("More deletions at once than this, over all the team's zones, wait for approval."),

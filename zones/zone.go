@@ -40,11 +40,6 @@ type Member struct {
 	MaxDeletes int
 }
 
-// Reads reports whether the team may read objects in the namespace.
-func (m Member) Reads(namespace string) bool {
-	return slices.Contains(m.Namespaces, namespace) || slices.Contains(m.Namespaces, AllNamespaces)
-}
-
 // Holder returns the team whose grant covers a name of the zone, or NoTeam.
 func (s *Setting) Holder(name record.Name) string {
 	if grant, team := longestMatch(s.grants, name); grant != "" {

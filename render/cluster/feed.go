@@ -36,7 +36,7 @@ func (f *feed) listing() render.Listing {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.err != nil {
-		return render.Listing{Err: f.err}
+		return render.Listing{Err: f.err, LastKnown: f.objects.share()}
 	}
 	return render.Listing{Namespaces: f.objects.share()}
 }

@@ -23,6 +23,8 @@ type kind struct {
 	project string
 	// olderVersions are tried in order where the resource's own is not served.
 	olderVersions []string
+	// cluster is where the objects are. It is zones.Home in the table.
+	cluster zones.ClusterName
 	// read fills in what is not metadata.
 	read func(from field, into *render.Object)
 }
@@ -84,6 +86,7 @@ func (k kind) convert(decoded map[string]any) *render.Object {
 	root := field{value: decoded, fault: &object.Fault}
 	meta := root.get("metadata")
 	object.Ref = zones.ObjectRef{
+		Cluster:   k.cluster,
 		Kind:      k.name,
 		Namespace: cmp.Or(meta.get("namespace").text(), "default"),
 		Name:      meta.get("name").text(),

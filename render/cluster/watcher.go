@@ -19,6 +19,7 @@ import (
 
 // Watcher follows a cluster, with one watch a kind across all namespaces. It is safe for concurrent use.
 type Watcher struct {
+	name    zones.ClusterName
 	client  dynamic.Interface
 	log     *slog.Logger
 	changed chan struct{}
@@ -32,6 +33,11 @@ type Watcher struct {
 // NewWatcher returns a Watcher that watches nothing yet, and makes no request.
 // From now on client-go's own log, for the whole process, goes to log at debug level.
 func NewWatcher(config *rest.Config, log *slog.Logger) (*Watcher, error) {
+	return NewWatcherOf(zones.Home, config, log)
+}
+
+// NewWatcherOf is NewWatcher for a cluster whose name goes into its objects' references.
+func NewWatcherOf(name zones.ClusterName, config *rest.Config, log *slog.Logger) (*Watcher, error) {
 	if config == nil {
 		return nil, errors.New("no cluster is configured")
 	}
@@ -40,6 +46,9 @@ func NewWatcher(config *rest.Config, log *slog.Logger) (*Watcher, error) {
 	}
 	captureKlog()
 	klogTarget.Store(log)
+	if name != zones.Home {
+		log = log.With("cluster", name)
+	}
 
 	config = rest.CopyConfig(config)
 	config.Timeout = 0 // it would cut watches short; each request has its own
@@ -54,7 +63,7 @@ func NewWatcher(config *rest.Config, log *slog.Logger) (*Watcher, error) {
 	if err != nil {
 		return nil, fmt.Errorf("set up the cluster's client: %w", err)
 	}
-	return &Watcher{client: client, log: log, changed: make(chan struct{}, 1), feeds: map[zones.Kind]*feed{}}, nil
+	return &Watcher{name: name, client: client, log: log, changed: make(chan struct{}, 1), feeds: map[zones.Kind]*feed{}}, nil
 }
 
 // Watch makes kinds the exact set that is watched, and returns at once. Kinds already watched are undisturbed.
@@ -82,6 +91,7 @@ func (w *Watcher) Watch(kinds []zones.Kind) {
 func (w *Watcher) start(name zones.Kind) *feed {
 	f := newFeed(name, w.log, w.notify)
 	if k, ok := findKind(name); ok {
+		k.cluster = w.name
 		w.running.Go(func() { follow(f, k, w.client) })
 	} else {
 		f.setErr(fmt.Errorf("objects of kind %q cannot be watched", name))

@@ -45,7 +45,7 @@ type event struct {
 }
 
 func reference(object *render.Object) (corev1.ObjectReference, bool) {
-	if object == nil {
+	if object == nil || object.Ref.Cluster != zones.Home { // other clusters are only read
 		return corev1.ObjectReference{}, false
 	}
 	apiVersion, ok := apiVersions[object.Ref.Kind]

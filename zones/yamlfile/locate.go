@@ -89,4 +89,3 @@ func indentOf(line []byte) (indent int, hasContent bool) {
 	content := bytes.TrimLeft(line, " ")
 	return len(line) - len(content), len(content) > 0 && content[0] != '\n' && content[0] != '#'
 }
-
