@@ -12,7 +12,7 @@ import (
 // suggestIgnoringChallenges warns when an exclusive zone would lose TXT sets that an ACME client seems to have
 // written. Such a deletion can fail the renewal of a certificate, and comes back with each renewal.
 func (p *planner) suggestIgnoringChallenges() {
-	if p.zone.Ownership != zones.Exclusive {
+	if p.registry.ownership != zones.Exclusive {
 		return
 	}
 	sets := map[string][]string{}

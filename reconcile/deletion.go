@@ -21,7 +21,7 @@ import (
 func (p *planner) decideDeletion(team string, set occupant, wanted []render.Record) bool {
 	key := set.Key()
 	stillWanted := slices.ContainsFunc(wanted, func(r render.Record) bool { return r.Type == key.Type })
-	if team == zones.NoTeam && set.owner == "" && p.zone.Ownership == zones.Exclusive {
+	if team == zones.NoTeam && set.owner == "" && p.registry.ownership == zones.Exclusive {
 		p.keepFormerGrant(key.Name) // the set is left alone for now, and is ours again if the name is granted again
 	}
 	if !set.ours || stillWanted {

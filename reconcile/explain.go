@@ -238,7 +238,7 @@ func viewName(name record.Name, in Reading) NameView {
 			v.Notes = append(v.Notes, fmt.Sprintf("the record at %s is only for %s", rec.At, strings.Join(rec.Providers, ", ")))
 		}
 	}
-	registry, considered := newRegistry(in.Owner, zone.Setting, in.Live, &in.Limits)
+	registry, considered := newRegistry(in.Owner, zone.Setting, zone.OwnershipAt(v.Provider), in.Live, &in.Limits)
 	for i := range in.Live {
 		if set := &in.Live[i]; set.Name == name {
 			c := registry.claimOn(set.Key())

@@ -26,11 +26,13 @@ const unreadableOwner = "an owner whose mark is unreadable"
 
 // registry answers who owns the sets of one live zone.
 type registry struct {
-	owner  string
-	zone   *zones.Setting
-	domain record.Name
-	ttl    uint32
-	limits *provider.Limits
+	owner string
+	zone  *zones.Setting
+	// ownership is the zone's at the provider that listed it.
+	ownership zones.Ownership
+	domain    record.Name
+	ttl       uint32
+	limits    *provider.Limits
 	// marks holds the live sets under the mark domain, and markAt the place of the last at each name.
 	marks    []liveMark
 	markAt   map[record.Name]int
@@ -59,8 +61,8 @@ type claim struct {
 
 // newRegistry splits a live zone into its marks and the sets that Zonegate may consider, sorted. A set that is
 // ignored by its type is among those: it is never ours, but it still occupies its name.
-func newRegistry(owner string, zone *zones.Setting, live []record.Set, limits *provider.Limits) (*registry, []*record.Set) {
-	r := &registry{owner: owner, zone: zone, domain: zone.MarkDomain(), ttl: max(markTTL, limits.MinTTL), limits: limits}
+func newRegistry(owner string, zone *zones.Setting, ownership zones.Ownership, live []record.Set, limits *provider.Limits) (*registry, []*record.Set) {
+	r := &registry{owner: owner, zone: zone, ownership: ownership, domain: zone.MarkDomain(), ttl: max(markTTL, limits.MinTTL), limits: limits}
 	if limits.MaxTTL > 0 {
 		r.ttl = min(r.ttl, limits.MaxTTL)
 	}
@@ -132,7 +134,7 @@ func (r *registry) owns(set *record.Set, c claim) bool {
 
 // needsMark reports whether a set is ours only if it has our mark.
 func (r *registry) needsMark(set *record.Set) bool {
-	return r.zone.Ownership != zones.Exclusive || set.Type.AddedLater() || r.limits.NeedsMark != nil && r.limits.NeedsMark(r.zone.Name, set)
+	return r.ownership != zones.Exclusive || set.Type.AddedLater() || r.limits.NeedsMark != nil && r.limits.NeedsMark(r.zone.Name, set)
 }
 
 // foreign reports whether the claim is another owner's that the policy does not let us take.

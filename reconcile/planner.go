@@ -60,7 +60,7 @@ func newPlanner(in StepInput, desired *render.Desired) *planner {
 	for i := range desired.Records {
 		p.plan.Records[desired.Records[i].Team]++
 	}
-	p.registry, p.live = newRegistry(in.Owner, p.zone.Setting, in.Live, &in.Limits)
+	p.registry, p.live = newRegistry(in.Owner, p.zone.Setting, p.zone.OwnershipAt(desired.Provider), in.Live, &in.Limits)
 	p.desired = desired.WithLiveAddresses(p.liveSet)
 	return p
 }
@@ -207,13 +207,13 @@ func (p *planner) warnOfLostBoundaries(want *render.Record) {
 func (p *planner) planSet(want *render.Record, occupants []occupant) bool {
 	current := occupantOf(occupants, want.Type)
 	// In an exclusive zone our own sets have no mark, so a guess may have fallen on one of them.
-	if (current.ours || current.guessedFrom != "" && p.zone.Ownership == zones.Exclusive) && current.Same(want.Set) {
+	if (current.ours || current.guessedFrom != "" && p.registry.ownership == zones.Exclusive) && current.Same(want.Set) {
 		return true
 	}
 	if current.Set == nil {
 		current.claim = p.registry.claimOn(want.Key())
 	}
-	if p.zone.Ownership == zones.Exclusive && current.owner == "" {
+	if p.registry.ownership == zones.Exclusive && current.owner == "" {
 		want.Adopt = true // here a declaration is enough, also for a set that has yet to get its mark
 	}
 	if reason := p.conflict(want, current, occupants); reason != "" {

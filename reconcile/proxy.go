@@ -24,7 +24,9 @@ func (p *planner) warnOfKeptProxy(want *render.Record, live []*record.Set) {
 	}
 }
 
-func leavesProxyOpen(set *record.Set) bool { return set.Proxied == record.Unset && set.Type.IsAddress() }
+func leavesProxyOpen(set *record.Set) bool {
+	return set.Proxied == record.Unset && set.Type.IsAddress()
+}
 
 // saidProxied reports whether the remembered files turned the proxy on for a set or, if it is new, at its name.
 func (p *planner) saidProxied(key record.Key) bool {

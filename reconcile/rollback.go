@@ -55,7 +55,7 @@ func (p *planner) tipGivesUp(change *Change) bool {
 		return change.From == "" // a source is still followed, or a push could leave a name with a stale address
 	}
 	unmarked := change.Action == Delete && change.mark.Before == nil
-	return tip.IgnoresSet(change.Key) || unmarked && (tip.Ownership == zones.Shared || tip.Holder(change.Name) == zones.NoTeam)
+	return tip.IgnoresSet(change.Key) || unmarked && (tip.OwnershipAt(p.plan.Provider) == zones.Shared || tip.Holder(change.Name) == zones.NoTeam)
 }
 
 // agreesWith reports whether another version of the zone asks for the same change.

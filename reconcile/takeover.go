@@ -167,7 +167,7 @@ func (p *planner) planMarkerRemovals() {
 			continue
 		}
 		r := markerRemoval{edit: provider.Edit{Before: mk.set, After: externaldns.Without(mk.set, mk.owner)}}
-		writable := r.edit.After == nil || p.zone.Ownership == zones.Shared // or else what is left would be deleted
+		writable := r.edit.After == nil || p.registry.ownership == zones.Shared // or else what is left would be deleted
 		for _, key := range serves[mk] {
 			if changing[key] {
 				r.after = append(r.after, key)
@@ -184,7 +184,7 @@ func (p *planner) planMarkerRemovals() {
 // needsMarker reports whether an undeclared set must keep its marker. In a shared zone a set that
 // loses it is merely unmarked; in an exclusive one it would be deleted, unless it is ignored.
 func (p *planner) needsMarker(set *record.Set) bool {
-	return set.Type.IsAddress() || p.zone.Ownership == zones.Exclusive && !p.zone.IgnoresSet(set.Key())
+	return set.Type.IsAddress() || p.registry.ownership == zones.Exclusive && !p.zone.IgnoresSet(set.Key())
 }
 
 // strandedBy returns an undeclared set that would lose its marker if the desired set were written.
@@ -247,7 +247,7 @@ func (p *Plan) markerUnits(written []*unit) []*unit {
 // Owners returns, for each live set that someone other than owner has marked, that one's id. The
 // markers of external-dns are among them.
 func Owners(owner string, zone *zones.Setting, live []record.Set) map[record.Key]string {
-	registry, sets := newRegistry(owner, zone, live, &provider.Limits{})
+	registry, sets := newRegistry(owner, zone, zones.Shared, live, &provider.Limits{}) // claims are the same under either ownership
 	owners := map[record.Key]string{}
 	for _, set := range sets {
 		if c := registry.claimOn(set.Key()); c.owner != "" && c.owner != owner {

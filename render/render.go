@@ -132,7 +132,7 @@ func (d *Desired) Discoverable(team string, key record.Key) bool {
 // deletion is routine. An exclusive zone has no marks to tell such a set from one made by hand, so
 // nothing there is transient.
 func (d *Desired) Transient(team string, key record.Key) bool {
-	return d.Zone.Ownership == zones.Shared && slices.Contains(d.discovering[team], zones.Challenge) && zones.Challenge.Publishes(key)
+	return d.Zone.OwnershipAt(d.Provider) == zones.Shared && slices.Contains(d.discovering[team], zones.Challenge) && zones.Challenge.Publishes(key)
 }
 
 func anyPublishes(kinds []zones.Kind, key record.Key) bool {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/zonegate/zonegate/zones/record"
 )
@@ -91,13 +92,7 @@ func (d *description) zones(before, after *Policy) {
 		}
 		in := string(name)
 		describeList(d, old.Providers, zone.Providers, in+" is published at %s", in+" is no longer published at %s; its records there are left as they are")
-		switch {
-		case old.Ownership == zone.Ownership:
-		case zone.Ownership == Exclusive:
-			d.say("%s becomes exclusive: records at granted names that are not in Git are deleted", name)
-		default:
-			d.say("%s becomes shared: only records that carry Zonegate's mark are changed", name)
-		}
+		d.ownership(name, old, zone)
 		if old.MaxDeletes != zone.MaxDeletes {
 			d.say("a team may delete %d record sets at once in %s without approval, instead of %d", zone.MaxDeletes, name, old.MaxDeletes)
 		}
@@ -112,6 +107,29 @@ func (d *description) zones(before, after *Policy) {
 		describeList(d, old.Ignore, zone.Ignore, "%s and all below it is ignored", "%s is no longer ignored")
 		d.ignoredSets(name, old, zone)
 		describeList(d, old.TakeOverFrom, zone.TakeOverFrom, "records in "+in+" may be taken over from %s", "records in "+in+" may no longer be taken over from %s")
+	}
+}
+
+// ownership names the providers at which a zone's ownership changes, unless that is all of them. Nothing was ours at a
+// provider that the zone gains, so it counts as having been shared there.
+func (d *description) ownership(zone record.Name, before, after ZonePolicy) {
+	becoming := func(ownership Ownership) (where string, changes bool) {
+		providers := slices.DeleteFunc(after.ProvidersWith(ownership), func(provider string) bool {
+			if !slices.Contains(before.Providers, provider) {
+				return ownership == Shared
+			}
+			return before.OwnershipAt(provider) == ownership
+		})
+		if len(providers) < len(after.Providers) {
+			where = " at " + strings.Join(providers, " and ")
+		}
+		return where, len(providers) > 0
+	}
+	if where, changes := becoming(Exclusive); changes {
+		d.say("%s becomes exclusive%s: records at granted names that are not in Git are deleted", zone, where)
+	}
+	if where, changes := becoming(Shared); changes {
+		d.say("%s becomes shared%s: only records that carry Zonegate's mark are changed", zone, where)
 	}
 }
 

@@ -14,15 +14,6 @@ import (
 	"github.com/zonegate/zonegate/zones/yamlfile"
 )
 
-// Ownership says which of a zone's record sets are Zonegate's.
-type Ownership string
-
-// In a Shared zone Zonegate owns the sets that it has marked; in an Exclusive one, every granted name.
-const (
-	Shared    Ownership = "shared"
-	Exclusive Ownership = "exclusive"
-)
-
 // MarkLabel is the label in each zone below which the ownership marks are kept. No team may write below it.
 const MarkLabel = "_zonegate"
 
@@ -55,7 +46,9 @@ type Policy struct {
 // ZonePolicy is the policy's entry for one zone.
 type ZonePolicy struct {
 	Providers []string
-	Ownership Ownership
+	// Ownership holds at each provider that OwnershipByProvider does not list. OwnershipAt reads both.
+	Ownership           Ownership
+	OwnershipByProvider map[string]Ownership
 	// Ignore lists the names that are ignored with all below them, and IgnoreSets has the rest of the ignore list.
 	Ignore       []record.Name
 	IgnoreSets   []IgnoreEntry
@@ -207,16 +200,13 @@ func parseZonePolicy(doc *yamlfile.Doc, entry yamlfile.Entry, name record.Name) 
 	}
 	zone := ZonePolicy{
 		Providers:    parseProviders(doc, doc.Require(entry.Key, fields, "providers", "[local]")),
-		Ownership:    Shared,
 		MaxDeletes:   doc.Count(fields.Get("maxDeletes"), "maxDeletes", defaultMaxDeletes),
 		TakeOverFrom: yamlfile.Scalars(doc, fields.Get("takeOverFrom"), "takeOverFrom", ownerWord.parse),
 	}
 	zone.ExternalDNS, zone.ExactMarkers = parseNaming(doc, fields.Get("externalDNS"))
 	zone.Ignore, zone.IgnoreSets = parseIgnore(doc, fields.Get("ignore"), name)
-	if ownership, ok := yamlfile.Choice(doc, fields.Get("ownership"), "ownership", Shared, Exclusive); ok {
-		zone.Ownership = ownership
-	}
-	if zone.Ownership == Shared && len(name) > maxSharedZoneName {
+	zone.Ownership, zone.OwnershipByProvider = parseOwnership(doc, fields.Get("ownership"), zone.Providers)
+	if len(zone.ProvidersWith(Shared)) > 0 && len(name) > maxSharedZoneName {
 		doc.Errorf(entry.Key, "the zone's name leaves no room for ownership marks; use ownership: exclusive")
 	}
 	return zone

@@ -92,13 +92,18 @@ func ignoreItemSchema() schema {
 	return schema{"if": schema{"type": "object"}, "then": entry, "else": yamlfile.PatternSchema(`^[^*]+$`)}
 }
 
+func ownershipSchema() schema {
+	word := yamlfile.ChoiceSchema(Shared, Exclusive)
+	return schema{"if": schema{"type": "object"}, "then": yamlfile.EntriesSchema(word), "else": word}
+}
+
 // PolicySchema returns the JSON Schema of _policy.yaml.
 func PolicySchema() yamlfile.Schema {
 	names := yamlfile.ListSchema(yamlfile.PatternSchema(`^[^*]+$`), 0)
 	reviewers := yamlfile.ListSchema(reviewerWord.schema(), 0)
 	zone := yamlfile.FieldsSchema(zonePolicyKeys, schemas{
 		"providers":    yamlfile.ListSchema(plainWord.schema(), 1).About("Names from the operator's configuration. Two or more make a split horizon."),
-		"ownership":    yamlfile.ChoiceSchema(Shared, Exclusive).About("shared (the default) touches only marked sets; exclusive makes Git the whole zone."),
+		"ownership":    ownershipSchema().About("shared (the default) touches only marked sets; exclusive makes Git the whole zone. One word, or one for each provider."),
 		"ignore":       yamlfile.ListSchema(ignoreItemSchema(), 0).About("What is never written or deleted: a full name with all below it, {name, types} or {label, types}."),
 		"maxDeletes":   yamlfile.CountSchema().With("default", defaultMaxDeletes).About("More deletions at once than this wait for approval."),
 		"takeOverFrom": yamlfile.ListSchema(ownerWord.schema(), 0).About("Owner ids whose sets may be taken over, such as external-dns:default."),

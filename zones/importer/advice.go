@@ -38,7 +38,8 @@ func refusalReason(zone *zones.Zone, key record.Key) string {
 func (o Options) protectSkipped(zone *zones.Zone, parts []*part, marked bool) []record.Problem {
 	cause := "is exclusive"
 	switch {
-	case zone.Ownership == zones.Exclusive:
+	case len(zone.ProvidersWith(zones.Exclusive)) > 0:
+		cause += whereExclusive(zone.ZonePolicy)
 	case marked:
 		cause = "has Zonegate's marks"
 	default:
@@ -69,6 +70,14 @@ func (o Options) protectSkipped(zone *zones.Zone, parts []*part, marked bool) []
 	}
 	return []record.Problem{record.Warnf(record.CodeInvalid, o.policyPosition(),
 		`%s %s, so a skipped set that is live may be deleted; to keep those that no other file declares, add them to its "ignore": [%s]`, zone.Name, cause, strings.Join(entries, ", "))}
+}
+
+// whereExclusive names the providers at which a zone is exclusive, or is "" if that is all of them.
+func whereExclusive(zone zones.ZonePolicy) string {
+	if len(zone.ProvidersWith(zones.Shared)) == 0 {
+		return ""
+	}
+	return " at " + strings.Join(zone.ProvidersWith(zones.Exclusive), " and ")
 }
 
 // couldBeDeleted is false for a set that no plan touches: one that is ignored, or whose name or type no file can hold.
@@ -104,8 +113,9 @@ func (o Options) policyNotes(name record.Name, whole, added policyDraft) []recor
 	case holder != "" && holder != o.Team && whole.grants[name] == o.Team && o.Team != "":
 		note("%s is granted to %s, so the file for %s is not valid yet; import without --team to give each name to its holder, "+
 			"or move the grant together with all the records and discovery rules that %[2]s has under it", name, holder, o.Team)
-	case newGrant && whole.zones[name].Ownership == zones.Exclusive:
-		note("%s is exclusive, so the new grant makes a deletion of each live set that the source lacks; make the zone shared until its plan shows none", name)
+	case newGrant && len(whole.zones[name].ProvidersWith(zones.Exclusive)) > 0:
+		note("%s is exclusive%s, so the new grant makes a deletion of each live set that the source lacks; make the zone shared until its plan shows none",
+			name, whereExclusive(whole.zones[name]))
 	}
 	if !newZone {
 		return notes

@@ -91,8 +91,12 @@ func (d policyDraft) text() string {
 		if items := ignoreItems(zone); len(items) > 0 {
 			zoneLines += ", ignore: [" + strings.Join(items, ", ") + "]"
 		}
-		if zone.Ownership == zones.Exclusive {
-			zoneLines += ", ownership: exclusive"
+		if exclusive := zone.ProvidersWith(zones.Exclusive); len(exclusive) > 0 {
+			entries := make([]string, len(exclusive))
+			for i, provider := range exclusive {
+				entries[i] = yamlScalar(provider) + ": exclusive"
+			}
+			zoneLines += ", ownership: {" + strings.Join(entries, ", ") + "}"
 		}
 		zoneLines += "}"
 	}

@@ -49,7 +49,7 @@ func (o orphan) delegated(after *outlooks) bool {
 
 func (o orphan) warning(policy *zones.Policy, after *outlooks) record.Problem {
 	proviso := ""
-	if o.parent.Ownership == zones.Shared && after.of(o.parent.Name, o.parent.Providers[0]) == nil {
+	if after.mayHide(o.parent, o.parent.Providers) {
 		proviso = "unless it exists outside Git, "
 	}
 	problem := record.Warnf(record.CodeUndelegatedZone, policy.ZoneAt(o.child.Name),

@@ -1,6 +1,11 @@
 package lint
 
-import "github.com/zonegate/zonegate/zones/record"
+import (
+	"slices"
+
+	"github.com/zonegate/zonegate/zones"
+	"github.com/zonegate/zonegate/zones/record"
+)
 
 // Live returns what is known of a zone at a provider, or nil.
 type Live func(zone record.Name, provider string) *Listing
@@ -89,4 +94,11 @@ func (s *outlooks) of(zone record.Name, provider string) *outlook {
 		s.built[place{zone, provider}] = o
 	}
 	return o
+}
+
+// mayHide reports whether a zone may have sets that neither the files nor a listing show, at one of the providers.
+func (s *outlooks) mayHide(zone *zones.Zone, providers []string) bool {
+	return slices.ContainsFunc(providers, func(provider string) bool {
+		return zone.OwnershipAt(provider) == zones.Shared && s.of(zone.Name, provider) == nil
+	})
 }

@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/zonegate/zonegate/zones"
@@ -76,10 +77,11 @@ func (f *Findings) loopsFrom(provider string) *loopFinder {
 // aliasAnswering returns the CNAME or ALIAS that is sure to answer for a name, or nil.
 func aliasAnswering(home *zones.Zone, provider string, name record.Name) *zones.Record {
 	found := lookUpFrom(home, provider, name)
+	shared := slices.ContainsFunc(servers(home, provider), func(server string) bool { return home.OwnershipAt(server) == zones.Shared })
 	switch {
 	case found.by == nil || found.presence == unknown || home.Members[found.by.Team].Strategy == zones.Disabled:
 		return nil
-	case found.by.Name != name && (home.Ownership == zones.Shared || doubtAbout(home, provider, name) != missing):
+	case found.by.Name != name && (shared || doubtAbout(home, provider, name) != missing):
 		return nil // a wildcard answers, unless the name has a record that the files do not show
 	}
 	for _, server := range servers(home, provider) {

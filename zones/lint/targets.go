@@ -56,7 +56,7 @@ func lookUp(zone *zones.Zone, provider string, name record.Name) answer {
 	for above := name.Parent(); ; above = above.Parent() {
 		wildcard := "*." + above
 		if found := declared(zone, provider, wildcard); found.by != nil {
-			if doubt != missing || zone.Ownership == zones.Shared {
+			if doubt != missing || zone.OwnershipAt(provider) == zones.Shared {
 				found.presence = present // the name may have a record of its own, which is then no CNAME
 			}
 			return found
@@ -213,7 +213,7 @@ func (d dangling) warning(providers []string, after *outlooks, base *zones.Estat
 			}
 		}
 	}
-	if d.home.Ownership == zones.Shared && slices.ContainsFunc(servers(d.home, providers[0]), func(p string) bool { return after.of(d.home.Name, p) == nil }) {
+	if slices.ContainsFunc(providers, func(p string) bool { return after.mayHide(d.home, servers(d.home, p)) }) {
 		return warn(d.zone, d.Record, record.CodeDanglingTarget,
 			"%s points at %s, which no file declares%s; unless it exists outside Git, correct the target, declare it, or remove this record",
 			d.Key(), d.target, where)
