@@ -37,6 +37,20 @@ func (c Cluster) find(ref zones.ObjectRef) (*Object, error) {
 	return objects[i], nil
 }
 
+// view is one cluster as one team sees it.
+type view struct {
+	Cluster
+	// mayRead reports whether the team may read a namespace's objects of a kind.
+	mayRead func(kind zones.Kind, namespace string) bool
+}
+
+func (r *renderer) viewOf(team string, cluster zones.ClusterName) view {
+	return view{Cluster: r.sources.In(cluster), mayRead: func(kind zones.Kind, namespace string) bool {
+		_, denial := r.Zone.CheckRead(team, zones.ObjectRef{Cluster: cluster, Kind: kind, Namespace: namespace}, r.sources.Clusters())
+		return denial == ""
+	}}
+}
+
 // resolve returns the address that a source other than the WAN IP gives, and its object if there is just one.
 func (c Cluster) resolve(source *zones.Source, preferHost bool) (*Object, *zones.Address, error) {
 	if source.IsNodes() {
@@ -114,6 +128,8 @@ func (o *Object) address(internal, preferHost bool) (*zones.Address, error) {
 		return address, nil
 	case len(o.IPs) > 0:
 		return &zones.Address{IPs: o.IPs}, nil
+	case o.Ref.Kind.NeedsTarget():
+		return nil, fmt.Errorf("%s has no address of its own; give the rule a target, such as service/kube-system/traefik", o.Ref)
 	}
 	return nil, fmt.Errorf("%s %w", o.Ref, errNoAddress)
 }

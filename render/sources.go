@@ -112,6 +112,13 @@ type Endpoint struct {
 	TTL           int64
 	Targets       []string
 	SetIdentifier string
+	// ProviderSpecific has external-dns's settings for one provider, in the order given.
+	ProviderSpecific []Property
+}
+
+// Property is one setting of an Endpoint.
+type Property struct {
+	Name, Value string
 }
 
 // AnnotationPrefixes lists the prefixes under which discovery reads "hostname", "ttl" and "target",

@@ -1,6 +1,8 @@
 package zones
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/zonegate/zonegate/zones/record"
@@ -20,24 +22,111 @@ const (
 	Node        Kind = "Node"
 	DNSEndpoint Kind = "DNSEndpoint"
 	Challenge   Kind = "Challenge"
+
+	IngressRoute    Kind = "IngressRoute"
+	IngressRouteTCP Kind = "IngressRouteTCP"
 )
+
+// KindInfo says where Kubernetes serves a kind, and what the files can do with it.
+type KindInfo struct {
+	Kind Kind
+	// APIKind is what the objects call themselves, and Resource is its plural in the API's paths and in RBAC.
+	APIKind, Resource string
+	// Groups are the API groups that serve it. A cluster may have any of them; of two namesakes, the first group's counts.
+	Groups []string
+	// Versions are tried in order.
+	Versions []string
+	// Project is who publishes the kind's CRD; "" if it is built in.
+	Project string
+
+	use      use
+	consults []Kind
+}
+
+// use is what a kind's objects give.
+type use int
+
+const (
+	hostsAndAddress use = iota
+	hostsOnly           // the address comes from a target
+	routed              // hosts, at the addresses of its Gateways
+	records             // records that it spells out
+)
+
+// kindTable has one entry a kind. A new kind needs one here, and a reader in render/cluster. The tests then say
+// which rights deploy/ lacks.
+var kindTable = []KindInfo{
+	{Kind: Ingress, Resource: "ingresses", Groups: []string{"networking.k8s.io"}, Versions: []string{"v1"}},
+	{Kind: Service, Resource: "services", Groups: []string{""}, Versions: []string{"v1"}},
+	gatewayAPI.serves(KindInfo{Kind: Gateway, Resource: "gateways", Versions: []string{"v1", "v1beta1"}}),
+	routeKind(HTTPRoute, "httproutes", "v1", "v1beta1"),
+	routeKind(GRPCRoute, "grpcroutes", "v1", "v1alpha2"),
+	routeKind(TLSRoute, "tlsroutes", "v1", "v1alpha3", "v1alpha2"),
+	traefik.serves(KindInfo{Kind: IngressRoute, Resource: "ingressroutes", Versions: []string{"v1alpha1"}, use: hostsOnly}),
+	traefik.serves(KindInfo{Kind: IngressRouteTCP, Resource: "ingressroutetcps", Versions: []string{"v1alpha1"}, use: hostsOnly}),
+	{Kind: Node, Resource: "nodes", Groups: []string{""}, Versions: []string{"v1"}},
+	{Kind: DNSEndpoint, Resource: "dnsendpoints", Groups: []string{"externaldns.k8s.io"}, Versions: []string{"v1alpha1"}, Project: "external-dns", use: records},
+	{Kind: Challenge, Resource: "challenges", Groups: []string{"acme.cert-manager.io"}, Versions: []string{"v1"}, Project: "cert-manager", use: records},
+}
+
+// project publishes the CRDs of several kinds.
+type project struct {
+	name   string
+	groups []string
+}
+
+var (
+	gatewayAPI = project{name: "the Gateway API", groups: []string{"gateway.networking.k8s.io"}}
+	traefik    = project{name: "Traefik", groups: []string{"traefik.io", "traefik.containo.us"}}
+)
+
+func (p project) serves(info KindInfo) KindInfo {
+	info.Project, info.Groups = p.name, p.groups
+	return info
+}
+
+func routeKind(kind Kind, resource string, versions ...string) KindInfo {
+	return gatewayAPI.serves(KindInfo{Kind: kind, Resource: resource, Versions: versions, use: routed, consults: []Kind{Gateway}})
+}
+
+// Kinds lists every kind that is read.
+func Kinds() []Kind { return kindsWhere(func(KindInfo) bool { return true }) }
+
+func kindsWhere(wanted func(KindInfo) bool) []Kind {
+	var kinds []Kind
+	for _, info := range kindTable {
+		if wanted(info) {
+			kinds = append(kinds, info.Kind)
+		}
+	}
+	return kinds
+}
+
+// Info returns the kind's entry in the table, which must not be modified. That of a kind that is not read is empty.
+func (k Kind) Info() KindInfo {
+	at := slices.IndexFunc(kindTable, func(info KindInfo) bool { return info.Kind == k })
+	if at < 0 {
+		return KindInfo{}
+	}
+	info := kindTable[at]
+	info.APIKind = cmp.Or(info.APIKind, string(k))
+	return info
+}
 
 // ChallengePrefix begins the name at which a DNS-01 challenge is answered.
 const ChallengePrefix = "_acme-challenge."
 
 // IsRoute reports whether objects of the kind take their addresses from Gateways.
-func (k Kind) IsRoute() bool { return k == HTTPRoute || k == GRPCRoute || k == TLSRoute }
+func (k Kind) IsRoute() bool { return k.Info().use == routed }
 
 // Consults lists the other kinds that the hosts and addresses of this kind's objects can depend on, in any namespace.
-func (k Kind) Consults() []Kind {
-	if k.IsRoute() {
-		return []Kind{Gateway}
-	}
-	return nil
-}
+func (k Kind) Consults() []Kind { return k.Info().consults }
+
+// NeedsTarget reports whether objects of the kind have hosts, but no address of their own.
+func (k Kind) NeedsTarget() bool { return k.Info().use == hostsOnly }
 
 // HoldsRecords reports whether objects of the kind spell out records, and have no address.
-func (k Kind) HoldsRecords() bool { return k == DNSEndpoint || k == Challenge }
+func (k Kind) HoldsRecords() bool { return k.Info().use == records }
 
 // Publishes reports whether a rule for the kind could publish such a set.
 func (k Kind) Publishes(key record.Key) bool {
@@ -75,7 +164,9 @@ func (r ObjectRef) String() string {
 
 var (
 	// followedKinds are those that "from:" can name with a namespace.
-	followedKinds = []Kind{Ingress, Service, Gateway, HTTPRoute, GRPCRoute, TLSRoute}
+	followedKinds = kindsWhere(func(info KindInfo) bool {
+		return info.Kind != Node && (info.use == hostsAndAddress || info.use == routed)
+	})
 	// discoveredKinds are those that "discover:" can name.
-	discoveredKinds = []Kind{Ingress, Service, Gateway, HTTPRoute, GRPCRoute, TLSRoute, Node, DNSEndpoint, Challenge}
+	discoveredKinds = Kinds()
 )

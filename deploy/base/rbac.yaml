@@ -53,6 +53,9 @@ rules:
   - apiGroups: [gateway.networking.k8s.io]
     resources: [gateways, grpcroutes, httproutes, tlsroutes]
     verbs: [list, watch]
+  - apiGroups: [traefik.io, traefik.containo.us]
+    resources: [ingressroutes, ingressroutetcps]
+    verbs: [list, watch]
   - apiGroups: [externaldns.k8s.io]
     resources: [dnsendpoints]
     verbs: [list, watch]
@@ -68,6 +71,10 @@ rules:
       - gateways.gateway.networking.k8s.io
       - grpcroutes.gateway.networking.k8s.io
       - httproutes.gateway.networking.k8s.io
+      - ingressroutes.traefik.containo.us
+      - ingressroutes.traefik.io
+      - ingressroutetcps.traefik.containo.us
+      - ingressroutetcps.traefik.io
       - tlsroutes.gateway.networking.k8s.io
     verbs: [get]
   - apiGroups: [""]

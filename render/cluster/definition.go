@@ -20,7 +20,7 @@ var (
 // by one, and only seconds later ends the watch. Without the right to read the CRD, the end of the
 // watch is the only sign.
 func checkDefinition(ctx context.Context, client dynamic.Interface, k kind) error {
-	if k.project == "" {
+	if k.Project == "" {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
@@ -38,17 +38,26 @@ func checkDefinition(ctx context.Context, client dynamic.Interface, k kind) erro
 }
 
 // followAnyVersion is listAndWatch on the newest version of the kind that the cluster serves.
-func followAnyVersion(f *feed, k kind, client dynamic.Interface) error {
+func followAnyVersion(f *groupFeed, k kind, client dynamic.Interface) error {
 	err := listAndWatch(f, k, client)
-	for _, version := range k.olderVersions {
+	for _, version := range k.Versions[1:] {
 		if !apierrors.IsNotFound(err) {
 			break
 		}
 		k.resource.Version = version
 		err = listAndWatch(f, k, client)
 	}
-	if k.project != "" && apierrors.IsNotFound(err) {
-		return fmt.Errorf("the cluster has no CRD %s in a known version; install %s's, and it is picked up", k.resource.GroupResource(), k.project)
+	if k.Project != "" && apierrors.IsNotFound(err) {
+		return noDefinitionError{kind: k}
 	}
 	return err
+}
+
+// noDefinitionError says that a kind's CRD is not installed.
+type noDefinitionError struct {
+	kind kind
+}
+
+func (e noDefinitionError) Error() string {
+	return fmt.Sprintf("the cluster has no CRD %s in a known version; install %s's, and it is picked up", e.kind.resource.GroupResource(), e.kind.Project)
 }

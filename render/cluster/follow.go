@@ -28,7 +28,7 @@ const (
 
 // follow keeps f current until it is stopped. It does the retrying itself, because a reflector left to
 // do so hides failures and backs off for up to a minute.
-func follow(f *feed, k kind, client dynamic.Interface) {
+func follow(f *groupFeed, k kind, client dynamic.Interface) {
 	fresh := wait.Backoff{Duration: minBackoff, Factor: 2, Jitter: 0.25, Cap: maxBackoff, Steps: math.MaxInt}
 	backoff := fresh
 	for {
@@ -48,11 +48,11 @@ func follow(f *feed, k kind, client dynamic.Interface) {
 }
 
 // listAndWatch runs a reflector up to its first failure. Nil means only that a new listing is needed.
-func listAndWatch(f *feed, k kind, client dynamic.Interface) error {
+func listAndWatch(f *groupFeed, k kind, client dynamic.Interface) error {
 	ctx, abort := withAbort(f.ctx)
 	defer abort(nil)
 	a := &attempt{feed: f, kind: k, client: client, abort: abort}
-	reflector := cache.NewReflectorWithOptions(a, &unstructured.Unstructured{}, a, cache.ReflectorOptions{Name: string(k.name)})
+	reflector := cache.NewReflectorWithOptions(a, &unstructured.Unstructured{}, a, cache.ReflectorOptions{Name: string(k.Kind)})
 	err := reflector.ListAndWatchWithContext(ctx)
 	if cause := context.Cause(ctx); cause != nil {
 		err = cause
@@ -71,7 +71,7 @@ func listAndWatch(f *feed, k kind, client dynamic.Interface) error {
 
 // attempt is one reflector's source and store. It sits between the two so as to see every failure.
 type attempt struct {
-	feed   *feed
+	feed   *groupFeed
 	kind   kind
 	client dynamic.Interface
 	abort  context.CancelCauseFunc
@@ -99,7 +99,7 @@ func (a *attempt) ListWithContext(ctx context.Context, options metav1.ListOption
 	if err != nil {
 		return nil, err
 	}
-	if page.GetKind() != string(a.kind.name)+"List" || page.GetResourceVersion() == "" {
+	if page.GetKind() != a.kind.APIKind+"List" || page.GetResourceVersion() == "" {
 		return nil, errors.New("the answer is not a listing of them")
 	}
 	if err := checkDefinition(ctx, a.client, a.kind); err != nil {

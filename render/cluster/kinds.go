@@ -13,71 +13,34 @@ import (
 	"github.com/zonegate/zonegate/zones"
 )
 
-// kind says where one kind of object is served and how it is read.
-type kind struct {
-	name     zones.Kind
-	resource schema.GroupVersionResource
-	// formerGroup served the same fields in older clusters. Only manifests are matched against it.
-	formerGroup string
-	// project is who publishes the kind's CRD; "" if it is built in.
-	project string
-	// olderVersions are tried in order where the resource's own is not served.
-	olderVersions []string
-	// cluster is where the objects are. It is zones.Home in the table.
-	cluster zones.ClusterName
-	// read fills in what is not metadata.
-	read func(from field, into *render.Object)
-}
-
-var supportedKinds = []kind{
-	{
-		name:        zones.Ingress,
-		resource:    schema.GroupVersionResource{Group: "networking.k8s.io", Version: "v1", Resource: "ingresses"},
-		formerGroup: "extensions",
-		read:        readIngress,
-	},
-	{
-		name:     zones.Service,
-		resource: schema.GroupVersionResource{Version: "v1", Resource: "services"},
-		read:     readService,
-	},
-	{
-		name:     zones.Node,
-		resource: schema.GroupVersionResource{Version: "v1", Resource: "nodes"},
-		read:     readNode,
-	},
-	gatewayKind(zones.Gateway, readGateway, "v1beta1"),
-	gatewayKind(zones.HTTPRoute, readRoute, "v1beta1"),
-	gatewayKind(zones.GRPCRoute, readRoute, "v1alpha2"),
-	gatewayKind(zones.TLSRoute, readRoute, "v1alpha3", "v1alpha2"),
-	{
-		name:     zones.DNSEndpoint,
-		resource: schema.GroupVersionResource{Group: "externaldns.k8s.io", Version: "v1alpha1", Resource: "dnsendpoints"},
-		project:  "external-dns",
-		read:     readDNSEndpoint,
-	},
-	{
-		name:     zones.Challenge,
-		resource: schema.GroupVersionResource{Group: "acme.cert-manager.io", Version: "v1", Resource: "challenges"},
-		project:  "cert-manager",
-		read:     readChallenge,
-	},
+// readers fill in what is not metadata. There is one for each of zones.Kinds.
+var readers = map[zones.Kind]func(from field, into *render.Object){
+	zones.Ingress:         readIngress,
+	zones.Service:         readService,
+	zones.Node:            readNode,
+	zones.Gateway:         readGateway,
+	zones.HTTPRoute:       readRoute,
+	zones.GRPCRoute:       readRoute,
+	zones.TLSRoute:        readRoute,
+	zones.IngressRoute:    readTraefikRoute,
+	zones.IngressRouteTCP: readTraefikRoute,
+	zones.DNSEndpoint:     readDNSEndpoint,
+	zones.Challenge:       readChallenge,
 }
 
 const gatewayAPI = "gateway.networking.k8s.io"
 
-func gatewayKind(name zones.Kind, read func(field, *render.Object), olderVersions ...string) kind {
-	resource := schema.GroupVersionResource{Group: gatewayAPI, Version: "v1", Resource: strings.ToLower(string(name)) + "s"}
-	return kind{name: name, resource: resource, project: "the Gateway API", olderVersions: olderVersions, read: read}
+// kind is one kind of object, as one API group of one cluster serves it.
+type kind struct {
+	zones.KindInfo
+	resource schema.GroupVersionResource
+	cluster  zones.ClusterName
 }
 
-func findKind(name zones.Kind) (kind, bool) {
-	for _, k := range supportedKinds {
-		if k.name == name {
-			return k, true
-		}
-	}
-	return kind{}, false
+func kindIn(cluster zones.ClusterName, name zones.Kind, group string) kind {
+	info := name.Info()
+	resource := schema.GroupVersionResource{Group: group, Version: info.Versions[0], Resource: info.Resource}
+	return kind{KindInfo: info, resource: resource, cluster: cluster}
 }
 
 // convert cuts a decoded object down to what DNS needs. What it cannot read sets Fault.
@@ -87,18 +50,18 @@ func (k kind) convert(decoded map[string]any) *render.Object {
 	meta := root.get("metadata")
 	object.Ref = zones.ObjectRef{
 		Cluster:   k.cluster,
-		Kind:      k.name,
+		Kind:      k.Kind,
 		Namespace: cmp.Or(meta.get("namespace").text(), "default"),
 		Name:      meta.get("name").text(),
 	}
-	if k.name == zones.Node {
+	if k.Kind == zones.Node {
 		object.Ref.Namespace = ""
 	}
 	object.UID = meta.get("uid").text()
 	object.Created = meta.get("creationTimestamp").time().UTC().Truncate(time.Second)
 	object.Labels = meta.get("labels").textMap()
 	object.Annotations = trimAnnotations(meta.get("annotations").textMap())
-	k.read(root, object)
+	readers[k.Kind](root, object)
 	// Sorted, so that a controller that shuffles the addresses changes nothing.
 	object.IPs, object.InternalIPs = distinct(object.IPs, netip.Addr.Compare), distinct(object.InternalIPs, netip.Addr.Compare)
 	object.Hostnames = distinct(object.Hostnames, strings.Compare)

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
@@ -86,6 +87,8 @@ type manifests struct {
 type manifestObject struct {
 	*render.Object
 	line int
+	// rank is the place of its API group among those of its kind.
+	rank int
 }
 
 // header is what tells objects and lists apart.
@@ -110,13 +113,13 @@ func (m *manifests) read(node *yaml.Node, list *header) error {
 		h.APIVersion = cmp.Or(h.APIVersion, list.APIVersion)
 	}
 	element, isList := strings.CutSuffix(h.Kind, "List")
-	k, supported := findKind(zones.Kind(element))
+	namesakes := slices.DeleteFunc(zones.Kinds(), func(kind zones.Kind) bool { return kind.Info().APIKind != element })
 	switch {
 	case h.Kind == "":
 		return m.errorf(node.Line, "the object has no kind; was the file cut short?")
 	case h.Kind == "Status" || h.Kind == "Table":
 		return m.errorf(node.Line, "this is the API server's %s, not objects; use kubectl get -o yaml", h.Kind)
-	case !supported && h.Kind != "List":
+	case len(namesakes) == 0 && h.Kind != "List":
 		return nil
 	case isList && list != nil:
 		return m.errorf(node.Line, "a list inside a list; separate lists with ---")
@@ -126,8 +129,17 @@ func (m *manifests) read(node *yaml.Node, list *header) error {
 		return m.errorf(node.Line, "the %s has no apiVersion", h.Kind)
 	}
 	group, _, hasGroup := strings.Cut(h.APIVersion, "/")
-	if !hasGroup || group == k.resource.Group || group == k.formerGroup {
-		return m.readObject(node, k)
+	if group == "extensions" { // it served Ingresses with the same fields in older clusters
+		group = "networking.k8s.io"
+	}
+	for _, name := range namesakes {
+		groups := name.Info().Groups
+		if !hasGroup {
+			group = groups[0]
+		}
+		if slices.Contains(groups, group) {
+			return m.readObject(node, kindIn(zones.Home, name, group))
+		}
 	}
 	return nil // a namesake, such as Knative's Service
 }
@@ -160,7 +172,7 @@ func (m *manifests) readObject(node *yaml.Node, k kind) error {
 	// An unreadable object normally just keeps its records. Without its name and namespace we cannot tell
 	// which records those are, so the whole file is refused.
 	if object.Ref.Name == "" {
-		return m.errorf(node.Line, "the %s needs a metadata.name that is a string", k.name)
+		return m.errorf(node.Line, "the %s needs a metadata.name that is a string", k.Kind)
 	}
 	var fault string
 	root := field{value: decoded, fault: &fault}
@@ -168,10 +180,14 @@ func (m *manifests) readObject(node *yaml.Node, k kind) error {
 	if fault != "" {
 		return m.errorf(node.Line, "%s; put it in quotes", fault)
 	}
-	if first, ok := m.objects[object.Ref]; ok && !reflect.DeepEqual(first.Object, object) {
+	rank := slices.Index(k.Groups, k.resource.Group)
+	first, seen := m.objects[object.Ref]
+	switch {
+	case !seen || rank < first.rank:
+		m.objects[object.Ref] = manifestObject{Object: object, line: node.Line, rank: rank}
+	case rank == first.rank && !reflect.DeepEqual(first.Object, object):
 		return m.errorf(node.Line, "%s is also at line %d, with other content", object.Ref, first.line)
 	}
-	m.objects[object.Ref] = manifestObject{object, node.Line}
 	return nil
 }
 
@@ -181,10 +197,10 @@ func (m *manifests) snapshot() render.Cluster {
 		byKind[ref.Kind] = append(byKind[ref.Kind], object.Object)
 	}
 	snapshot := render.Cluster{}
-	for _, k := range supportedKinds {
+	for _, kind := range zones.Kinds() {
 		var objects index
-		objects.replace(byKind[k.name])
-		snapshot[k.name] = render.Listing{Namespaces: objects.share()}
+		objects.replace(byKind[kind])
+		snapshot[kind] = render.Listing{Namespaces: objects.share()}
 	}
 	return snapshot
 }

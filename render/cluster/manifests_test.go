@@ -62,9 +62,9 @@ func TestLoadManifests(t *testing.T) {
 			{Ref: zones.ObjectRef{Kind: zones.Service, Namespace: "x", Name: "b"}, Class: "metal"},
 		}}},
 	}
-	for _, k := range supportedKinds {
-		if _, ok := want[k.name]; !ok {
-			want[k.name] = render.Listing{Namespaces: map[string][]*render.Object{}}
+	for _, kind := range zones.Kinds() {
+		if _, ok := want[kind]; !ok {
+			want[kind] = render.Listing{Namespaces: map[string][]*render.Object{}}
 		}
 	}
 	plain := strings.ReplaceAll(sampleManifests, "LONG", long)
@@ -84,9 +84,9 @@ func TestLoadManifests(t *testing.T) {
 
 func TestAnEmptyListKnowsEveryKind(t *testing.T) {
 	got, err := ParseManifests("m", []byte("{kind: List, items: []}"))
-	for _, k := range supportedKinds {
-		if listing, ok := got[k.name]; err != nil || !ok || listing.Err != nil || len(listing.Namespaces) != 0 {
-			t.Errorf("%s: %+v, %v, %v", k.name, listing, ok, err)
+	for _, kind := range zones.Kinds() {
+		if listing, ok := got[kind]; err != nil || !ok || listing.Err != nil || len(listing.Namespaces) != 0 {
+			t.Errorf("%s: %+v, %v, %v", kind, listing, ok, err)
 		}
 	}
 }
@@ -138,7 +138,7 @@ func FuzzParseManifests(f *testing.F) {
 	f.Add([]byte(sampleManifests))
 	f.Add([]byte("&a {kind: List, items: [*a, {<<: *a}]}"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if got, err := ParseManifests("m", data); (err == nil) != (len(got) == len(supportedKinds)) {
+		if got, err := ParseManifests("m", data); (err == nil) != (len(got) == len(zones.Kinds())) {
 			t.Errorf("got %v with error %v", got, err)
 		}
 	})

@@ -10,10 +10,16 @@ import (
 	"github.com/zonegate/zonegate/zones"
 )
 
-func addHost(from field, into *render.Object) {
-	if host := from.text(); host != "" && !slices.Contains(into.Hosts, host) {
+func addHost(from field, into *render.Object) { addHostText(from.text(), into) }
+
+func addHostText(host string, into *render.Object) {
+	if host != "" && !slices.Contains(into.Hosts, host) {
 		into.Hosts = append(into.Hosts, host)
 	}
+}
+
+func ingressClass(spec field, object *render.Object) string {
+	return cmp.Or(spec.get("ingressClassName").text(), object.Annotations["kubernetes.io/ingress.class"])
 }
 
 func appendIP(ips []netip.Addr, from field) []netip.Addr {
@@ -36,7 +42,7 @@ func addHostname(from field, into *render.Object) {
 
 func readIngress(from field, into *render.Object) {
 	spec := from.get("spec")
-	into.Class = cmp.Or(spec.get("ingressClassName").text(), into.Annotations["kubernetes.io/ingress.class"])
+	into.Class = ingressClass(spec, into)
 	for _, rule := range spec.get("rules").list() {
 		addHost(rule.get("host"), into)
 	}
@@ -169,6 +175,9 @@ func readDNSEndpoint(from field, into *render.Object) {
 		}
 		for _, target := range e.get("targets").list() {
 			endpoint.Targets = append(endpoint.Targets, target.text())
+		}
+		for _, property := range e.get("providerSpecific").list() {
+			endpoint.ProviderSpecific = append(endpoint.ProviderSpecific, render.Property{Name: property.get("name").text(), Value: property.get("value").text()})
 		}
 		into.Endpoints = append(into.Endpoints, endpoint)
 	}

@@ -90,11 +90,12 @@ func (w *Watcher) Watch(kinds []zones.Kind) {
 
 func (w *Watcher) start(name zones.Kind) *feed {
 	f := newFeed(name, w.log, w.notify)
-	if k, ok := findKind(name); ok {
-		k.cluster = w.name
-		w.running.Go(func() { follow(f, k, w.client) })
-	} else {
+	groups := name.Info().Groups
+	if len(groups) == 0 {
 		f.setErr(fmt.Errorf("objects of kind %q cannot be watched", name))
+	}
+	for i, part := range f.split(len(groups)) {
+		w.running.Go(func() { follow(part, kindIn(w.name, name, groups[i]), w.client) })
 	}
 	return f
 }

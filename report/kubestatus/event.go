@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"log/slog"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -23,19 +24,6 @@ import (
 	"github.com/zonegate/zonegate/zones/record"
 )
 
-// apiVersions lists the kinds that get Events.
-var apiVersions = map[zones.Kind]string{
-	zones.Ingress:     "networking.k8s.io/v1",
-	zones.Service:     "v1",
-	zones.Node:        "v1",
-	zones.Gateway:     "gateway.networking.k8s.io/v1",
-	zones.HTTPRoute:   "gateway.networking.k8s.io/v1",
-	zones.GRPCRoute:   "gateway.networking.k8s.io/v1",
-	zones.TLSRoute:    "gateway.networking.k8s.io/v1",
-	zones.DNSEndpoint: "externaldns.k8s.io/v1alpha1",
-	zones.Challenge:   "acme.cert-manager.io/v1",
-}
-
 // event is an Event yet to be written. Its id decides its name, so that sending it twice makes one.
 type event struct {
 	id                    string
@@ -48,10 +36,14 @@ func reference(object *render.Object) (corev1.ObjectReference, bool) {
 	if object == nil || object.Ref.Cluster != zones.Home { // other clusters are only read
 		return corev1.ObjectReference{}, false
 	}
-	apiVersion, ok := apiVersions[object.Ref.Kind]
+	info := object.Ref.Kind.Info()
+	if info.Kind == "" {
+		return corev1.ObjectReference{}, false
+	}
 	return corev1.ObjectReference{
-		APIVersion: apiVersion, Kind: string(object.Ref.Kind), Namespace: object.Ref.Namespace, Name: object.Ref.Name, UID: types.UID(object.UID),
-	}, ok
+		APIVersion: path.Join(info.Groups[0], info.Versions[0]), Kind: info.APIKind,
+		Namespace: object.Ref.Namespace, Name: object.Ref.Name, UID: types.UID(object.UID),
+	}, true
 }
 
 // find returns the object that ref names as kind/namespace/name, or nil.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"strings"
+
+	"github.com/zonegate/zonegate/zones"
 )
 
 const crdTemplate = `---
@@ -24,16 +26,24 @@ spec:
       schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
 `
 
-// InstallCRDs makes the server serve Gateway, HTTPRoute and GRPCRoute (v1), TLSRoute (v1alpha2, as older
-// releases do), DNSEndpoint and Challenge. The definitions neither check nor default any field.
+// CRD returns the manifest of a kind's definition.
+func CRD(kind zones.Kind, group, version string) string {
+	return fmt.Sprintf(crdTemplate, kind.Info().APIKind, kind.Info().Resource, group, version)
+}
+
+// InstallCRDs makes the server serve every kind that is read, in its first API group and newest version. TLSRoute is
+// in v1alpha2, as older releases have it. The definitions neither check nor default any field.
 func (s *Server) InstallCRDs(ctx context.Context) error {
-	const gatewayAPI = "gateway.networking.k8s.io"
 	var manifests strings.Builder
-	for _, crd := range []struct{ kind, group, version string }{
-		{"Gateway", gatewayAPI, "v1"}, {"HTTPRoute", gatewayAPI, "v1"}, {"GRPCRoute", gatewayAPI, "v1"}, {"TLSRoute", gatewayAPI, "v1alpha2"},
-		{"DNSEndpoint", "externaldns.k8s.io", "v1alpha1"}, {"Challenge", "acme.cert-manager.io", "v1"},
-	} {
-		fmt.Fprintf(&manifests, crdTemplate, crd.kind, strings.ToLower(crd.kind)+"s", crd.group, crd.version)
+	for _, kind := range zones.Kinds() {
+		info := kind.Info()
+		version := info.Versions[0]
+		if kind == zones.TLSRoute {
+			version = "v1alpha2"
+		}
+		if info.Project != "" {
+			manifests.WriteString(CRD(kind, info.Groups[0], version))
+		}
 	}
 	if err := s.Apply(ctx, manifests.String()); err != nil {
 		return err
