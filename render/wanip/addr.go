@@ -20,6 +20,13 @@ func (f Family) String() string { return fmt.Sprintf("IPv%d", int(f)) }
 
 func (f Family) holds(addr netip.Addr) bool { return addr.Is4() == (f == IPv4) }
 
+func (f Family) other() Family {
+	if f == IPv4 {
+		return IPv6
+	}
+	return IPv4
+}
+
 var (
 	sharedSpace   = netip.MustParsePrefix("100.64.0.0/10")
 	globalUnicast = netip.MustParsePrefix("2000::/3")

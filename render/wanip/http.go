@@ -14,13 +14,13 @@ import (
 
 const maxReply = 256
 
-func askHTTP(ctx context.Context, target *url.URL, family Family) (netip.Addr, error) {
+func askHTTP(ctx context.Context, dialer dialer, target *url.URL) (netip.Addr, error) {
 	client := http.Client{
 		// A proxy is not used, as the detector would report the proxy's address. Connections are not kept,
 		// as one could outlive a failover to another uplink.
 		Transport: &http.Transport{
 			DialContext: func(_ context.Context, network, hostPort string) (net.Conn, error) {
-				return dial(ctx, network, hostPort, family) // net/http's own context has no deadline
+				return dialer.dial(ctx, network, hostPort) // net/http's own context has no deadline
 			},
 			TLSHandshakeTimeout:    defaultTimeout,
 			DisableKeepAlives:      true,

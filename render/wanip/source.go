@@ -42,7 +42,7 @@ func parseSource(text string) (source, error) {
 			return source{}, errors.New("the URL needs a host, and any port must be from 1 to 65535")
 		}
 		path := strings.TrimRight(parsed.EscapedPath(), "/")
-		return source{label: parsed.Scheme + "://" + parsed.Host + path, identity: hostPort + path, url: parsed}, nil
+		return source{label: parsed.Scheme + "://" + parsed.Host + path, identity: hostPort + path, url: parsed, hostPort: hostPort}, nil
 	default:
 		return source{}, errors.New("it is neither an http(s) URL nor stun:host:port")
 	}
@@ -58,21 +58,40 @@ func joinHostPort(host, port string) (string, bool) {
 	return net.JoinHostPort(host, strconv.FormatUint(number, 10)), ok
 }
 
-func (s source) ask(ctx context.Context, family Family) (addr netip.Addr, err error) {
+// otherFamilyError is the error of a detector that serves the other family, and shows no sign of serving this one.
+type otherFamilyError struct{ evidence string }
+
+func (e otherFamilyError) Error() string { return e.evidence }
+
+// ask returns an otherFamilyError in three cases: the detector is given as a public address of the other family, its name has
+// addresses of only that family, or it answers with one. The last is how an IPv4 service answers from behind NAT64.
+func (s source) ask(ctx context.Context, resolver *net.Resolver, family Family) (addr netip.Addr, err error) {
+	// A private address may be the site's router, which can know both families.
+	if literal, err := ParseAddr(s.host()); err == nil && !family.holds(literal) {
+		return netip.Addr{}, otherFamilyError{evidence: fmt.Sprintf("it is reached only over %s", family.other())}
+	}
+	dialer := dialer{resolver: resolver, family: family}
 	if s.url != nil {
-		addr, err = askHTTP(ctx, s.url, family)
+		addr, err = askHTTP(ctx, dialer, s.url)
 	} else {
-		addr, err = askSTUN(ctx, s.hostPort, family)
+		addr, err = askSTUN(ctx, dialer, s.hostPort)
 	}
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return netip.Addr{}, errors.New("no answer in time")
+	case err != nil && dialer.findsOnlyOtherFamily(ctx, s.host()):
+		return netip.Addr{}, otherFamilyError{evidence: fmt.Sprintf("the host has only %s addresses", family.other())}
 	case err != nil:
 		return netip.Addr{}, withoutAddresses(err)
 	case !family.holds(addr):
-		return netip.Addr{}, fmt.Errorf("%s is not an %s address", addr, family)
+		return netip.Addr{}, otherFamilyError{evidence: fmt.Sprintf("%s is not an %s address", addr, family)}
 	}
 	return addr, nil
+}
+
+func (s source) host() string {
+	host, _, _ := net.SplitHostPort(s.hostPort) // parseSource has joined them
+	return host
 }
 
 // withoutAddresses drops the URL, whose query may be secret, and the local port, which would make the
@@ -86,18 +105,9 @@ func withoutAddresses(err error) error {
 	}
 	if failed, ok := errors.AsType[*net.DNSError](err); ok {
 		if failed.IsNotFound {
-			return errors.New("the host has no address of this family")
+			return errors.New("the host has no address")
 		}
 		return errors.New("the host could not be looked up")
 	}
 	return err
-}
-
-// dial connects over the family, because a detector reports the address that it was reached from. A
-// literal address leaves no choice.
-func dial(ctx context.Context, network, hostPort string, family Family) (net.Conn, error) {
-	if _, err := netip.ParseAddrPort(hostPort); err != nil {
-		network += strconv.Itoa(int(family))
-	}
-	return new(net.Dialer).DialContext(ctx, network, hostPort)
 }

@@ -15,12 +15,12 @@ import (
 // firstRetransmit doubles after each unanswered request (RFC 8489, section 6.2.1).
 const firstRetransmit = 500 * time.Millisecond
 
-func askSTUN(ctx context.Context, hostPort string, family Family) (netip.Addr, error) {
+func askSTUN(ctx context.Context, dialer dialer, hostPort string) (netip.Addr, error) {
 	request, err := stun.Build(stun.TransactionID, stun.BindingRequest)
 	if err != nil {
 		return netip.Addr{}, err
 	}
-	conn, err := dial(ctx, "udp", hostPort, family)
+	conn, err := dialer.dial(ctx, "udp", hostPort)
 	if err != nil {
 		return netip.Addr{}, err
 	}

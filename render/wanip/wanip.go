@@ -1,127 +1,79 @@
 // Package wanip finds this network's public address by asking several HTTP and STUN services and
-// counting their votes. It keeps no state: after an error, the caller keeps the last good value.
+// counting their votes. It keeps no address: after an error, the caller keeps the last good value.
 package wanip
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/netip"
-	"strings"
-	"sync"
 	"time"
 )
 
 const defaultTimeout = 5 * time.Second
+
+// ErrNoDetectors is the error of Detect for a family that the options give no detector for.
+var ErrNoDetectors = errors.New("no detectors are listed")
 
 // Options configures a Detector.
 type Options struct {
 	// Detectors are http:// or https:// URLs that answer with the caller's address and nothing else,
 	// or STUN servers as stun:host:port. There are no defaults.
 	Detectors []string
-	// Quorum is how many must agree. The default is more than half of them.
+	// Quorum is how many must agree. The default is more than half of those that can serve the family.
 	Quorum int
+	// IPv6Detectors, if there are any, are asked for the IPv6 address in the place of Detectors. Detectors may then be
+	// empty, for a site that has no IPv4 address.
+	IPv6Detectors []string
+	// IPv6Quorum is to IPv6Detectors what Quorum is to Detectors.
+	IPv6Quorum int
 }
 
 // Detector asks the configured services. It is safe for concurrent use.
 type Detector struct {
-	sources []source
-	quorum  int
-	timeout time.Duration
+	panels   map[Family]*panel
+	resolver *net.Resolver
+	timeout  time.Duration
 }
 
 // New checks the options. It does no I/O.
 func New(options Options) (*Detector, error) {
-	count := len(options.Detectors)
-	if count == 0 {
-		return nil, errors.New("no detectors are listed; give http(s) URLs or stun:host:port")
+	if len(options.Detectors)+len(options.IPv6Detectors) == 0 {
+		return nil, fmt.Errorf("%w; give http(s) URLs or stun:host:port", ErrNoDetectors)
 	}
-	d := &Detector{quorum: options.Quorum, timeout: defaultTimeout}
-	if d.quorum == 0 {
-		d.quorum = count/2 + 1
+	v4, err := newPanel(IPv4, options.Detectors, options.Quorum)
+	if err != nil {
+		return nil, err
 	}
-	var problems []error
-	if d.quorum < 1 || d.quorum > count {
-		problems = append(problems, fmt.Errorf("the quorum is %d; it must be from 1 to the number of detectors, %d", d.quorum, count))
+	detectors, quorum := options.IPv6Detectors, options.IPv6Quorum
+	if len(detectors) == 0 {
+		detectors, quorum = options.Detectors, cmp.Or(quorum, options.Quorum)
 	}
-	seen := map[string]int{}
-	for i, text := range options.Detectors {
-		s, err := parseSource(text)
-		if err != nil {
-			problems = append(problems, fmt.Errorf("detector %d: %w", i+1, err))
-			continue
-		}
-		if first, ok := seen[s.identity]; ok {
-			problems = append(problems, fmt.Errorf("detector %d: %s is also detector %d, and would vote twice", i+1, s.label, first))
-		}
-		seen[s.identity] = i + 1
-		d.sources = append(d.sources, s)
+	v6, err := newPanel(IPv6, detectors, quorum)
+	if err != nil {
+		return nil, fmt.Errorf("for IPv6, %w", err)
 	}
-	if len(problems) > 0 {
-		return nil, errors.Join(problems...)
-	}
-	return d, nil
-}
-
-// vote is one detector's address, or why it has none.
-type vote struct {
-	addr netip.Addr
-	err  error
+	return &Detector{panels: map[Family]*panel{IPv4: v4, IPv6: v6}, resolver: net.DefaultResolver, timeout: defaultTimeout}, nil
 }
 
 // Detect returns the address that has a quorum of votes and more than any other. Otherwise its error
 // says what each detector answered.
 func (d *Detector) Detect(ctx context.Context, family Family) (netip.Addr, error) {
-	if family != IPv4 && family != IPv6 {
+	panel, ok := d.panels[family]
+	if !ok {
 		return netip.Addr{}, fmt.Errorf("%s is not an address family", family)
+	}
+	if len(panel.members) == 0 {
+		return netip.Addr{}, fmt.Errorf("%w for %s", ErrNoDetectors, family)
 	}
 	timed, cancel := context.WithTimeout(ctx, d.timeout)
 	defer cancel()
-	votes := make([]vote, len(d.sources))
-	var asking sync.WaitGroup
-	for i, s := range d.sources {
-		asking.Go(func() { votes[i].addr, votes[i].err = s.ask(timed, family) })
-	}
-	asking.Wait()
+	votes := panel.poll(timed, d.resolver)
 	// The votes that were cut short might have gone to another address.
 	if err := ctx.Err(); err != nil {
-		return netip.Addr{}, fmt.Errorf("detecting the %s address: %w: %s", family, err, d.describe(votes))
+		return netip.Addr{}, fmt.Errorf("detecting the %s address: %w: %s", family, err, describe(votes))
 	}
-
-	leader, count, tied := tally(votes)
-	switch {
-	case count < d.quorum:
-		return netip.Addr{}, fmt.Errorf("no %s address reached the quorum of %d: %s", family, d.quorum, d.describe(votes))
-	case tied:
-		return netip.Addr{}, fmt.Errorf("the detectors are split on the %s address: %s", family, d.describe(votes))
-	}
-	return leader, nil
-}
-
-func tally(votes []vote) (leader netip.Addr, count int, tied bool) {
-	counts := map[netip.Addr]int{}
-	for _, v := range votes {
-		if v.err != nil {
-			continue
-		}
-		counts[v.addr]++
-		if n := counts[v.addr]; n > count {
-			leader, count, tied = v.addr, n, false
-		} else if n == count {
-			tied = true
-		}
-	}
-	return leader, count, tied
-}
-
-func (d *Detector) describe(votes []vote) string {
-	said := make([]string, len(votes))
-	for i, v := range votes {
-		if v.err != nil {
-			said[i] = fmt.Sprintf("%s: %v", d.sources[i].label, v.err)
-		} else {
-			said[i] = fmt.Sprintf("%s said %s", d.sources[i].label, v.addr)
-		}
-	}
-	return strings.Join(said, "; ")
+	return panel.decide(votes)
 }

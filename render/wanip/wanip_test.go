@@ -162,7 +162,9 @@ func TestNamedHostIsDialledOverTheFamily(t *testing.T) {
 	d := detector(t, 1, named(server.URL))
 	expect(t, d, IPv4, home)
 	server.Set(netip.MustParseAddr(home6))
-	expect(t, d, IPv6, "quorum") // it listens on IPv4 only
+	if got, err := d.Detect(t.Context(), IPv6); err == nil { // it listens on IPv4 only
+		t.Errorf("got %s over IPv4", got)
+	}
 }
 
 func TestBadHTTPAnswers(t *testing.T) {

@@ -17,7 +17,7 @@ providers:
 
 # For records that follow the WAN IP:
 #wan:
-#  detectors: ["https://api.ipify.org", "https://checkip.amazonaws.com", "stun:stun.cloudflare.com:3478"]
+#  detectors: ["https://api64.ipify.org", "https://icanhazip.com", "stun:stun.l.google.com:19302"]
 
 # For records that follow a Service or an Ingress. An empty kubeconfig means the pod's service account.
 #cluster: {kubeconfig: ""}

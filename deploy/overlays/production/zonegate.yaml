@@ -10,7 +10,7 @@ providers:
   gandi: {type: gandi, token: {file: /etc/zonegate/credentials/gandi-token}}
 # Asked only while a record follows the WAN IP.
 wan:
-  detectors: ["https://api.ipify.org", "https://checkip.amazonaws.com", "stun:stun.cloudflare.com:3478"]
+  detectors: ["https://api64.ipify.org", "https://icanhazip.com", "stun:stun.l.google.com:19302"]
 cluster: {kubeconfig: ""}
 statusToken: {file: /etc/zonegate/credentials/status-token}
 stateDir: /var/lib/zonegate

@@ -13,7 +13,7 @@ import (
 	"github.com/pion/stun/v3"
 )
 
-const loopback = "127.0.0.1:0"
+var loopback = netip.MustParseAddr("127.0.0.1")
 
 // Server is one running detector. Its methods are safe for concurrent use.
 type Server struct {
@@ -26,8 +26,11 @@ type Server struct {
 }
 
 // NewHTTP starts an HTTP detector that reports addr. The caller closes it.
-func NewHTTP(addr netip.Addr) (*Server, error) {
-	listener, err := net.Listen("tcp", loopback)
+func NewHTTP(addr netip.Addr) (*Server, error) { return NewHTTPOn(loopback, addr) }
+
+// NewHTTPOn is NewHTTP on another loopback address, such as ::1.
+func NewHTTPOn(listen, addr netip.Addr) (*Server, error) {
+	listener, err := net.Listen("tcp", netip.AddrPortFrom(listen, 0).String())
 	if err != nil {
 		return nil, err
 	}
@@ -40,8 +43,11 @@ func NewHTTP(addr netip.Addr) (*Server, error) {
 }
 
 // NewSTUN starts a STUN detector that reports addr. The caller closes it.
-func NewSTUN(addr netip.Addr) (*Server, error) {
-	conn, err := net.ListenPacket("udp", loopback)
+func NewSTUN(addr netip.Addr) (*Server, error) { return NewSTUNOn(loopback, addr) }
+
+// NewSTUNOn is NewSTUN on another loopback address, such as ::1.
+func NewSTUNOn(listen, addr netip.Addr) (*Server, error) {
+	conn, err := net.ListenPacket("udp", netip.AddrPortFrom(listen, 0).String())
 	if err != nil {
 		return nil, err
 	}

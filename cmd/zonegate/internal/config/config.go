@@ -15,7 +15,6 @@ import (
 
 	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/reconcile/provider/zonefile"
-	"github.com/zonegate/zonegate/render/wanip"
 	"github.com/zonegate/zonegate/zones/record"
 	"github.com/zonegate/zonegate/zones/yamlfile"
 )
@@ -37,12 +36,6 @@ type Config struct {
 	Redactor *Redactor
 
 	stateDir string
-}
-
-// WAN says how the WAN IP is detected.
-type WAN struct {
-	Detector *wanip.Detector
-	Interval time.Duration
 }
 
 // Cluster says how to reach Kubernetes. An empty Kubeconfig means the pod's service account.

@@ -12,7 +12,6 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/zonegate/zonegate/render/wanip"
 	"github.com/zonegate/zonegate/zones/record"
 	"github.com/zonegate/zonegate/zones/yamlfile"
 )
@@ -22,7 +21,6 @@ var (
 	topKeys     = []string{"owner", "git", "forge", "providers", "wan", "cluster", "resync", "listen", "stateDir", "log", "statusToken"}
 	gitKeys     = []string{"url", "branch", "dir", "interval", "requireMergedPR", "token", "username", "sshKey", "knownHosts"}
 	appKeys     = []string{"id", "privateKey"}
-	wanKeys     = []string{"detectors", "quorum", "interval"}
 	clusterKeys = []string{"kubeconfig", "namespace", "deleteAfter", "leaderElection"}
 	listenKeys  = []string{"status", "webhook"}
 	logKeys     = []string{"format", "level"}
@@ -140,32 +138,6 @@ func parseOwner(text string) (string, error) {
 		return "", errors.New(`use up to 63 letters, digits, ".", "_" and single "-", starting with a letter or digit, such as prod`)
 	}
 	return text, nil
-}
-
-func (p *parser) wan(node *yaml.Node) *WAN {
-	before := p.Errors()
-	fields, ok := p.Fields(node, "wan", wanKeys...)
-	if !ok {
-		return nil
-	}
-	options := wanip.Options{Quorum: p.Count(fields.Get("quorum"), "wan.quorum", 0)}
-	if quorum := fields.Get("quorum"); quorum != nil && options.Quorum == 0 && p.Errors() == before {
-		p.Errorf(quorum, "wan.quorum must be at least 1; leave it out for a majority")
-	}
-	options.Detectors = yamlfile.Scalars(p.Doc, p.Require(node, fields, "detectors", "[https://api.ipify.org]"), "wan.detectors",
-		func(detector string) (string, error) {
-			_, err := wanip.New(wanip.Options{Detectors: []string{detector}})
-			return detector, err
-		})
-	wan := &WAN{}
-	if p.Errors() == before {
-		var err error
-		if wan.Detector, err = wanip.New(options); err != nil {
-			p.Errorf(node, "wan: %v", err)
-		}
-	}
-	wan.Interval = p.interval(fields.Get("interval"), "wan.interval", time.Minute)
-	return wan
 }
 
 func (p *parser) listen(node *yaml.Node, fallback Listen) Listen {

@@ -14,7 +14,7 @@ type (
 // Schema returns the JSON Schema of the configuration.
 func Schema() yamlfile.Schema {
 	text, flag, count := yamlfile.TextSchema().With("minLength", 1), yamlfile.BoolSchema(), yamlfile.CountSchema()
-	duration := schema{"type": []string{"string", "integer"}, "minimum": 0, "maximum": 0, "pattern": `^(0|([0-9.]+([nuµmNUM]?[sS]|[mhMH]))+)$`}
+	duration := durationSchema()
 	address := schema{"type": "string", "pattern": `^(.*:[0-9]{1,5})?$`}
 	credential := credentialSchema()
 	return yamlfile.FieldsSchema(topKeys, schemas{
@@ -45,11 +45,7 @@ func Schema() yamlfile.Schema {
 			}, appKeys...).About("A GitHub App, in place of a token."),
 		}).About("The host of the repository's pull requests."),
 		"providers": yamlfile.EntriesSchema(providerSchema()).About("The DNS providers, by the names that the policy uses."),
-		"wan": yamlfile.FieldsSchema(wanKeys, schemas{
-			"detectors": yamlfile.ListSchema(text, 1).About("URLs that answer with the caller's address, or stun:HOST:PORT."),
-			"quorum":    count.With("minimum", 1).About("How many detectors must agree. The default is a majority."),
-			"interval":  duration.About("How often to ask. The default is 1m."),
-		}, "detectors").About("How the WAN IP is detected."),
+		"wan":       wanSchema(),
 		"cluster": yamlfile.FieldsSchema(clusterKeys, schemas{
 			"kubeconfig":     yamlfile.TextSchema().About("A kubeconfig file. Empty means the pod's service account."),
 			"namespace":      yamlfile.PatternSchema(validNamespace.String()).About("Where Zonegate keeps its state."),
@@ -68,6 +64,10 @@ func Schema() yamlfile.Schema {
 		}).About("How the log is written."),
 		"statusToken": credential.About("Protects the status page."),
 	}, "owner", "providers").Root("Zonegate configuration")
+}
+
+func durationSchema() schema {
+	return schema{"type": []string{"string", "integer"}, "minimum": 0, "maximum": 0, "pattern": `^(0|([0-9.]+([nuµmNUM]?[sS]|[mhMH]))+)$`}
 }
 
 func providerSchema() schema {
