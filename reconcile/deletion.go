@@ -127,7 +127,7 @@ func (p *planner) formerGrant(name record.Name) (grant record.Name, team string,
 func (p *planner) renderBefore() *render.Desired {
 	before := p.in.Memory.Zone
 	if p.desiredBefore == nil && before != nil && before != p.zone {
-		p.desiredBefore = render.Vetted(before, p.plan.Provider, p.in.Limits.Public, p.in.Sources)
+		p.desiredBefore = p.renderOther(before)
 	}
 	return p.desiredBefore
 }

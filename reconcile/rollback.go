@@ -25,7 +25,7 @@ func (p *planner) dropRollbacks() {
 	var later []*render.Desired
 	for _, zone := range p.in.Later {
 		if p.isTargetIn(zone) {
-			later = append(later, render.Vetted(zone, p.plan.Provider, p.in.Limits.Public, p.in.Sources))
+			later = append(later, p.renderOther(zone))
 		}
 	}
 	p.dropChanges("a commit after the one in force has them as they are, or no longer manages them", func(change *Change) bool {

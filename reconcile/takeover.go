@@ -135,6 +135,7 @@ type markerRemoval struct {
 }
 
 func (p *planner) planTakeOvers() {
+	p.warnOfUnmetAliases()
 	p.showTakeOvers()
 	p.planMarkerRemovals()
 }

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,9 +20,36 @@ func (o *Object) hosts() []string {
 		}
 		return hosts
 	}
-	annotated, _ := o.annotation("hostname")
-	return slices.Concat(o.Hosts, strings.FieldsFunc(annotated, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }))
+	source, _ := o.hostSource() // a bad value is reported for each name
+	switch {
+	case source == definedHosts:
+		return o.Hosts
+	case source == annotatedHosts:
+		return o.hostsIn("hostname")
+	case o.Ref.Kind == zones.Service:
+		return slices.Concat(o.Hosts, o.hostsIn("hostname"), o.hostsIn("internal-hostname"))
+	}
+	return slices.Concat(o.Hosts, o.hostsIn("hostname"))
 }
+
+// hostsIn returns the names that one of the object's annotations lists.
+func (o *Object) hostsIn(annotation string) []string {
+	list, _ := o.annotation(annotation)
+	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+}
+
+// leadsToClusterIP reports whether a name stands for a Service's cluster IP, as only its internal-hostname lists it.
+func (o *Object) leadsToClusterIP(name record.Name) bool {
+	isName := func(host string) bool {
+		parsed, err := record.ParseName(host)
+		return err == nil && parsed == name
+	}
+	return o.Ref.Kind == zones.Service && len(o.InternalIPs) > 0 &&
+		slices.ContainsFunc(o.hostsIn("internal-hostname"), isName) && !slices.ContainsFunc(o.hostsIn("hostname"), isName)
+}
+
+// ownPrefix starts the annotations that only Zonegate reads.
+const ownPrefix = "zonegate.io/"
 
 func (o *Object) annotation(name string) (string, bool) {
 	if len(o.Annotations) > 0 {
@@ -36,12 +64,15 @@ func (o *Object) annotation(name string) (string, bool) {
 
 func (r *renderer) candidatesOf(rule *zones.Rule, object *Object) (candidates []candidate) {
 	origin := Record{Team: rule.Team, At: rule.At, Rule: rule, Object: object}
-	if r.clusterOf(object).Miss(rule, object) == "" {
+	if r.clusterOf(object).Miss(rule, object) == "" && !object.isLeftToAnother() {
 		origin.From = object.Ref.String()
 		if rule.Kind.HoldsRecords() {
 			candidates = r.endpointCandidates(origin, rule)
 		} else {
 			candidates = r.addressCandidates(origin, rule)
+		}
+		if len(candidates) > 0 || len(object.hosts()) == 0 { // otherwise its names are another zone's
+			r.warnOfSettings(origin)
 		}
 	}
 	if object.Fault != "" {
@@ -61,7 +92,7 @@ func (r *renderer) candidatesOf(rule *zones.Rule, object *Object) (candidates []
 func (r *renderer) addressCandidate(origin Record, name record.Name, rule *zones.Rule, parents []attachment) candidate {
 	object := origin.Object
 	c := candidate{origin: origin, rule: rule, key: record.Key{Name: name}, address: rule.Target}
-	c.ttl, c.err = object.ttl(rule)
+	c.err = c.applySettings(object.settings())
 	if c.err == nil && c.address == nil && rule.TargetFrom == nil {
 		c.address, c.err = object.annotatedTarget()
 	}
@@ -73,6 +104,8 @@ func (r *renderer) addressCandidate(origin Record, name record.Name, rule *zones
 	case c.err != nil:
 	case c.address == nil && rule.Kind.IsRoute():
 		c.address, c.err = addressThrough(object, parents, (*Object).advertised)
+	case c.address == nil && object.leadsToClusterIP(name):
+		c.address = &zones.Address{IPs: object.InternalIPs[:1]} // external-dns publishes only that of the first family
 	case c.address == nil:
 		c.address, c.err = object.address(rule.Internal, false)
 	case len(parents) > 0 && !slices.ContainsFunc(parents, func(a attachment) bool { return a.err == nil }):
@@ -87,20 +120,34 @@ func (r *renderer) addressCandidate(origin Record, name record.Name, rule *zones
 	return c
 }
 
-// ttl returns the annotation's TTL, or else the rule's. It fails for an object that cannot be read.
-func (o *Object) ttl(rule *zones.Rule) (uint32, error) {
-	if o.Fault != "" {
-		return 0, o.unreadable()
+// applySettings gives the candidate its TTL and its proxy. It fails if the name must not be published as the object is.
+func (c *candidate) applySettings(given settings) error {
+	object, rule := c.origin.Object, c.origin.Rule
+	if object.Fault != "" {
+		return object.unreadable()
 	}
-	text, ok := o.annotation("ttl")
-	if !ok {
-		return rule.TTL, nil
+	_, badHostSource := object.hostSource()
+	proxied, badProxied := given.proxied()
+	if err := cmp.Or(badHostSource, given.checkRouting(), badProxied); err != nil {
+		return fmt.Errorf("%s is not published: %w", object.Ref, err)
 	}
-	ttl, err := record.ParseTTL(text)
-	if err != nil {
-		return 0, record.CauseBadTTL.Wrap(fmt.Errorf("%s has a bad TTL annotation: %w", o.Ref, err))
+	text, _ := object.annotation("ttl")
+	ttl, _ := parseAnnotatedTTL(text) // a bad one counts as none, and warnOfSettings tells of it
+	c.ttl = cmp.Or(ttl, rule.TTL)
+	if c.isAddress() {
+		c.proxied = cmp.Or(proxied, rule.Proxied(c.key))
 	}
-	return ttl, nil
+	return nil
+}
+
+// cloudflareAutoTTL is the TTL with which an object asks for the automatic one, where the provider has that.
+const cloudflareAutoTTL = 1
+
+// setOptions says how the candidate's sets are served.
+func (c *candidate) setOptions() {
+	for i := range c.sets {
+		c.sets[i].Options = record.Options{Proxied: c.proxied, AutoTTL: c.sets[i].TTL == cloudflareAutoTTL}
+	}
 }
 
 // advertised returns the address that a Gateway gives to the discovered names of its routes.
@@ -111,9 +158,9 @@ func (o *Object) advertised() (*zones.Address, error) {
 	return o.address(false, false)
 }
 
-// annotatedTarget returns nil if there is no such annotation.
+// annotatedTarget returns nil if there is no such annotation, or it is empty.
 func (o *Object) annotatedTarget() (target *zones.Address, err error) {
-	if text, ok := o.annotation("target"); ok {
+	if text, _ := o.annotation("target"); strings.TrimSpace(text) != "" {
 		target, err = zones.ParseAddress(text)
 		if err != nil {
 			return nil, fmt.Errorf("%s has a bad target annotation: %w", o.Ref, err)

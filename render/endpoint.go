@@ -22,6 +22,10 @@ func (r *renderer) endpointCandidates(origin Record, rule *zones.Rule) []candida
 			continue
 		}
 		key := record.Key{Name: name, Type: record.Type(strings.ToUpper(endpoint.Type))}
+		given := object.settings().with(endpoint.ProviderSpecific)
+		if isIP(key.Type) && given.asksForAlias() && endpoint.targetsHost() {
+			key.Type = record.ALIAS // this is how Route 53 spells one
+		}
 		if !key.Type.Known() {
 			r.unknown[name] = append(r.unknown[name], record.Types()...) // any type may have been meant
 			r.report(origin, name, record.Warnf(record.CodeInvalid, rule.At, "%s is left as it is: %s gives it the type %.20q, which cannot be declared", name, object.Ref, endpoint.Type))
@@ -32,7 +36,7 @@ func (r *renderer) endpointCandidates(origin Record, rule *zones.Rule) []candida
 			continue
 		}
 		c := candidate{origin: origin, key: key}
-		c.ttl, c.err = object.ttl(rule)
+		c.err = c.applySettings(given)
 		if c.err == nil {
 			c.sets, c.err = endpoint.sets(key, c.ttl, r.Zone.Name)
 			if c.err != nil {
@@ -43,6 +47,11 @@ func (r *renderer) endpointCandidates(origin Record, rule *zones.Rule) []candida
 		candidates = append(candidates, c)
 	}
 	return candidates
+}
+
+func (e Endpoint) targetsHost() bool {
+	address, err := zones.ParseAddress(strings.Join(e.Targets, ","))
+	return err == nil && address.Host != ""
 }
 
 func (e Endpoint) sets(key record.Key, ttl uint32, zone record.Name) (_ []record.Set, err error) {

@@ -92,7 +92,7 @@ func TestZone(t *testing.T) {
 		"annotated trespass":  {rule, in("a", ingress("i", "", ip, "zonegate.io/hostname=b.e.com, x.e.com")), xA + "; not-granted"},
 		"external-dns prefix": {rule, in("a", ingress("i", "x.e.com", "external-dns.alpha.kubernetes.io/ttl=1m", "zonegate.io/target=wan")), "x A 60 203.0.113.1"},
 		"rule's target wins":  {"discover: {kind: Ingress, target: 192.0.2.1}", in("a", ingress("i", "x.e.com", "zonegate.io/target=wan")), xA},
-		"bad annotation":      {rule, in("a", ingress("i", "x.e.com", ip, "zonegate.io/ttl=soon"), ingress("j", "y.e.com", ip)), "y A 300 192.0.2.1; invalid; keeps"},
+		"bad annotation":      {rule, in("a", ingress("i", "x.e.com", ip, "zonegate.io/target=no where"), ingress("j", "y.e.com", ip)), "y A 300 192.0.2.1; invalid; keeps"},
 		"unreadable hosts":    {rule, in("a", ingress("i", "y.e.com", ip), unread), "y A 300 192.0.2.1; invalid; keeps"},
 		"older wins":          {rule, in("a", ingress("i", "x.e.com", "lb.net"), ingress("older", "x.e.com", ip)), xA + "; conflict"},
 		"addresses pool":      {rule, in("a", ingress("i", "x.e.com", "192.0.2.2"), ingress("older", "x.e.com", ip)), xA + ",192.0.2.2"},

@@ -35,8 +35,8 @@ func (n Naming) MarkerNames(key record.Key) []record.Name {
 		return record.Name(n.Prefix + token + separator + label + n.Suffix + "." + rest)
 	}
 	var names []record.Name
-	if key.Type == record.ALIAS { // external-dns takes an alias for an A or a CNAME
-		names = append(names, name("a", "-"), name("cname", "-"))
+	if key.Type == record.ALIAS { // external-dns takes an alias for an A or a CNAME, and marks its AAAA twin apart
+		names = append(names, name("a", "-"), name("cname", "-"), name("aaaa", "-"))
 	} else {
 		names = append(names, name(strings.ToLower(string(key.Type)), "-"))
 	}

@@ -46,6 +46,7 @@ const (
 	CodeMergeConflict       Code = "merge-conflict"
 	CodeUnprotected         Code = "unprotected"
 	CodeProxyKept           Code = "proxy-kept"
+	CodeAnnotation          Code = "annotation"
 	CodeZoneFilling         Code = "zone-filling"
 	CodeDanglingTarget      Code = "dangling-target"
 	CodeCNAMETarget         Code = "cname-target"
@@ -69,7 +70,7 @@ const (
 // SilenceableCodes lists the warnings that the "silence" of a record or a block may name.
 func SilenceableCodes() []Code {
 	return []Code{
-		CodeCAATag, CodeCNAMELoop, CodeCNAMETarget, CodeDanglingTarget, CodeDKIMKey, CodeDMARCName, CodeDMARCSyntax, CodeDoubledZone,
+		CodeAnnotation, CodeCAATag, CodeCNAMELoop, CodeCNAMETarget, CodeDanglingTarget, CodeDKIMKey, CodeDMARCName, CodeDMARCSyntax, CodeDoubledZone,
 		CodePrivateAddress, CodePTRName, CodeRelativeTarget, CodeShadowed, CodeSPFDuplicate, CodeSPFSyntax, CodeTXTEscape,
 		CodeUndelegatedZone, CodeUnusableAddress, CodeWildcardHidden,
 	}
