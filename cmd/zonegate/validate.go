@@ -2,10 +2,10 @@ package main
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/zonegate/zonegate/cmd/zonegate/internal/config"
 	"github.com/zonegate/zonegate/reconcile"
 	"github.com/zonegate/zonegate/report"
 	"github.com/zonegate/zonegate/zones"
@@ -32,14 +32,13 @@ func (a *app) validateCommand() *cobra.Command {
 	}
 }
 
-// hostedTypes are the names that mark a provider as public where no configuration describes it.
-var hostedTypes = []string{"gandi", "cloudflare", "route53", "google", "vultr"}
-
+// isPublic reports whether the internet sees a provider's answers. Where no configuration describes the provider, it
+// is taken to be of the type that it is named after.
 func (a *app) isPublic(name string) bool {
 	if configured := a.config.Providers[name]; configured != nil {
 		return configured.Limits().Public
 	}
-	return slices.Contains(hostedTypes, name)
+	return config.IsHostedType(name)
 }
 
 func (a *app) loadEstate() (*zones.Estate, error) {

@@ -6,12 +6,10 @@
 package cloudflare
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/reconcile/provider/internal/httpapi"
@@ -49,18 +47,14 @@ var _ provider.Provider = (*Provider)(nil)
 
 // New checks the options. It does no I/O.
 func New(options Options) (*Provider, error) {
-	base, err := httpapi.Origin(cmp.Or(options.URL, defaultURL), defaultURL)
-	if err != nil {
-		return nil, err
+	service := httpapi.Hosted{
+		DefaultURL:               defaultURL,
+		Path:                     "/client/v4",
+		DefaultRequestsPerMinute: defaultRequestsPerMinute,
+		BackoffRequests:          2,
+		Explain:                  explain,
 	}
-	perMinute := cmp.Or(options.RequestsPerMinute, defaultRequestsPerMinute)
-	api, err := httpapi.New(httpapi.Options{
-		URL:               base + "/client/v4",
-		Credential:        options.Token,
-		Explain:           explain,
-		RequestsPerMinute: perMinute,
-		Backoff:           2 * time.Minute / time.Duration(perMinute), // the time that two requests may take
-	})
+	api, err := service.Connect(options.URL, options.Token, options.RequestsPerMinute)
 	if err != nil {
 		return nil, err
 	}

@@ -15,7 +15,6 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
 
 	"github.com/go-gandi/go-gandi/config"
 	"github.com/go-gandi/go-gandi/types"
@@ -54,18 +53,14 @@ var _ provider.Provider = (*Provider)(nil)
 
 // New checks the options. It does no I/O.
 func New(options Options) (*Provider, error) {
-	base, err := httpapi.Origin(cmp.Or(options.URL, config.APIURL), config.SandboxAPIURL)
-	if err != nil {
-		return nil, err
+	service := httpapi.Hosted{
+		DefaultURL:               config.APIURL,
+		Path:                     "/v5/livedns",
+		DefaultRequestsPerMinute: defaultRequestsPerMinute,
+		BackoffRequests:          8,
+		Explain:                  explain,
 	}
-	perMinute := cmp.Or(options.RequestsPerMinute, defaultRequestsPerMinute)
-	api, err := httpapi.New(httpapi.Options{
-		URL:               base + "/v5/livedns",
-		Credential:        options.Token,
-		Explain:           explain,
-		RequestsPerMinute: perMinute,
-		Backoff:           8 * time.Minute / time.Duration(perMinute), // the time that eight requests may take
-	})
+	api, err := service.Connect(options.URL, options.Token, options.RequestsPerMinute)
 	if err != nil {
 		return nil, err
 	}

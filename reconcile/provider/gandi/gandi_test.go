@@ -6,17 +6,16 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/reconcile/provider/gandi"
 	"github.com/zonegate/zonegate/reconcile/provider/gandi/ganditest"
 	"github.com/zonegate/zonegate/reconcile/provider/internal/errortest"
+	"github.com/zonegate/zonegate/reconcile/provider/internal/fixture"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
 const (
-	zone    = "example.com"
+	zone    = fixture.Zone
 	token   = "s3cret-token"
 	records = "/v5/livedns/domains/example.com/records"
 )
@@ -53,31 +52,12 @@ func stored(name, typ string, values ...string) ganditest.Record {
 	return ganditest.Record{Name: name, Type: typ, TTL: 300, Values: values}
 }
 
-func set(name record.Name, typ record.Type, values ...string) *record.Set {
-	return new(record.NewSet(name, typ, 300, values...))
-}
-
-func read(t *testing.T, p *gandi.Provider) []record.Set {
-	t.Helper()
-	sets, err := p.Read(t.Context(), zone)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return sets
-}
-
-func write(t *testing.T, p *gandi.Provider, before, after *record.Set) error {
-	return p.Write(t.Context(), zone, []provider.Edit{{Before: before, After: after}})
-}
-
-var wantError = errortest.Want(regexp.MustCompile(regexp.QuoteMeta(token)))
-
-func wantEqual[T any](t *testing.T, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("-want +got:\n%s", diff)
-	}
-}
+var (
+	set       = fixture.Set
+	read      = fixture.Read
+	write     = fixture.Write
+	wantError = errortest.Want(regexp.MustCompile(regexp.QuoteMeta(token)))
+)
 
 func TestNew(t *testing.T) {
 	if _, err := gandi.New(gandi.Options{Token: fixed}); err != nil {
@@ -121,7 +101,7 @@ func TestLimits(t *testing.T) {
 			wantError(t, err, nil, "")
 		} else {
 			wantError(t, err, provider.ErrRefused, c.want)
-			wantEqual(t, server.Requests(), nil)
+			fixture.WantEqual(t, server.Requests(), nil)
 		}
 	}
 }
@@ -137,7 +117,7 @@ func TestTokenIsReadOnEachUse(t *testing.T) {
 		wantError(t, write(t, p, nil, set(zone, record.A, "192.0.2.1")), provider.ErrAuth, "HTTP 40")
 		current = "rotated"
 		wantError(t, write(t, p, nil, set(zone, record.A, "192.0.2.1")), nil, "")
-		wantEqual(t, len(read(t, p)), 1)
+		fixture.WantEqual(t, len(read(t, p)), 1)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/reconcile/provider/gandi/ganditest"
+	"github.com/zonegate/zonegate/reconcile/provider/internal/fixture"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
@@ -27,7 +28,7 @@ func TestReadComparesByMeaning(t *testing.T) {
 	for _, set := range read(t, p) {
 		got = append(got, fmt.Sprintf("%s %d %q opaque=%t", set.Key(), set.TTL, set.Values, set.Opaque))
 	}
-	wantEqual(t, got, []string{
+	fixture.WantEqual(t, got, []string{
 		`apex.example.com CNAME 300 ["example.com."] opaque=false`,
 		`blank.example.com TXT 300 [""] opaque=true`,
 		`example.com MX 10800 ["10 mail.example.com." "20 mx.example.net." "30 a.b.example.com."] opaque=false`,
@@ -47,7 +48,7 @@ func TestResplitTextIsUnchanged(t *testing.T) {
 	if value := server.Records(zone)[0].Values[0]; !strings.HasPrefix(value, `"`+strings.Repeat("x", 150)+`" "`) {
 		t.Errorf("the stand-in did not split %s", value)
 	}
-	wantEqual(t, read(t, p)[0].Values, want.Values)
+	fixture.WantEqual(t, read(t, p)[0].Values, want.Values)
 }
 
 func hosts(count int) []ganditest.Record {
@@ -61,8 +62,8 @@ func hosts(count int) []ganditest.Record {
 func TestPaging(t *testing.T) {
 	for count, requests := range map[int]int{0: 1, 500: 1, 501: 4, 1000: 4, 1001: 6} {
 		p, server := start(t, ganditest.Quirks{LastPageLinksBack: true}, hosts(count)...)
-		wantEqual(t, len(read(t, p)), count)
-		wantEqual(t, len(server.Requests()), requests)
+		fixture.WantEqual(t, len(read(t, p)), count)
+		fixture.WantEqual(t, len(server.Requests()), requests)
 	}
 }
 
@@ -89,7 +90,7 @@ func TestRecordsThatShiftBetweenPages(t *testing.T) {
 				for _, live := range server.Records(zone) {
 					want = append(want, live.Name)
 				}
-				wantEqual(t, got, want)
+				fixture.WantEqual(t, got, want)
 			})
 		}
 	}
@@ -130,7 +131,7 @@ func TestBadListingIsNeverAShortZone(t *testing.T) {
 			server.Inject(fault)
 			sets, err := p.Read(t.Context(), zone)
 			wantError(t, err, provider.ErrUnavailable, want)
-			wantEqual(t, sets, nil)
+			fixture.WantEqual(t, sets, nil)
 		})
 	}
 }

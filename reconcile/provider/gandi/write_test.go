@@ -9,6 +9,7 @@ import (
 
 	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/reconcile/provider/gandi/ganditest"
+	"github.com/zonegate/zonegate/reconcile/provider/internal/fixture"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
@@ -32,9 +33,9 @@ var (
 func TestWritesAddressTheStoredSpelling(t *testing.T) {
 	p, server := start(t, ganditest.Quirks{}, stored("WWW", "A", "192.0.2.1"))
 	wantError(t, write(t, p, &read(t, p)[0], newSet), nil, "")
-	wantEqual(t, server.Records(zone), []ganditest.Record{stored("WWW", "A", "192.0.2.2")})
+	fixture.WantEqual(t, server.Records(zone), []ganditest.Record{stored("WWW", "A", "192.0.2.2")})
 	wantError(t, write(t, p, &read(t, p)[0], nil), nil, "")
-	wantEqual(t, server.Writes(), []ganditest.Request{{Method: "PUT", Path: records + "/WWW/A"}, {Method: "DELETE", Path: records + "/WWW/A"}})
+	fixture.WantEqual(t, server.Writes(), []ganditest.Request{{Method: "PUT", Path: records + "/WWW/A"}, {Method: "DELETE", Path: records + "/WWW/A"}})
 }
 
 func TestNamesAreEscaped(t *testing.T) {
@@ -46,8 +47,8 @@ func TestNamesAreEscaped(t *testing.T) {
 		for _, edit := range []provider.Edit{{After: a}, {Before: a, After: b}, {Before: b}} {
 			wantError(t, p.Write(t.Context(), reverse, []provider.Edit{edit}), nil, "")
 		}
-		wantEqual(t, server.Writes()[2].Path, "/v5/livedns/domains/"+reverse+"/records/"+path+"/TXT")
-		wantEqual(t, server.Records(reverse), []ganditest.Record{stored("0", "TXT", `"not ours"`)})
+		fixture.WantEqual(t, server.Writes()[2].Path, "/v5/livedns/domains/"+reverse+"/records/"+path+"/TXT")
+		fixture.WantEqual(t, server.Records(reverse), []ganditest.Record{stored("0", "TXT", `"not ours"`)})
 	}
 }
 
@@ -77,7 +78,7 @@ func TestUnsoundEditsAreNeverSent(t *testing.T) {
 	for _, edits := range bad {
 		wantError(t, p.Write(t.Context(), zone, edits), provider.ErrRefused, "")
 	}
-	wantEqual(t, server.Requests(), nil)
+	fixture.WantEqual(t, server.Requests(), nil)
 }
 
 func TestAnotherWriterCameFirst(t *testing.T) {
@@ -87,11 +88,11 @@ func TestAnotherWriterCameFirst(t *testing.T) {
 			t.Run(way+" "+method, func(t *testing.T) {
 				p, server := start(t, quirks, theirs)
 				wantError(t, write(t, p, e.before, e.after), provider.ErrStale, "")
-				wantEqual(t, server.Records(zone), []ganditest.Record{theirs})
+				fixture.WantEqual(t, server.Records(zone), []ganditest.Record{theirs})
 
 				p, server = start(t, quirks, e.to...)
 				wantError(t, write(t, p, e.before, e.after), nil, "")
-				wantEqual(t, server.Records(zone), e.to)
+				fixture.WantEqual(t, server.Records(zone), e.to)
 			})
 		}
 		p, server := start(t, quirks, stored("www", "CNAME", "example.net."))
@@ -119,8 +120,8 @@ func TestPassingFaults(t *testing.T) {
 					fault.Method, fault.Times, fault.Applied = method, 1, applied
 					server.Inject(fault)
 					wantError(t, write(t, p, e.before, e.after), nil, "")
-					wantEqual(t, server.Records(zone), e.to)
-					wantEqual(t, len(server.Writes()), writes)
+					fixture.WantEqual(t, server.Records(zone), e.to)
+					fixture.WantEqual(t, len(server.Writes()), writes)
 				})
 			}
 		}
@@ -148,7 +149,7 @@ func TestLastingFaults(t *testing.T) {
 				c.fault.Method = method
 				server.Inject(c.fault)
 				wantError(t, write(t, p, e.before, e.after), c.want, text)
-				wantEqual(t, server.Records(zone), e.from)
+				fixture.WantEqual(t, server.Records(zone), e.from)
 			})
 		}
 	}
@@ -165,7 +166,7 @@ func TestWriteInDoubtIsNotCalledStale(t *testing.T) {
 	server.Inject(ganditest.Fault{Method: http.MethodPut, Applied: true, Drop: true})
 	server.Inject(ganditest.Fault{Method: http.MethodGet, Skip: 1, Before: func() { server.Put(zone, stored("www", "A", "192.0.2.9")) }})
 	wantError(t, write(t, p, oldSet, newSet), provider.ErrUnavailable, "may have been made")
-	wantEqual(t, len(server.Writes()), 1)
+	fixture.WantEqual(t, len(server.Writes()), 1)
 }
 
 func TestCancelledWriteReturns(t *testing.T) {
@@ -180,5 +181,5 @@ func TestCancelledWriteReturns(t *testing.T) {
 			t.Errorf("%v does not wrap its cause", err)
 		}
 	}
-	wantEqual(t, len(server.Requests()), 1)
+	fixture.WantEqual(t, len(server.Requests()), 1)
 }

@@ -5,7 +5,6 @@
 package google
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -63,10 +62,6 @@ var (
 
 // New checks the options. It does no I/O.
 func New(options Options) (*Provider, error) {
-	base, err := httpapi.Origin(cmp.Or(options.URL, defaultURL), defaultURL)
-	if err != nil {
-		return nil, err
-	}
 	if !projectID.MatchString(options.Project) {
 		return nil, errors.New("the project must be a project's id, like acme-dns-123")
 	}
@@ -75,20 +70,19 @@ func New(options Options) (*Provider, error) {
 			return nil, fmt.Errorf("zoneNames must map a DNS name to a managed zone's name, like example.com to example-com, not %.80q to %.80q", zone, name)
 		}
 	}
-	perMinute := cmp.Or(options.RequestsPerMinute, defaultRequestsPerMinute)
-	pause := 5 * time.Minute / time.Duration(perMinute) // the time that five requests may take
-	api, err := httpapi.New(httpapi.Options{
-		URL:               base + "/dns/v1/projects/" + options.Project,
-		Credential:        tokenFromContext,
-		Explain:           explain,
-		RequestsPerMinute: perMinute,
-		Backoff:           pause,
-	})
+	service := httpapi.Hosted{
+		DefaultURL:               defaultURL,
+		Path:                     "/dns/v1/projects/" + options.Project,
+		DefaultRequestsPerMinute: defaultRequestsPerMinute,
+		BackoffRequests:          5,
+		Explain:                  explain,
+	}
+	api, err := service.Connect(options.URL, tokenFromContext, options.RequestsPerMinute)
 	if err != nil {
 		return nil, err
 	}
 	return &Provider{
-		api: api, tokens: &tokens{key: options.Credentials}, pause: pause,
+		api: api, tokens: &tokens{key: options.Credentials}, pause: api.Backoff(),
 		project: options.Project, private: options.Private, zoneNames: maps.Clone(options.ZoneNames),
 	}, nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/reconcile/provider/google"
 	"github.com/zonegate/zonegate/reconcile/provider/google/googletest"
+	"github.com/zonegate/zonegate/reconcile/provider/internal/fixture"
 	"github.com/zonegate/zonegate/reconcile/provider/internal/standin"
 	"github.com/zonegate/zonegate/reconcile/provider/providertest"
 	"github.com/zonegate/zonegate/zones/record"
@@ -43,10 +44,10 @@ func TestConformance(t *testing.T) {
 			providertest.Run(t, providertest.Harness{
 				Provider: p, Zone: zone, MissingZone: "example.org", SkipBulk: private,
 				WrongCredential: connect(t, server, google.Options{Credentials: fixed(wrong)}), WrongSecret: "PRIVATE KEY",
-				Check: func(t *testing.T) { wantEqual(t, len(server.Sets(other)), 0) },
+				Check: func(t *testing.T) { fixture.WantEqual(t, len(server.Sets(other)), 0) },
 			})
-			wantEqual(t, server.Sets(used), []googletest.Set{weighted})
-			wantEqual(t, p.Limits().Public, !private)
+			fixture.WantEqual(t, server.Sets(used), []googletest.Set{weighted})
+			fixture.WantEqual(t, p.Limits().Public, !private)
 		})
 	}
 }
@@ -81,7 +82,7 @@ func TestLimits(t *testing.T) {
 	} {
 		wantError(t, write(t, p, nil, refused), provider.ErrRefused, want)
 	}
-	wantEqual(t, server.Methods(), nil)
+	fixture.WantEqual(t, server.Methods(), nil)
 }
 
 func TestAmbiguousZone(t *testing.T) {
@@ -95,7 +96,7 @@ func TestAmbiguousZone(t *testing.T) {
 	wantError(t, write(t, p, nil, add), provider.ErrUnavailable, "(example-com, second); choose one in the provider's configuration, like zoneNames")
 	wantError(t, write(t, named("unrelated"), nil, add), provider.ErrUnavailable, "no public zone named unrelated")
 	wantError(t, write(t, named("second"), nil, add), nil, "")
-	wantEqual(t, []int{len(server.Sets(managed)), len(server.Sets("second"))}, []int{0, 1})
+	fixture.WantEqual(t, []int{len(server.Sets(managed)), len(server.Sets("second"))}, []int{0, 1})
 }
 
 func TestStaleChangeIsRefusedWhole(t *testing.T) {
@@ -109,7 +110,7 @@ func TestStaleChangeIsRefusedWhole(t *testing.T) {
 		wantError(t, p.Write(t.Context(), zone, []provider.Edit{{After: set(www, record.A, "192.0.2.1")}, edit}), provider.ErrStale, "")
 	}
 	wantError(t, write(t, p, &live[2], nil), provider.ErrRefused, "cannot represent")
-	wantEqual(t, server.Sets(managed), want)
+	fixture.WantEqual(t, server.Sets(managed), want)
 }
 
 func TestDeletionWithoutStoredSpelling(t *testing.T) {
@@ -118,7 +119,7 @@ func TestDeletionWithoutStoredSpelling(t *testing.T) {
 	before := set(www, record.TXT, "a", "bc")
 	before.Boundaries = map[string][]string{"bc": {`"b" "c"`}}
 	wantError(t, write(t, p, before, nil), nil, "")
-	wantEqual(t, len(server.Sets(managed)), 0)
+	fixture.WantEqual(t, len(server.Sets(managed)), 0)
 }
 
 func TestFaults(t *testing.T) {
@@ -152,7 +153,7 @@ func TestFaults(t *testing.T) {
 			p, server := start(t, googletest.Options{PendingLooks: 2})
 			server.Intercept(c.fault)
 			wantError(t, write(t, p, nil, set(www, record.A, "192.0.2.1")), c.kind, c.text)
-			wantEqual(t, len(server.Sets(managed)), c.sets)
+			fixture.WantEqual(t, len(server.Sets(managed)), c.sets)
 		})
 	}
 }
@@ -186,8 +187,8 @@ func TestShiftingListing(t *testing.T) {
 		}))
 		sets, err := p.Read(t.Context(), zone)
 		if wantError(t, err, kind, "kept changing"); err == nil {
-			wantEqual(t, len(sets), 9)
-			wantEqual(t, sets[0].Name, "h1.example.com")
+			fixture.WantEqual(t, len(sets), 9)
+			fixture.WantEqual(t, sets[0].Name, "h1.example.com")
 		}
 	}
 }
@@ -199,7 +200,7 @@ func TestKeyIsReadOnEachUse(t *testing.T) {
 	p := connect(t, server, google.Options{Credentials: func(context.Context) (string, error) { return key, nil }})
 	read(t, p)
 	read(t, p)
-	wantEqual(t, server.Methods(), []string{"POST", "GET", "GET", "GET", "GET"})
+	fixture.WantEqual(t, server.Methods(), []string{"POST", "GET", "GET", "GET", "GET"})
 	server.RevokeTokens()
 	read(t, p)
 	for bad, want := range map[string]string{
@@ -229,5 +230,5 @@ func TestDefaultCredentials(t *testing.T) {
 	if err := os.WriteFile(path, []byte(server.Key(googletest.Account)), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	wantEqual(t, len(read(t, p)), 1)
+	fixture.WantEqual(t, len(read(t, p)), 1)
 }

@@ -7,14 +7,12 @@
 package vultr
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"net/url"
 	"slices"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/reconcile/provider/internal/httpapi"
@@ -53,18 +51,14 @@ var _ provider.Provider = (*Provider)(nil)
 
 // New checks the options. It does no I/O.
 func New(options Options) (*Provider, error) {
-	base, err := httpapi.Origin(cmp.Or(options.URL, defaultURL), defaultURL)
-	if err != nil {
-		return nil, err
+	service := httpapi.Hosted{
+		DefaultURL:               defaultURL,
+		Path:                     "/v2",
+		DefaultRequestsPerMinute: defaultRequestsPerMinute,
+		BackoffRequests:          8,
+		Explain:                  explain,
 	}
-	perMinute := cmp.Or(options.RequestsPerMinute, defaultRequestsPerMinute)
-	api, err := httpapi.New(httpapi.Options{
-		URL:               base + "/v2",
-		Credential:        options.Token,
-		Explain:           explain,
-		RequestsPerMinute: perMinute,
-		Backoff:           8 * time.Minute / time.Duration(perMinute), // the time that eight requests may take
-	})
+	api, err := service.Connect(options.URL, options.Token, options.RequestsPerMinute)
 	if err != nil {
 		return nil, err
 	}

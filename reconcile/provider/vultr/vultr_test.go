@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/zonegate/zonegate/reconcile/provider"
+	"github.com/zonegate/zonegate/reconcile/provider/internal/fixture"
 	"github.com/zonegate/zonegate/reconcile/provider/internal/standin"
 	"github.com/zonegate/zonegate/reconcile/provider/providertest"
 	"github.com/zonegate/zonegate/reconcile/provider/vultr"
@@ -47,7 +48,7 @@ func wantHosts(t *testing.T, server *vultrtest.Server, numbers ...int) {
 		live[i].ID = ""
 	}
 	slices.SortFunc(live, func(a, b vultrtest.Record) int { return strings.Compare(a.Data, b.Data) })
-	wantEqual(t, fmt.Sprint(live), fmt.Sprint(hosts(numbers...)))
+	fixture.WantEqual(t, fmt.Sprint(live), fmt.Sprint(hosts(numbers...)))
 }
 
 func writes(server *vultrtest.Server) string {
@@ -91,7 +92,7 @@ func TestLimits(t *testing.T) {
 		}
 		wantError(t, write(t, p, nil, refused), provider.ErrRefused, want)
 	}
-	wantEqual(t, server.Methods(), nil)
+	fixture.WantEqual(t, server.Methods(), nil)
 }
 
 func TestSpelling(t *testing.T) {
@@ -104,19 +105,19 @@ func TestSpelling(t *testing.T) {
 	for _, r := range server.Records(zone) {
 		got = append(got, fmt.Sprintf("%s|%d|%s", r.Name, r.Priority, r.Data))
 	}
-	wantEqual(t, got, []string{"|0|mail.test", "_a._tcp|1|2 3 a.test", `www|-1|"` + long + `"`})
+	fixture.WantEqual(t, got, []string{"|0|mail.test", "_a._tcp|1|2 3 a.test", `www|-1|"` + long + `"`})
 }
 
 func TestNoSuchService(t *testing.T) {
 	p, server := start(t, vultrtest.Options{})
 	want := set(www, record.SRV, "0 0 0 .")
 	wantError(t, write(t, p, nil, want), nil, "")
-	wantEqual(t, server.Records(zone)[0].Data, "0 0 .")
+	fixture.WantEqual(t, server.Records(zone)[0].Data, "0 0 .")
 	live := &read(t, p)[0]
-	wantEqual(t, live.Same(want), true)
+	fixture.WantEqual(t, live.Same(want), true)
 	// The release left such a set alone, so an upgrade must not take it for its own.
-	wantEqual(t, p.Limits().NeedsMark(zone, live), true)
-	wantEqual(t, p.Limits().NeedsMark(zone, set(www, record.SRV, "0 0 0 a.test.")), false)
+	fixture.WantEqual(t, p.Limits().NeedsMark(zone, live), true)
+	fixture.WantEqual(t, p.Limits().NeedsMark(zone, set(www, record.SRV, "0 0 0 a.test.")), false)
 }
 
 func TestTTLChangesWhereASetMayHaveOnlyOne(t *testing.T) {
@@ -131,7 +132,7 @@ func TestTTLChangesWhereASetMayHaveOnlyOne(t *testing.T) {
 		want := hostSet(numbers...)
 		want.TTL = 7200
 		wantError(t, write(t, p, hostSet(1, 2, 3), want), nil, "")
-		wantEqual(t, read(t, p)[0].Same(want), true)
+		fixture.WantEqual(t, read(t, p)[0].Same(want), true)
 	}
 }
 
@@ -150,7 +151,7 @@ func TestOnlyChangedValuesAreTouched(t *testing.T) {
 	} {
 		p, server := start(t, vultrtest.Options{}, hosts(c.from...)...)
 		wantError(t, write(t, p, hostSet(c.from...), hostSet(c.to...)), nil, "")
-		wantEqual(t, writes(server), c.want)
+		fixture.WantEqual(t, writes(server), c.want)
 		wantHosts(t, server, c.to...)
 	}
 }
@@ -187,7 +188,7 @@ func TestFaults(t *testing.T) {
 			p, server := start(t, vultrtest.Options{Duplicates: true}, hosts(1)...)
 			server.Intercept(c.fault)
 			wantError(t, write(t, p, hostSet(1), hostSet(2, 3)), c.kind, "")
-			wantEqual(t, writes(server), c.writes)
+			fixture.WantEqual(t, writes(server), c.writes)
 			wantHosts(t, server, c.live...)
 		})
 	}
@@ -206,7 +207,7 @@ func TestStale(t *testing.T) {
 		for _, edit := range [][2]*record.Set{{hostSet(1), nil}, {hostSet(1), hostSet(2)}, {nil, hostSet(2)}} {
 			wantError(t, write(t, p, edit[0], edit[1]), provider.ErrStale, "")
 		}
-		wantEqual(t, writes(server), "")
+		fixture.WantEqual(t, writes(server), "")
 	}
 }
 
@@ -219,7 +220,7 @@ func TestMixedTTLs(t *testing.T) {
 		t.Errorf("a team could declare the TTL %d, and then the set would never be mended", mixed.TTL)
 	}
 	wantError(t, write(t, p, mixed, hostSet(1, 2)), nil, "")
-	wantEqual(t, writes(server), "PATCH")
+	fixture.WantEqual(t, writes(server), "PATCH")
 	wantHosts(t, server, 1, 2)
 
 	p, server = start(t, vultrtest.Options{}, live...)
@@ -257,7 +258,7 @@ func TestShiftingListing(t *testing.T) {
 		}))
 		sets, err := p.Read(t.Context(), zone)
 		if wantError(t, err, kind, "kept changing"); err == nil {
-			wantEqual(t, sets, []record.Set{*hostSet(1, 2, 3)})
+			fixture.WantEqual(t, sets, []record.Set{*hostSet(1, 2, 3)})
 		}
 	}
 }
@@ -275,5 +276,5 @@ func TestRateLimit(t *testing.T) {
 	defer cancel()
 	_, err = paced.Read(ctx, zone)
 	wantError(t, err, provider.ErrUnavailable, "not sent")
-	wantEqual(t, []int{len(server.Methods()), len(idle.Methods())}, []int{6, 1})
+	fixture.WantEqual(t, []int{len(server.Methods()), len(idle.Methods())}, []int{6, 1})
 }

@@ -1,13 +1,13 @@
 package config
 
 import (
+	"slices"
+
 	"gopkg.in/yaml.v3"
 
 	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/zones/yamlfile"
 )
-
-const defaultZoneDir = "dns-out"
 
 // section is a mapping of the file; what is its path, such as providers.gandi.
 type section struct {
@@ -16,23 +16,51 @@ type section struct {
 	what string
 }
 
-// providerType is one value of a provider's "type". build's error counts only if it reported nothing itself.
+// providerType is all that the configuration knows of one value of a provider's "type". Each is in a file of its own.
 type providerType struct {
-	accepts []string
-	build   func(*parser, section) (provider.Provider, error)
+	// about describes the type in the schema.
+	about string
+	// hosted is true for a service whose zones are usually public.
+	hosted bool
+	// settings are the keys that it takes beside commonSettings.
+	settings []setting
+	// build reads the settings. Its error counts only if it reported nothing itself.
+	build func(*parser, section) (provider.Provider, error)
 }
 
-func (t providerType) keys() []string { return append([]string{"public", "maxRecords"}, t.accepts...) }
-
 var providerTypes = map[string]providerType{
-	"gandi":      {[]string{"token", "url", "requestsPerMinute"}, buildGandi},
-	"rfc2136":    {[]string{"server", "tsig"}, buildRFC2136},
-	"zonefile":   {[]string{"dir"}, buildZonefile},
-	"powerdns":   {[]string{"token", "url", "serverID"}, buildPowerDNS},
-	"cloudflare": {[]string{"token", "url", "requestsPerMinute"}, buildCloudflare},
-	"vultr":      {[]string{"token", "url", "requestsPerMinute"}, buildVultr},
-	"route53":    {[]string{"profile", "accessKeyID", "secretAccessKey", "private", "zoneIDs", "url", "requestsPerMinute"}, buildRoute53},
-	"google":     {[]string{"project", "credentials", "private", "zoneNames", "url", "requestsPerMinute"}, buildGoogle},
+	"cloudflare": cloudflareType,
+	"gandi":      gandiType,
+	"google":     googleType,
+	"powerdns":   powerdnsType,
+	"rfc2136":    rfc2136Type,
+	"route53":    route53Type,
+	"vultr":      vultrType,
+	"zonefile":   zonefileType,
+}
+
+// IsHostedType reports whether name is the type of a hosted provider, such as "gandi".
+func IsHostedType(name string) bool { return providerTypes[name].hosted }
+
+func (t providerType) keys() []string {
+	var keys []string
+	for _, setting := range slices.Concat(commonSettings, t.settings) {
+		keys = append(keys, setting.key)
+	}
+	return keys
+}
+
+// schema describes a section of this type, given the schema of the key "type".
+func (t providerType) schema(typeKey schema) schema {
+	entries := schemas{"type": typeKey}
+	var required []string
+	for _, setting := range slices.Concat(commonSettings, t.settings) {
+		entries[setting.key] = setting.schema
+		if setting.required {
+			required = append(required, setting.key)
+		}
+	}
+	return yamlfile.FieldsSchema(sortedKeys(entries), entries, required...).About(t.about)
 }
 
 func (p *parser) providers(node *yaml.Node) map[string]provider.Provider {

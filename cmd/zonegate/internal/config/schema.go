@@ -13,7 +13,7 @@ type (
 
 // Schema returns the JSON Schema of the configuration.
 func Schema() yamlfile.Schema {
-	text, flag, count := yamlfile.TextSchema().With("minLength", 1), yamlfile.BoolSchema(), yamlfile.CountSchema()
+	text, flag, count := textSchema(), yamlfile.BoolSchema(), yamlfile.CountSchema()
 	duration := durationSchema()
 	address := schema{"type": "string", "pattern": `^(.*:[0-9]{1,5})?$`}
 	credential := credentialSchema()
@@ -71,52 +71,33 @@ func durationSchema() schema {
 }
 
 func providerSchema() schema {
-	text, credential := yamlfile.TextSchema().With("minLength", 1), credentialSchema()
-	return typedSchema(providerTypes, schemas{
-		"gandi":             {"description": "Gandi LiveDNS.", "required": []string{"token"}},
-		"rfc2136":           {"description": "A server that takes dynamic updates, such as BIND.", "required": []string{"server"}},
-		"zonefile":          {"description": "Zone files in a directory."},
-		"powerdns":          {"description": "PowerDNS, by its HTTP API.", "required": []string{"url", "token"}},
-		"cloudflare":        {"description": "Cloudflare.", "required": []string{"token"}},
-		"vultr":             {"description": "Vultr DNS.", "required": []string{"token"}},
-		"route53":           {"description": "Amazon Route 53."},
-		"google":            {"description": "Google Cloud DNS.", "required": []string{"project"}},
-		"serverID":          text.About("The server's id in the API. The default is localhost."),
-		"profile":           text.About("A profile in the shared AWS configuration."),
-		"accessKeyID":       credential.About("With secretAccessKey, takes the place of the AWS credential chain."),
-		"secretAccessKey":   credential.About("Goes with accessKeyID."),
-		"project":           text.About("The Google Cloud project's id."),
-		"credentials":       credential.About("A service account key in JSON, in place of Application Default Credentials."),
-		"private":           yamlfile.BoolSchema().About("Uses the private zone of each name, not the public one."),
-		"zoneIDs":           yamlfile.EntriesSchema(text).About("The hosted zone id of each zone whose name is ambiguous."),
-		"zoneNames":         yamlfile.EntriesSchema(text).About("The managed zone of each zone whose name is ambiguous."),
-		"public":            yamlfile.BoolSchema().About("Whether the internet sees this provider's answers, so that a private address there gets a warning."),
-		"maxRecords":        yamlfile.CountSchema().About("The most records that a zone may hold, where the provider does not tell."),
-		"token":             credential.About("The API's access token."),
-		"url":               text.About("The API's scheme and host."),
-		"requestsPerMinute": yamlfile.CountSchema().About("The most requests to make in a minute."),
-		"server":            text.About("The primary server, as HOST:PORT."),
-		"dir":               text.About("Where the zone files are written. The default is dns-out."),
-		"tsig": yamlfile.FieldsSchema(tsigKeys, schemas{
-			"name":      text.About("The key's name."),
-			"algorithm": text.About("The key's algorithm, such as hmac-sha256."),
-			"secret":    credential.About("The key, in base64."),
-		}, "name", "secret").About("The key that signs updates and transfers."),
+	return casesSchema(sortedKeys(providerTypes), func(name string, typeKey schema) schema { return providerTypes[name].schema(typeKey) })
+}
+
+// typedSchema is casesSchema for types that share one table. entries holds a schema for each key, and what is
+// particular to each type.
+func typedSchema[T interface{ keys() []string }](types map[string]T, entries schemas) schema {
+	return casesSchema(sortedKeys(types), func(name string, typeKey schema) schema {
+		entries["type"] = typeKey
+		section := yamlfile.FieldsSchema(append([]string{"type"}, types[name].keys()...), entries)
+		maps.Copy(section, entries[name])
+		return section
 	})
 }
 
-// typedSchema mirrors typeOf. entries holds a schema for each key, and what is particular to each type.
-func typedSchema[T interface{ keys() []string }](types map[string]T, entries schemas) schema {
-	entries["type"] = yamlfile.ChoiceSchema(sortedKeys(types)...).About("Decides which other keys are taken.")
+// casesSchema mirrors typeOf. describe gives the schema of a section of one type.
+func casesSchema(types []string, describe func(name string, typeKey schema) schema) schema {
+	typeKey := yamlfile.ChoiceSchema(types...).About("Decides which other keys are taken.")
 	var cases []schema
-	for _, name := range sortedKeys(types) {
-		then := yamlfile.FieldsSchema(append([]string{"type"}, types[name].keys()...), entries).With("title", name)
-		maps.Copy(then, entries[name])
+	for _, name := range types {
 		is := schemas{"type": yamlfile.ChoiceSchema(name).About("The type " + name + ".")}
-		cases = append(cases, schema{"if": schema{"properties": is, "required": []string{"type"}}, "then": then})
+		cases = append(cases, schema{"if": schema{"properties": is, "required": []string{"type"}}, "then": describe(name, typeKey).With("title", name)})
 	}
-	return schema{"type": "object", "properties": schemas{"type": entries["type"]}, "required": []string{"type"}, "allOf": cases}
+	return schema{"type": "object", "properties": schemas{"type": typeKey}, "required": []string{"type"}, "allOf": cases}
 }
+
+// textSchema is text that is not empty.
+func textSchema() schema { return yamlfile.TextSchema().With("minLength", 1) }
 
 func credentialSchema() schema {
 	entries := schemas{}
