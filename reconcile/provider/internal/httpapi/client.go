@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -25,11 +26,15 @@ const (
 	maxErrorBody   = 64 << 10
 )
 
-// Options configures a Client. URL and Credential are required.
+// Options configures a Client. URL is required, and so is Credential unless Anonymous is set.
 type Options struct {
 	// URL is what every Request.Path is appended to.
 	URL        string
 	Credential provider.Credential
+	// Anonymous is true for an API that has no authentication. Credential and Authorize are then not used.
+	Anonymous bool
+	// MediaType is sent as Accept and as Content-Type. The default is application/json.
+	MediaType string
 	// Authorize puts the secret into a request's header. The default sends it as a bearer token.
 	Authorize func(header http.Header, secret string)
 	// Explain finds the cause in an error answer. If it is nil or gives no message, the status alone is reported.
@@ -60,12 +65,13 @@ func New(options Options) (*Client, error) {
 		return nil, errors.New("the URL must be https:// or http:// and then a host")
 	case base.User != nil || strings.ContainsAny(options.URL, "?#"):
 		return nil, errors.New("the URL takes no user, password, query or fragment")
-	case options.Credential == nil:
+	case options.Credential == nil && !options.Anonymous:
 		return nil, errors.New("a credential is required")
 	case options.RequestsPerMinute < 0:
 		return nil, errors.New("the requests a minute cannot be negative")
 	}
 	options.URL = strings.TrimRight(options.URL, "/")
+	options.MediaType = cmp.Or(options.MediaType, "application/json")
 	options.Backoff = cmp.Or(options.Backoff, defaultBackoff)
 	options.Timeout = cmp.Or(options.Timeout, defaultTimeout)
 	options.MaxBody = cmp.Or(options.MaxBody, defaultMaxBody)
@@ -94,10 +100,14 @@ type Request struct {
 	// Path starts with a slash and is already escaped.
 	Path  string
 	Query url.Values
+	// Header holds further fields, such as a precondition.
+	Header http.Header
 	// Body, unless nil, is sent as JSON.
 	Body any
 	// Into, unless nil, receives the answer's JSON.
 	Into any
+	// Nullable is true if the answer may be null.
+	Nullable bool
 	// Repeatable is true for a write that does no harm when it is made twice.
 	Repeatable bool
 }
@@ -127,7 +137,7 @@ func (c *Client) Once(ctx context.Context, request Request) (http.Header, error)
 		}
 		defer answer.Body.Close()
 		header = answer.Header
-		return c.decode(answer, request.Into)
+		return c.decode(answer, request)
 	})
 	return header, err
 }
@@ -156,6 +166,9 @@ func (c *Client) Call(ctx context.Context, method string, send func(ctx context.
 }
 
 func (c *Client) secret(ctx context.Context) (string, error) {
+	if c.options.Anonymous {
+		return "", nil
+	}
 	secret, err := c.options.Credential(ctx)
 	secret = strings.TrimSpace(secret)
 	switch {
@@ -185,16 +198,19 @@ func (c *Client) build(ctx context.Context, request Request, secret string) (*ht
 		return nil, err
 	}
 	outgoing.URL.RawQuery = request.Query.Encode()
-	outgoing.Header.Set("Accept", "application/json")
+	maps.Copy(outgoing.Header, request.Header)
+	outgoing.Header.Set("Accept", c.options.MediaType)
 	outgoing.Header.Set("User-Agent", "zonegate")
 	if body != nil {
-		outgoing.Header.Set("Content-Type", "application/json")
+		outgoing.Header.Set("Content-Type", c.options.MediaType)
 	}
-	c.options.Authorize(outgoing.Header, secret)
+	if !c.options.Anonymous {
+		c.options.Authorize(outgoing.Header, secret)
+	}
 	return outgoing, nil
 }
 
-func (c *Client) decode(answer *http.Response, into any) error {
+func (c *Client) decode(answer *http.Response, request Request) error {
 	if answer.StatusCode/100 != 2 {
 		refusal := &StatusError{Status: answer.StatusCode, RetryAfter: parseRetryAfter(answer.Header.Get("Retry-After"), time.Now())}
 		if body, err := io.ReadAll(io.LimitReader(answer.Body, maxErrorBody)); err == nil && c.options.Explain != nil {
@@ -209,12 +225,12 @@ func (c *Client) decode(answer *http.Response, into any) error {
 		return fmt.Errorf("the answer ended early: %w", err)
 	case int64(len(body)) > c.options.MaxBody:
 		return fmt.Errorf("the answer is over %d bytes", c.options.MaxBody)
-	case into == nil:
+	case request.Into == nil:
 		return nil
-	case string(bytes.TrimSpace(body)) == "null": // would decode as an empty list
+	case string(bytes.TrimSpace(body)) == "null" && !request.Nullable: // would decode as an empty list
 		return errors.New("the answer is null")
 	}
-	if err := json.Unmarshal(body, into); err != nil {
+	if err := json.Unmarshal(body, request.Into); err != nil {
 		return fmt.Errorf("the answer is not the expected JSON: %w", err)
 	}
 	return nil
