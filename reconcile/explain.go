@@ -73,7 +73,10 @@ func Explain(name record.Name, estate *zones.Estate, sources render.Sources, rea
 			e.Views = append(e.Views, viewName(name, reading))
 		}
 		e.noteFiles(zone)
-		e.noteObjects(zone, sources.Cluster)
+		e.noteObjects(zone, sources, sources.Cluster)
+		for _, name := range sources.Clusters().Remote {
+			e.noteObjects(zone, sources, sources.In(name))
+		}
 	}
 	e.narrow(estate, all)
 	return e
@@ -163,7 +166,7 @@ func (e *Explanation) noteFiles(zone *zones.Zone) {
 }
 
 // noteObjects accounts for each object that declares the name and is not the source of its value.
-func (e *Explanation) noteObjects(zone *zones.Zone, cluster render.Cluster) {
+func (e *Explanation) noteObjects(zone *zones.Zone, sources render.Sources, cluster render.Cluster) {
 	if e.Team == "" || e.Ignored {
 		return
 	}
@@ -177,7 +180,7 @@ func (e *Explanation) noteObjects(zone *zones.Zone, cluster render.Cluster) {
 				if !cluster.Declares(object, e.Name) || slices.ContainsFunc(e.Views, used) {
 					continue
 				}
-				if why := e.whyUnused(zone, cluster, object); why != "" {
+				if why := e.whyUnused(zone, sources, object); why != "" {
 					e.notef("%s declares this host, but %s", object.Ref, why)
 				}
 			}
@@ -185,23 +188,24 @@ func (e *Explanation) noteObjects(zone *zones.Zone, cluster render.Cluster) {
 	}
 }
 
-// pooled reports whether the name has its value from several objects of the kind together.
+// pooled reports whether the name has its value from several objects together, of which one of the kind may be one.
 func (e *Explanation) pooled(kind zones.Kind) bool {
-	return render.Pools(kind) && slices.ContainsFunc(e.Views, func(v NameView) bool {
-		return slices.ContainsFunc(v.Desired, func(r render.Record) bool { return r.Object != nil && r.Object.Ref.Kind == kind })
-	})
+	isPool := func(r render.Record) bool {
+		return r.Pooled || render.Pools(kind) && r.Object != nil && r.Object.Ref.Kind == kind
+	}
+	return slices.ContainsFunc(e.Views, func(v NameView) bool { return slices.ContainsFunc(v.Desired, isPool) })
 }
 
 // whyUnused returns "" for an object that shares the name with the one that is given as its source.
-func (e *Explanation) whyUnused(zone *zones.Zone, cluster render.Cluster, object *render.Object) string {
+func (e *Explanation) whyUnused(zone *zones.Zone, sources render.Sources, object *render.Object) string {
 	if object.Ref.Kind == zones.Node && !zone.Members[e.Team].Nodes {
 		return e.Team + " may not read Nodes"
 	}
-	if namespace := object.Ref.Namespace; namespace != "" && !zone.Members[e.Team].Reads(namespace) {
+	if namespace := object.Ref.Namespace; namespace != "" && !zone.Members[e.Team].ReadsIn(sources.Clusters(), object.Ref.Cluster, namespace) {
 		return fmt.Sprintf("%s may not read the namespace %s", e.Team, namespace)
 	}
 	for _, rec := range zone.RecordsAt(e.Name) {
-		if !object.Ref.Kind.HoldsRecords() && len(rec.Providers) == 0 && (rec.Type == "" || rec.Type.IsAddress()) && (rec.From == nil || rec.From.Object != object.Ref) {
+		if !object.Ref.Kind.HoldsRecords() && len(rec.Providers) == 0 && (rec.Type == "" || rec.Type.IsAddress()) && !slices.Contains(rec.From.Objects(), object.Ref) {
 			return fmt.Sprintf("the record at %s comes first", rec.At)
 		}
 	}
@@ -210,7 +214,7 @@ func (e *Explanation) whyUnused(zone *zones.Zone, cluster render.Cluster, object
 		if rule.Team != e.Team || rule.Kind != object.Ref.Kind {
 			continue
 		}
-		switch miss := cluster.Miss(rule, object); {
+		switch miss := sources.Miss(rule, object); {
 		case miss != "":
 			misses = append(misses, fmt.Sprintf("%s %s", rule.At, miss))
 		case e.pooled(rule.Kind):

@@ -68,6 +68,9 @@ func (r *replica) term(ctx context.Context) {
 	r.lead(ctx, c)
 	beside.Wait()
 	options.Cluster.Watch(nil)
+	for _, remote := range options.Remote {
+		remote.Watch(nil)
+	}
 }
 
 // keepCloneWarm fetches while the replica follows, so that it can take over at once, and also while

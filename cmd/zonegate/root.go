@@ -88,7 +88,7 @@ To see it work, run "zonegate demo". To start a repository, run "zonegate init".
 }
 
 func (a *app) loadConfig() error {
-	path := cmp.Or(a.configPath, os.Getenv("ZONEGATE_CONFIG"))
+	path := a.configFile()
 	if path == "" {
 		return nil
 	}
@@ -98,6 +98,9 @@ func (a *app) loadConfig() error {
 	}
 	return err
 }
+
+// configFile returns "" if no configuration is given.
+func (a *app) configFile() string { return cmp.Or(a.configPath, os.Getenv("ZONEGATE_CONFIG")) }
 
 // warnf writes a line to stderr, without credentials.
 func (a *app) warnf(format string, args ...any) {

@@ -7,16 +7,12 @@ import (
 	"net/netip"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/zonegate/zonegate/render"
 	"github.com/zonegate/zonegate/render/cluster"
 	"github.com/zonegate/zonegate/render/wanip"
 	"github.com/zonegate/zonegate/zones"
 )
-
-// clusterWait is how long plan and apply wait for the cluster's objects.
-const clusterWait = time.Minute
 
 // wanFlag is the value of --wan-ip: at most one address of each family.
 type wanFlag render.WAN
@@ -72,18 +68,10 @@ func (a *app) wanDetector() func(context.Context, wanip.Family) (netip.Addr, err
 	return nil
 }
 
-func (a *app) newWatcher() (*cluster.Watcher, error) {
-	access, err := cluster.Connect(a.config.Cluster.Kubeconfig)
-	if err != nil {
-		return nil, err
-	}
-	return cluster.NewWatcher(access, a.config.Logger(a.stderr))
-}
-
 // gather asks once for each source that is needed. One that fails is unknown, and stderr says why.
 // Only a bad --manifests file is an error.
 func (a *app) gather(ctx context.Context, needs render.Needs) (render.Sources, error) {
-	var sources render.Sources
+	sources := render.Sources{HomeName: a.config.Clusters().HomeName, Remote: map[zones.ClusterName]render.Cluster{}}
 	if a.manifests != "" {
 		var err error
 		if sources.Cluster, err = cluster.LoadManifests(a.manifests); err != nil {
@@ -101,8 +89,16 @@ func (a *app) gather(ctx context.Context, needs render.Needs) (render.Sources, e
 			group.Go(func() { sources.WAN.V6, err6 = detect(ctx, wanip.IPv6) })
 		}
 	}
-	if a.manifests == "" && a.config.Cluster != nil && len(needs.Kinds) > 0 {
-		sources.Cluster = a.listCluster(ctx, needs.Kinds)
+	homeKinds := needs.HomeKinds(sources.HomeName)
+	if a.manifests == "" && a.config.Cluster != nil && len(homeKinds) > 0 {
+		group.Go(func() { sources.Cluster = a.listCluster(ctx, zones.Home, a.config.Cluster.Kubeconfig, homeKinds) })
+	}
+	remoteNames := a.config.Clusters().Remote
+	remote := make([]render.Cluster, len(remoteNames))
+	for i, name := range remoteNames {
+		if a.manifests == "" && len(needs.Named[name]) > 0 {
+			group.Go(func() { remote[i] = a.listCluster(ctx, name, a.config.Remote[name], needs.Named[name]) })
+		}
 	}
 	group.Wait()
 
@@ -111,27 +107,18 @@ func (a *app) gather(ctx context.Context, needs render.Needs) (render.Sources, e
 			a.warnf("the WAN IP is unknown: %v", err)
 		}
 	}
-	for _, kind := range needs.Kinds {
-		if err := sources.Cluster[kind].Err; err != nil {
-			a.warnf("the cluster's %s objects are unknown: %v", kind, err)
-		}
+	a.warnOfUnknown("the cluster's", sources.Cluster, homeKinds)
+	for i, name := range remoteNames {
+		sources.Remote[name] = remote[i]
+		a.warnOfUnknown("the cluster "+name.String()+"'s", remote[i], needs.Named[name])
 	}
 	return sources, nil
 }
 
-func (a *app) listCluster(ctx context.Context, kinds []zones.Kind) render.Cluster {
-	watcher, err := a.newWatcher()
-	if err != nil {
-		unknown := render.Cluster{}
-		for _, kind := range kinds {
-			unknown[kind] = render.Listing{Err: err}
+func (a *app) warnOfUnknown(whose string, objects render.Cluster, kinds []zones.Kind) {
+	for _, kind := range kinds {
+		if err := objects[kind].Err; err != nil {
+			a.warnf("%s %s objects are unknown: %v", whose, kind, err)
 		}
-		return unknown
 	}
-	defer watcher.Close()
-	ctx, cancel := context.WithTimeout(ctx, clusterWait)
-	defer cancel()
-	watcher.Watch(kinds)
-	watcher.Wait(ctx)
-	return watcher.Snapshot()
 }

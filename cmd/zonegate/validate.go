@@ -16,7 +16,7 @@ func (a *app) validateCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "validate",
 		Short: "Check the zone files, offline",
-		Long:  "Check the policy and the team files. This makes no request, and reads a configuration only if one is given, to learn which providers are public.",
+		Long:  "Check the policy and the team files. This makes no request, and reads a configuration only if one is given, to learn which providers are public and which clusters there are.",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			if err := a.loadConfig(); err != nil {
@@ -26,8 +26,11 @@ func (a *app) validateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			warnings := lint.Check(estate, a.isPublic).Warnings(nil, nil)
-			return a.finish(report.Validated, reconcile.Summarize(estate, nil, warnings...))
+			problems := lint.Check(estate, a.isPublic).Warnings(nil, nil)
+			if a.configFile() != "" {
+				problems = append(problems, estate.CheckClusters(a.config.Clusters())...)
+			}
+			return a.finish(report.Validated, reconcile.Summarize(estate, nil, problems...))
 		},
 	}
 }

@@ -38,7 +38,7 @@ func (a *app) newReplica() (_ *replica, release func(), _ error) {
 			lock.Close()
 		}
 	}()
-	objects, closeCluster, err := a.followCluster()
+	objects, remote, closeCluster, err := a.followClusters()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -59,6 +59,9 @@ func (a *app) newReplica() (_ *replica, release func(), _ error) {
 		Providers:       c.Providers,
 		Resync:          c.Resync,
 		Cluster:         objects,
+		ClusterName:     c.Clusters().HomeName,
+		Remote:          remote,
+		DeleteAfter:     c.DeleteAfter(),
 		DetectWAN:       a.wanDetector(),
 		Store:           controller.FileStore(filepath.Join(stateDir, "state.json")),
 		Metrics:         meter,
@@ -72,9 +75,6 @@ func (a *app) newReplica() (_ *replica, release func(), _ error) {
 	}
 	if c.WAN != nil {
 		r.options.WANInterval = c.WAN.Interval
-	}
-	if c.Cluster != nil {
-		r.options.DeleteAfter = c.Cluster.DeleteAfter
 	}
 	return r, func() {
 		closeCluster()
@@ -102,22 +102,6 @@ func lockStateDir(c *config.Config) (string, *flock.Flock, error) {
 		return "", nil, fmt.Errorf("another zonegate is using %s; stop it, or give this one its own stateDir", dir)
 	}
 	return dir, lock, nil
-}
-
-// followCluster gives a nil cluster if neither --manifests nor the configuration names one.
-func (a *app) followCluster() (_ controller.Cluster, release func(), _ error) {
-	switch {
-	case a.manifests != "":
-		objects, err := cluster.LoadManifests(a.manifests)
-		return controller.FixedCluster(objects), func() {}, err
-	case a.config.Cluster == nil:
-		return nil, func() {}, nil
-	}
-	watcher, err := a.newWatcher()
-	if err != nil {
-		return nil, nil, fmt.Errorf("cluster: %w", err)
-	}
-	return watcher, watcher.Close, nil
 }
 
 // joinElection gives the replica its place in the cluster, if the configuration asks for one.

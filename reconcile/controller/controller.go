@@ -25,6 +25,7 @@ import (
 	"github.com/zonegate/zonegate/reconcile/controller/internal/syncer"
 	"github.com/zonegate/zonegate/reconcile/controller/internal/wake"
 	"github.com/zonegate/zonegate/report"
+	"github.com/zonegate/zonegate/zones"
 )
 
 // Controller is one installation's reconciler. Call Run once, or Once any number of times in turn.
@@ -56,8 +57,12 @@ func New(options Options) *Controller {
 		Dir: o.Dir, Repo: o.Repo, Forge: o.Forge, RequireMergedPR: o.RequireMergedPR, Providers: providers, Interval: o.GitInterval,
 		Faults: board, Metrics: o.Metrics, Log: o.Log,
 	})
+	remote := map[zones.ClusterName]sources.Cluster{}
+	for name, cluster := range o.Remote {
+		remote[name] = cluster
+	}
 	c.sources = sources.New(sources.Options{
-		Cluster: o.Cluster, DetectWAN: o.DetectWAN, WANInterval: o.WANInterval,
+		Cluster: o.Cluster, HomeName: o.ClusterName, Remote: remote, DetectWAN: o.DetectWAN, WANInterval: o.WANInterval,
 		OnChange: c.sourcesChanged,
 		Faults:   board, Metrics: o.Metrics, Log: o.Log,
 	})

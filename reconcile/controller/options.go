@@ -44,6 +44,9 @@ type Options struct {
 	// Cluster and DetectWAN are nil where there is no such source.
 	Cluster   Cluster
 	DetectWAN func(context.Context, wanip.Family) (netip.Addr, error)
+	// ClusterName is another name by which the files may call Cluster. Remote holds further clusters, which are only read.
+	ClusterName zones.ClusterName
+	Remote      map[zones.ClusterName]Cluster
 	// GitInterval, WANInterval and Resync default to 30 seconds, 1 minute and 5 minutes.
 	GitInterval, WANInterval, Resync time.Duration
 	// DeleteAfter is how long a discovered record outlives its object.

@@ -13,6 +13,7 @@ import (
 	"github.com/zonegate/zonegate/reconcile/controller"
 	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/reconcile/provider/providertest"
+	"github.com/zonegate/zonegate/zones"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
@@ -28,6 +29,8 @@ type world struct {
 	controller *controller.Controller
 	stop       func()
 	noCluster  bool
+	// remote holds further clusters.
+	remote map[zones.ClusterName]controller.Cluster
 }
 
 // inWorld runs a test with a started controller, after the merge of pull request 1: a has www, and b has www.
@@ -51,7 +54,7 @@ func (w *world) newController() *controller.Controller {
 	options := controller.Options{
 		Owner: "prod", Repo: w.fakeForge, Forge: w.fakeForge, RequireMergedPR: true, Store: w.store,
 		Providers: map[string]provider.Provider{"p": w.p, "q": w.q},
-		Cluster:   w.sources, DetectWAN: w.sources.detect, DeleteAfter: 2 * time.Minute,
+		Cluster:   w.sources, Remote: w.remote, DetectWAN: w.sources.detect, DeleteAfter: 2 * time.Minute,
 	}
 	if w.noCluster {
 		options.Cluster = nil

@@ -38,6 +38,18 @@ func Main(m *testing.M) {
 func Start(t testing.TB) *Cluster {
 	t.Helper()
 	server, err := serverFor(t)
+	return newCluster(t, server, err)
+}
+
+// StartOwn is Start for a Server that always ends with the test, such as a second cluster.
+func StartOwn(t testing.TB) *Cluster {
+	t.Helper()
+	server, err := ownServer(t)
+	return newCluster(t, server, err)
+}
+
+func newCluster(t testing.TB, server *Server, err error) *Cluster {
+	t.Helper()
 	if errors.Is(err, errNotInstalled) && os.Getenv("ZONEGATE_REQUIRE_SERVERS") != "1" {
 		t.Skip(err)
 	}
@@ -54,6 +66,10 @@ func serverFor(t testing.TB) (*Server, error) {
 		shared.once.Do(func() { shared.server, shared.err = Launch(context.Background()) })
 		return shared.server, shared.err
 	}
+	return ownServer(t)
+}
+
+func ownServer(t testing.TB) (*Server, error) {
 	server, err := Launch(t.Context())
 	if err == nil {
 		t.Cleanup(server.Close)

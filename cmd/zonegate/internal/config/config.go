@@ -15,6 +15,7 @@ import (
 
 	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/reconcile/provider/zonefile"
+	"github.com/zonegate/zonegate/zones"
 	"github.com/zonegate/zonegate/zones/record"
 	"github.com/zonegate/zonegate/zones/yamlfile"
 )
@@ -27,9 +28,11 @@ type Config struct {
 	Providers map[string]provider.Provider
 	WAN       *WAN
 	Cluster   *Cluster
-	Resync    time.Duration
-	Listen    Listen
-	Log       Log
+	// Remote has the kubeconfig of each further cluster.
+	Remote map[zones.ClusterName]string
+	Resync time.Duration
+	Listen Listen
+	Log    Log
 	// StatusToken protects the status page. It is nil if there is none.
 	StatusToken provider.Credential
 	// Redactor knows every credential that has been handed out.
@@ -40,6 +43,8 @@ type Config struct {
 
 // Cluster says how to reach Kubernetes. An empty Kubeconfig means the pod's service account.
 type Cluster struct {
+	// Name is zones.Home unless the cluster has a name beside "local".
+	Name        zones.ClusterName
 	Kubeconfig  string
 	Namespace   string
 	DeleteAfter time.Duration

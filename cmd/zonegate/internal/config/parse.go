@@ -18,10 +18,11 @@ import (
 
 // The keys and words that the parser takes, from which the schema is made too.
 var (
-	topKeys     = []string{"owner", "git", "forge", "providers", "wan", "cluster", "resync", "listen", "stateDir", "log", "statusToken"}
+	topKeys     = []string{"owner", "git", "forge", "providers", "wan", "cluster", "clusters", "resync", "listen", "stateDir", "log", "statusToken"}
 	gitKeys     = []string{"url", "branch", "dir", "interval", "requireMergedPR", "token", "username", "sshKey", "knownHosts"}
 	appKeys     = []string{"id", "privateKey"}
-	clusterKeys = []string{"kubeconfig", "namespace", "deleteAfter", "leaderElection"}
+	remoteKeys  = []string{"kubeconfig"}
+	clusterKeys = []string{"name", "kubeconfig", "namespace", "deleteAfter", "leaderElection"}
 	listenKeys  = []string{"status", "webhook"}
 	logKeys     = []string{"format", "level"}
 	tsigKeys    = []string{"name", "algorithm", "secret"}
@@ -51,6 +52,7 @@ func Parse(path string, data []byte) (*Config, error) {
 		// The stand-in lets the forge be checked although the owner is wrong.
 		c.Owner = scalar(p, p.Require(root, top, "owner", "prod"), "owner", c.Owner, parseOwner)
 		c.Cluster = p.cluster(top.Get("cluster")) // before any credential, which may be a Secret
+		c.Remote = p.remoteClusters(top.Get("clusters"), c.Cluster)
 		c.Git = p.git(top.Get("git"))
 		c.Forge = p.forge(top.Get("forge"), c.Owner, c.Git)
 		c.Providers = p.providers(p.Require(root, top, "providers", "{local: {type: zonefile, dir: dns-out}}"))

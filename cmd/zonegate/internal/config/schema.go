@@ -47,11 +47,15 @@ func Schema() yamlfile.Schema {
 		"providers": yamlfile.EntriesSchema(providerSchema()).About("The DNS providers, by the names that the policy uses."),
 		"wan":       wanSchema(),
 		"cluster": yamlfile.FieldsSchema(clusterKeys, schemas{
+			"name":           yamlfile.PatternSchema(validNamespace.String()).About("What the zone files may call this cluster, beside local."),
 			"kubeconfig":     yamlfile.TextSchema().About("A kubeconfig file. Empty means the pod's service account."),
 			"namespace":      yamlfile.PatternSchema(validNamespace.String()).About("Where Zonegate keeps its state."),
 			"deleteAfter":    duration.About("How long a discovered record outlives its object. The default is 2m."),
 			"leaderElection": flag.About("false is for a lone process that only reads the cluster."),
 		}).About("How to reach Kubernetes."),
+		"clusters": yamlfile.EntriesSchema(yamlfile.FieldsSchema(remoteKeys, schemas{
+			"kubeconfig": text.About("A kubeconfig file whose user may read the cluster's objects."),
+		}, "kubeconfig")).With("propertyNames", yamlfile.PatternSchema(validNamespace.String())).About("Further clusters, which are only read, by the names that the zone files use."),
 		"resync": duration.About("How often providers are read for drift. The default is 5m."),
 		"listen": yamlfile.FieldsSchema(listenKeys, schemas{
 			"status":  address.About("The status page, metrics and probes. The default is :8080."),
