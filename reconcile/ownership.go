@@ -123,13 +123,22 @@ func (r *registry) readClaim(key record.Key, mark *liveMark) claim {
 
 // owns reports whether a live set is this installation's to change or delete.
 func (r *registry) owns(set *record.Set, c claim) bool {
-	if r.zone.IgnoresSet(set.Key()) {
+	if r.zone.IgnoresSet(set.Key()) || r.mayBeOfChild(set) {
 		return false
 	}
 	if set.Opaque || c.owner != "" {
 		return !set.Opaque && c.owner == r.owner
 	}
 	return !r.needsMark(set) && r.zone.Holder(set.Name) != zones.NoTeam
+}
+
+// mayBeOfChild reports whether a listed set may belong to one of the policy's zones below this one.
+func (r *registry) mayBeOfChild(set *record.Set) bool {
+	if !r.limits.ListsChildZones {
+		return false
+	}
+	child, within := r.zone.Child(set.Name)
+	return within && set.Key() != record.Key{Name: child, Type: record.NS}
 }
 
 // needsMark reports whether a set is ours only if it has our mark.

@@ -41,7 +41,18 @@ type Limits struct {
 	// NeedsMark, if set, names further sets that are ours only with a mark, also in an exclusive zone. It is for
 	// sets that an earlier version listed as Opaque, so that an upgrade does not begin to delete them.
 	NeedsMark func(zone record.Name, set *record.Set) bool
+	// ListsChildZones is true if Read cannot tell a zone's sets from those of a zone below it at the same host, where
+	// an edit would land too. Of the sets within a child zone of the policy, only the delegation can then be ours.
+	ListsChildZones bool
+	// Overlay is true for a resolver that answers from its own sets first, and from public DNS otherwise. A set that it
+	// would refuse is left to public DNS, with no problem, unless its record names the provider.
+	Overlay bool
+	// NeedsLocalTarget is true for an Overlay that follows a CNAME only to a name that it holds itself.
+	NeedsLocalTarget bool
 }
+
+// LacksMarks reports whether the provider is known to have no TXT, so that no zone can be shared there.
+func (l *Limits) LacksMarks() bool { return len(l.Types) > 0 && !slices.Contains(l.Types, record.TXT) }
 
 // Quota bounds the size of one zone.
 type Quota struct {

@@ -40,6 +40,12 @@ type Versioner interface {
 	Version(ctx context.Context, zone record.Name) (string, error)
 }
 
+// Closer is a Reader that holds something at its host between calls, such as a session.
+type Closer interface {
+	// Close gives it back. The program calls it when it stops. A later call to the provider starts afresh.
+	Close(ctx context.Context) error
+}
+
 // Edit replaces one record set. Before is the set as Read listed it, or nil to create one. After is nil to delete
 // it. Where the provider allows, the edit is made only if Before is still what is live.
 //
