@@ -14,8 +14,8 @@ import (
 
 // A panel is the detectors that are asked for one family. Many services have only IPv4 or only IPv6, so the default quorum
 // is a majority of those that can serve the family. The others abstain. A detector abstains only on evidence that it belongs
-// to the other family (see source.ask), and never once it has served this one. Any other detector without an answer has
-// failed, and still counts, so an outage cannot lower the quorum.
+// to the other family (see source.ask), and never once it has served this one. A failure is no evidence: a detector that is
+// down counts, or abstains, as it did before. So an outage does not change the quorum.
 //
 // For example, a and b have only IPv4, and c and d only IPv6. For IPv6, a and b abstain, and c and d must agree.
 // If d is down, c is one vote of two, and there is no result.
@@ -28,8 +28,19 @@ type panel struct {
 
 type member struct {
 	source
-	// hasServed is true once it has given an address of the panel's family.
-	hasServed atomic.Bool
+	// hasServed is true once it has given an address of the panel's family, and seemsOther once it has shown itself to be of the other.
+	hasServed, seemsOther atomic.Bool
+}
+
+func (m *member) vote(ctx context.Context, resolver *net.Resolver, family Family) vote {
+	addr, err := m.ask(ctx, resolver, family)
+	if err == nil {
+		m.hasServed.Store(true)
+	}
+	if _, ok := errors.AsType[otherFamilyError](err); ok {
+		m.seemsOther.Store(true)
+	}
+	return vote{label: m.label, addr: addr, err: err, abstains: m.seemsOther.Load() && !m.hasServed.Load()}
 }
 
 func newPanel(family Family, detectors []string, quorum int) (*panel, error) {
@@ -66,14 +77,7 @@ func (p *panel) poll(ctx context.Context, resolver *net.Resolver) []vote {
 	votes := make([]vote, len(p.members))
 	var asking sync.WaitGroup
 	for i, m := range p.members {
-		asking.Go(func() {
-			addr, err := m.ask(ctx, resolver, p.family)
-			if err == nil {
-				m.hasServed.Store(true)
-			}
-			_, ofOtherFamily := errors.AsType[otherFamilyError](err)
-			votes[i] = vote{label: m.label, addr: addr, err: err, abstains: ofOtherFamily && !m.hasServed.Load()}
-		})
+		asking.Go(func() { votes[i] = m.vote(ctx, resolver, p.family) })
 	}
 	asking.Wait()
 	return votes

@@ -162,9 +162,14 @@ func TestDetectorThatHasServedAFamilyNeverAbstains(t *testing.T) {
 func TestIPv4DetectorsBehindNAT64Abstain(t *testing.T) {
 	n := newInternet(t)
 	urls, _ := n.twoOfEach()
-	urls[0], _ = n.serve("a.test", IPv6, wantest.NewHTTPOn, other)
-	urls[1], _ = n.serve("b.test", IPv6, wantest.NewSTUNOn, other)
-	expect(t, n.detector(Options{Detectors: urls}), IPv6, home6)
+	aURL, a := n.serve("a.test", IPv6, wantest.NewHTTPOn, other)
+	bURL, b := n.serve("b.test", IPv6, wantest.NewSTUNOn, other)
+	d := n.detector(Options{Detectors: []string{aURL, bURL, urls[2], urls[3]}})
+	expect(t, d, IPv6, home6)
+	// Their outage does not raise the quorum of a family that they never served.
+	a.Close()
+	b.Close()
+	expect(t, d, IPv6, home6)
 }
 
 func TestPublicLiteralOfTheOtherFamilyAbstains(t *testing.T) {
