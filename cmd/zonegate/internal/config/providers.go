@@ -36,6 +36,7 @@ var providerTypes = map[string]providerType{
 	"rfc2136":    rfc2136Type,
 	"route53":    route53Type,
 	"vultr":      vultrType,
+	"webhook":    webhookType,
 	"zonefile":   zonefileType,
 }
 
