@@ -11,14 +11,17 @@ func (rec *Record) AsksForAlias() bool {
 	if rec.Rule == nil {
 		return false
 	}
-	own := rec.Object.settings()
+	isAlias := func(property Property) bool { return property.setting() == "alias" }
 	for _, endpoint := range rec.Object.Endpoints {
+		if !slices.ContainsFunc(endpoint.ProviderSpecific, isAlias) {
+			continue
+		}
 		name, _ := record.ParseName(endpoint.Name) // what is not a name is not the record's
-		if name == rec.Name && own.with(endpoint.ProviderSpecific).asksForAlias() {
-			return true
+		if name == rec.Name {
+			return settings{}.with(endpoint.ProviderSpecific).asksForAlias()
 		}
 	}
-	return len(rec.Object.Endpoints) == 0 && own.asksForAlias()
+	return rec.Object.settings().asksForAlias()
 }
 
 // WithAliases returns the zone with an ALIAS in place of each discovered CNAME for which choose says so. That

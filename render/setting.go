@@ -40,18 +40,23 @@ func (o *Object) settings() settings {
 	return found
 }
 
-// with returns the settings overridden by an endpoint's providerSpecific. There a name is either that of an annotation,
-// or has a slash after the provider, as aws/weight does. Of two with one name, the first counts.
+// with returns the settings overridden by an endpoint's providerSpecific. Of two entries with one name, the first counts.
 func (s settings) with(providerSpecific []Property) settings {
 	merged := maps.Clone(s)
 	for _, property := range slices.Backward(providerSpecific) {
-		name := property.Name
-		for _, prefix := range AnnotationPrefixes() {
-			name = strings.TrimPrefix(name, prefix)
-		}
-		merged[strings.Replace(name, "/", "-", 1)] = property.Value
+		merged[property.setting()] = property.Value
 	}
 	return merged
+}
+
+// setting returns the name of the setting that the property gives. Its own name is either a whole annotation's, or has a
+// slash after the provider, as aws/weight does.
+func (p Property) setting() string {
+	name := p.Name
+	for _, prefix := range AnnotationPrefixes() {
+		name = strings.TrimPrefix(name, prefix)
+	}
+	return strings.Replace(name, "/", "-", 1)
 }
 
 // isRouting reports whether a setting makes a record one of several, among which the provider chooses.
