@@ -37,6 +37,15 @@ func (c Cluster) find(ref zones.ObjectRef) (*Object, error) {
 	return objects[i], nil
 }
 
+// findWhole is find for an object that is of no use unless all of it could be read.
+func (c Cluster) findWhole(ref zones.ObjectRef) (*Object, error) {
+	object, err := c.find(ref)
+	if err == nil && object.Fault != "" {
+		return nil, object.unreadable()
+	}
+	return object, err
+}
+
 // view is one cluster as one team sees it.
 type view struct {
 	Cluster
@@ -52,24 +61,53 @@ func (r *renderer) viewOf(team string, cluster zones.ClusterName) view {
 }
 
 // resolve returns the address that a source other than the WAN IP gives, and its object if there is just one.
-func (c Cluster) resolve(source *zones.Source, preferHost bool) (*Object, *zones.Address, error) {
+func (v view) resolve(source *zones.Source, preferHost bool) (*Object, *zones.Address, error) {
 	if source.IsNodes() {
-		address, err := c.poolNodes(source)
+		address, err := v.poolNodes(source)
 		return nil, address, err
 	}
-	object, err := c.find(source.Object)
+	object, err := v.find(source.Object)
 	if err != nil {
 		return nil, nil, err
 	}
+	wanted := choice{internal: source.Internal, preferHost: preferHost}
 	var address *zones.Address
 	if object.Ref.Kind.IsRoute() && object.Fault == "" {
-		address, err = addressThrough(object, c.attachments(object, ""), func(gateway *Object) (*zones.Address, error) {
-			return gateway.address(false, preferHost)
+		address, err = addressThrough(object, v.attachments(object, gatewayFilter{}), func(a attachment) (*zones.Address, error) {
+			return v.addressOf(a.gateway, wanted)
 		})
 	} else {
-		address, err = object.address(source.Internal, preferHost)
+		address, err = v.addressOf(object, wanted)
 	}
 	return object, address, err
+}
+
+// choice picks among an object's addresses.
+type choice struct {
+	internal, preferHost bool
+	// router, if not empty, is the only one that counts for an OpenShift Route.
+	router string
+}
+
+// addressOf returns where an object that is not a route can be reached, which may take other objects to tell.
+func (v view) addressOf(object *Object, wanted choice) (*zones.Address, error) {
+	switch {
+	case object.Fault != "":
+		return nil, object.unreadable()
+	case object.Ref.Kind == zones.IstioGateway:
+		return v.istioAddress(object, wanted.preferHost)
+	case object.Ref.Kind == zones.Route:
+		return object.routerAddress(wanted.router)
+	case object.usesNodes() && !wanted.internal:
+		return v.nodePortAddress(object)
+	case object.usesPods():
+		addresses, err := v.podAddresses(object)
+		if err != nil {
+			return nil, err
+		}
+		return &zones.Address{IPs: addresses[""]}, nil
+	}
+	return object.address(wanted.internal, wanted.preferHost)
 }
 
 func (c Cluster) poolNodes(source *zones.Source) (*zones.Address, error) {
@@ -109,7 +147,7 @@ func pool(a, b *zones.Address) *zones.Address {
 
 func (o *Object) unreadable() error { return fmt.Errorf("%s cannot be read: %s", o.Ref, o.Fault) }
 
-// address returns where the object can be reached. IP addresses beat a host name unless preferHost.
+// address returns the address that the object itself tells. IP addresses beat a host name unless preferHost.
 func (o *Object) address(internal, preferHost bool) (*zones.Address, error) {
 	switch {
 	case o.Fault != "":

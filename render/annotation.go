@@ -44,7 +44,7 @@ func (o *Object) leadsToClusterIP(name record.Name) bool {
 		parsed, err := record.ParseName(host)
 		return err == nil && parsed == name
 	}
-	return o.Ref.Kind == zones.Service && len(o.InternalIPs) > 0 &&
+	return o.Ref.Kind == zones.Service && len(o.InternalIPs) > 0 && !o.usesNodes() &&
 		slices.ContainsFunc(o.hostsIn("internal-hostname"), isName) && !slices.ContainsFunc(o.hostsIn("hostname"), isName)
 }
 
@@ -64,7 +64,7 @@ func (o *Object) annotation(name string) (string, bool) {
 
 func (r *renderer) candidatesOf(rule *zones.Rule, object *Object) (candidates []candidate) {
 	origin := Record{Team: rule.Team, At: rule.At, Rule: rule, Object: object}
-	if r.clusterOf(object).Miss(rule, object) == "" && !object.isLeftToAnother() {
+	if r.clusterOf(object).Miss(rule, object) == "" {
 		origin.From = object.Ref.String()
 		if rule.Kind.HoldsRecords() {
 			candidates = r.endpointCandidates(origin, rule)
@@ -100,14 +100,16 @@ func (r *renderer) addressCandidate(origin Record, name record.Name, rule *zones
 	if c.err == nil && rule.TargetFrom != nil {
 		c.address, c.err = r.targetOf(rule, object)
 	}
+	c.err = cmp.Or(c.err, object.withheld(rule))
+	seen := r.viewOf(rule.Team, object.Ref.Cluster)
 	switch {
 	case c.err != nil:
 	case c.address == nil && rule.Kind.IsRoute():
-		c.address, c.err = addressThrough(object, parents, (*Object).advertised)
+		c.address, c.err = addressThrough(object, parents, seen.advertised)
 	case c.address == nil && object.leadsToClusterIP(name):
 		c.address = &zones.Address{IPs: object.InternalIPs[:1]} // external-dns publishes only that of the first family
 	case c.address == nil:
-		c.address, c.err = object.address(rule.Internal, false)
+		c.address, c.err = seen.addressOf(object, choice{internal: rule.Internal, router: rule.Class})
 	case len(parents) > 0 && !slices.ContainsFunc(parents, func(a attachment) bool { return a.err == nil }):
 		c.err = parents[0].err // even with a target, a Gateway must have accepted the route
 	}
@@ -148,14 +150,6 @@ func (c *candidate) setOptions() {
 	for i := range c.sets {
 		c.sets[i].Options = record.Options{Proxied: c.proxied, AutoTTL: c.sets[i].TTL == cloudflareAutoTTL}
 	}
-}
-
-// advertised returns the address that a Gateway gives to the discovered names of its routes.
-func (o *Object) advertised() (*zones.Address, error) {
-	if target, err := o.annotatedTarget(); target != nil || err != nil {
-		return target, err
-	}
-	return o.address(false, false)
 }
 
 // annotatedTarget returns nil if there is no such annotation, or it is empty.

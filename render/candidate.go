@@ -34,6 +34,8 @@ type candidate struct {
 	malformed bool
 	// proxied is what the object asks for. Like its TTL, it overrides the rule.
 	proxied record.Switch
+	// isPod is true for the name of one pod of a headless Service.
+	isPod bool
 	// members lists the other objects of its pool, and unknown has the candidates of those whose address is not known.
 	members []*Object
 	unknown []*candidate

@@ -70,7 +70,7 @@ func (r *renderer) clusterOf(object *Object) Cluster { return r.sources.In(objec
 // targetOf returns the address that the source in a rule's target gives to one of the rule's objects.
 func (r *renderer) targetOf(rule *zones.Rule, object *Object) (*zones.Address, error) {
 	source := rule.TargetIn(object.Ref.Cluster)
-	_, address, err := r.sources.In(source.Object.Cluster).resolve(source, false)
+	_, address, err := r.viewOf(rule.Team, source.Object.Cluster).resolve(source, false)
 	return address, inCluster(source.Object.Cluster, err)
 }
 

@@ -48,6 +48,9 @@ func (n *Needs) addSource(source *zones.Source, typ record.Type) {
 		switch ref := member.Object; {
 		case !member.WAN:
 			n.addScope(scope{cluster: ref.Cluster, kind: ref.Kind, namespace: ref.Namespace})
+			if ref.Kind == zones.Service { // it may be headless, and need not ask for a name itself
+				n.addKinds(ref.Cluster, zones.EndpointSlice)
+			}
 		case typ == record.AAAA:
 			n.WAN6 = true
 		default:
@@ -91,6 +94,15 @@ func (n *Needs) addScope(s scope) {
 	}
 	for _, each := range scopes {
 		n.addKinds(each.cluster, each.kind)
+	}
+	for _, kind := range s.kind.Helpers() { // the watcher adds these kinds itself, when an object needs them
+		helper := scope{cluster: s.cluster, kind: kind, namespace: zones.AllNamespaces}
+		if kind == zones.EndpointSlice {
+			helper.namespace = s.namespace
+		}
+		scopes = append(scopes, helper)
+	}
+	for _, each := range scopes {
 		if !slices.Contains(n.scopes, each) {
 			n.scopes = append(n.scopes, each)
 		}

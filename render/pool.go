@@ -25,7 +25,7 @@ func (r *renderer) followAll(origin *Record, rec *zones.Record, members []zones.
 		member := *origin
 		var address *zones.Address
 		var err error
-		member.Object, address, err = r.addressOf(&members[i], false)
+		member.Object, address, err = r.addressOf(rec.Team, &members[i], false)
 		switch {
 		case err != nil:
 		case address.Host != "":
@@ -136,6 +136,7 @@ func (r *renderer) doubtOf(rule *zones.Rule, cluster zones.ClusterName) doubt {
 	}
 	then := newRenderer(r.Zone, r.Provider, sources)
 	candidates := then.discoverIn(rule, cluster)
+	r.unknownPods = append(r.unknownPods, then.unknownPods...)
 	if len(then.incomplete) > 0 {
 		return d
 	}
@@ -151,6 +152,9 @@ func (r *renderer) doubtOf(rule *zones.Rule, cluster zones.ClusterName) doubt {
 // would otherwise keep every old address of its team for good.
 func (r *renderer) inDoubt(c *candidate) bool {
 	ref := c.origin.Object.Ref
+	if c.isPod && slices.Contains(r.unknownPods, c.key.Name.Parent()) {
+		return true
+	}
 	return slices.ContainsFunc(r.doubts, func(d doubt) bool {
 		switch {
 		case d.rule.Team != c.origin.Team:

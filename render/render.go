@@ -44,6 +44,8 @@ type Desired struct {
 
 	// unknown has the types at each name whose source is not known; "" stands for any address type.
 	unknown map[record.Name][]record.Type
+	// unknownPods has the hosts of headless Services whose pods are not known. Each pod may have a name just below.
+	unknownPods []record.Name
 	// discovering lists the kinds of each team's rules, and incomplete those whose objects are not all known.
 	discovering, incomplete map[string][]zones.Kind
 }
@@ -81,7 +83,8 @@ func (d *Desired) Keeps(team string, key record.Key) bool {
 		}
 		return unknown == key.Type || key.Type.IsAddress() && (unknown == "" || unknown.Clashes(key.Type))
 	}
-	return d.Zone.Faulty[key.Name] || d.Unsure(team, key) || slices.ContainsFunc(d.unknown[key.Name], standsFor)
+	mayBePod := isIP(key.Type) && slices.Contains(d.unknownPods, key.Name.Parent())
+	return d.Zone.Faulty[key.Name] || mayBePod || d.Unsure(team, key) || slices.ContainsFunc(d.unknown[key.Name], standsFor)
 }
 
 // hasAddress reports whether Records has an address of any type for the name.
@@ -222,7 +225,7 @@ func (r *renderer) follow(rec *zones.Record) {
 
 // followOne returns the sets that one source gives to a record, and its object if there is just one.
 func (r *renderer) followOne(rec *zones.Record, source *zones.Source) (*Object, []record.Set, error) {
-	object, address, err := r.addressOf(source, rec.Type == record.CNAME || rec.Type == record.ALIAS)
+	object, address, err := r.addressOf(rec.Team, source, rec.Type == record.CNAME || rec.Type == record.ALIAS)
 	if err != nil {
 		return object, nil, err
 	}
@@ -230,14 +233,14 @@ func (r *renderer) followOne(rec *zones.Record, source *zones.Source) (*Object, 
 	return object, sets, err
 }
 
-func (r *renderer) addressOf(source *zones.Source, preferHost bool) (*Object, *zones.Address, error) {
+func (r *renderer) addressOf(team string, source *zones.Source, preferHost bool) (*Object, *zones.Address, error) {
 	switch wan := r.sources.WAN.V6; {
 	case source.WAN && source.Suffix.IsGiven() && wan.IsValid():
 		return nil, &zones.Address{IPs: []netip.Addr{source.Suffix.In(wan)}}, nil
 	case source.WAN:
 		return nil, &zones.Address{WAN: true}, nil
 	}
-	object, address, err := r.sources.In(source.Object.Cluster).resolve(source, preferHost)
+	object, address, err := r.viewOf(team, source.Object.Cluster).resolve(source, preferHost)
 	return object, address, inCluster(source.Object.Cluster, err)
 }
 

@@ -78,7 +78,7 @@ func isRead(name string, kind zones.Kind) bool {
 	case "internal-hostname", "access", "endpoints-type":
 		return kind == zones.Service
 	case "ingress":
-		return kind == "IstioGateway"
+		return kind == zones.IstioGateway
 	}
 	return isRouting(name) || name == hostSourceSetting(kind)
 }
@@ -137,7 +137,7 @@ func hostSourceSetting(kind zones.Kind) string {
 	switch {
 	case kind == zones.Ingress:
 		return "ingress-hostname-source"
-	case kind.IsRoute():
+	case kind.IsRoute() && kind != zones.VirtualService:
 		return "gateway-hostname-source"
 	}
 	return ""
@@ -212,7 +212,8 @@ func (r *renderer) warnOfSettings(origin Record) {
 	}
 	target, _ := object.annotation("target")
 	_, isOurs := object.Annotations[ownPrefix+"target"]
-	if object.Ref.Kind.IsRoute() && target != "" && !isOurs && origin.Rule.Target == nil && origin.Rule.TargetFrom == nil {
+	isGatewayRoute := object.Ref.Kind.IsRoute() && object.Ref.Kind != zones.VirtualService
+	if isGatewayRoute && target != "" && !isOurs && origin.Rule.Target == nil && origin.Rule.TargetFrom == nil {
 		r.report(origin, "", record.Warnf(record.CodeAnnotation, origin.At,
 			"%s is published at its own target annotation, which external-dns does not read on a route; remove it to follow the Gateway, or rename it to %starget",
 			object.Ref, ownPrefix))

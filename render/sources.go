@@ -70,7 +70,24 @@ type Object struct {
 	// InternalIPs are a Node's internal addresses or a Service's cluster IPs. A Headless Service never has any.
 	InternalIPs []netip.Addr
 	Headless    bool
-	// Listeners are a Gateway's, Parents a route's, and Endpoints a DNSEndpoint's or an open Challenge's.
+	// Selector chooses the pods of a Service or an IstioGateway.
+	Selector map[string]string
+	// NodePorts are those of a Service of that type. If LocalTraffic, only the Nodes that run its pods answer on them.
+	NodePorts    []NodePort
+	LocalTraffic bool
+	// PublishesUnready is true for a Service whose pods count before they are ready.
+	PublishesUnready bool
+	// Pods are an EndpointSlice's.
+	Pods []Pod
+	// HostIP is the address that a Node's pods have as their host's. A Cordoned Node takes no new pods.
+	HostIP   netip.Addr
+	Cordoned bool
+	// Routers are those that have answered an OpenShift Route.
+	Routers []Router
+	// ListenersFrom is where a Gateway takes ListenerSets from, and ExportTo where a VirtualService is seen. Both list
+	// namespaces, with "*" for any.
+	ListenersFrom, ExportTo []string
+	// Listeners are a Gateway's or a ListenerSet's, Parents a route's or a ListenerSet's, and Endpoints a DNSEndpoint's or an open Challenge's.
 	Listeners []Listener
 	Parents   []Parent
 	Endpoints []Endpoint
@@ -86,6 +103,29 @@ type Listener struct {
 	Shared bool
 	// Kinds, if not empty, are the only routes that it takes.
 	Kinds []zones.Kind
+	// Namespace, if not empty, is the only one whose VirtualServices an IstioGateway's listener takes.
+	Namespace string
+	// Verdict is the Gateway's answer to a ListenerSet's listener.
+	Verdict Verdict
+}
+
+// NodePort is a port that a Service opens on Nodes. Its Protocol is in lower case.
+type NodePort struct {
+	Protocol string
+	Port     int64
+}
+
+// Pod is one of the pods behind a Service. Serving is like Ready, but stays true while the pod shuts down.
+type Pod struct {
+	IP             netip.Addr
+	Hostname, Node string
+	Ready, Serving bool
+}
+
+// Router is an OpenShift router's answer to a Route. It serves Host, and is itself reached at Hostname.
+type Router struct {
+	Name, Host, Hostname string
+	Verdict              Verdict
 }
 
 // Parent is what a route asks to be attached to. Section and Port, if set, choose among its listeners.

@@ -99,7 +99,10 @@ func ParseAddress(text string) (*Address, error) {
 
 var ruleKeys = []string{"kind", "namespace", "clusters", "class", "gateway", "labels", "annotations", "address", "target", "ttl", "proxied", "providers", "note"}
 
-var meaninglessKeys = map[Kind][]string{Node: {"namespace", "class"}, DNSEndpoint: {"class", "target"}, Challenge: {"class", "target", "proxied"}}
+var meaninglessKeys = map[Kind][]string{
+	Node: {"namespace", "class"}, IstioGateway: {"class"}, VirtualService: {"class"},
+	DNSEndpoint: {"class", "target"}, Challenge: {"class", "target", "proxied"},
+}
 
 func (p teamParser) parseRule(node *yaml.Node, zone record.Name, inherited defaults) *Rule {
 	rule := &Rule{TTL: inherited.ttl.seconds, Silence: inherited.silence, Team: p.file.team, At: p.At(node), proxied: inherited.proxied}

@@ -27,7 +27,7 @@ func checkDefinition(ctx context.Context, client dynamic.Interface, k kind) erro
 	defer cancel()
 	crd, err := client.Resource(definitions).Get(ctx, k.resource.GroupResource().String(), metav1.GetOptions{})
 	switch {
-	case apierrors.IsForbidden(err):
+	case apierrors.IsForbidden(err), apierrors.IsNotFound(err) && k.Aggregated:
 		return nil
 	case apierrors.IsNotFound(err), err == nil && crd.GetDeletionTimestamp() != nil:
 		return errDefinitionGone

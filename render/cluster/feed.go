@@ -17,6 +17,12 @@ type feed struct {
 	settled chan struct{} // closed at the first sync or failure
 	log     *slog.Logger
 	notify  func()
+	// seen is given each object before it is stored.
+	seen func(*render.Object)
+	// quiet is true if it may be that no record depends on the kind. Those that do have warnings of their own.
+	quiet bool
+	// demands, which the Watcher's lock guards, are those that its objects have made.
+	demands []demand
 
 	mu        sync.Mutex
 	isSettled bool
@@ -57,9 +63,12 @@ func (f *feed) setErr(err error) {
 	if f.ctx.Err() != nil || fmt.Sprint(err) == fmt.Sprint(f.err) {
 		return
 	}
-	if err != nil {
+	switch {
+	case f.quiet:
+		f.log.Debug("the state of a helper kind has changed", "err", err)
+	case err != nil:
 		f.log.Warn("cluster objects are unknown; their records are kept", "err", err)
-	} else if f.isSettled {
+	case f.isSettled:
 		f.log.Info("cluster objects are known again")
 	}
 	f.err = err

@@ -34,6 +34,14 @@ func (f field) mapping() map[string]any { return as[map[string]any](f, "a mappin
 
 func (f field) text() string { return as[string](f, "a string") }
 
+// flag returns a boolean, or the given default if it is absent.
+func (f field) flag(absent bool) bool {
+	if f.value == nil {
+		return absent
+	}
+	return as[bool](f, "true or false")
+}
+
 func (f field) number() int64 {
 	if n, ok := f.value.(int); ok { // the YAML decoder gives an int, and the JSON decoder an int64
 		return int64(n)

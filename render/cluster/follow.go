@@ -171,6 +171,7 @@ func (a *attempt) Replace(items []any, _ string) error {
 			return fmt.Errorf("unexpected %T in a listing", item)
 		}
 		objects[i] = listed.object
+		a.feed.seen(listed.object)
 	}
 	a.feed.update(func(x *index) bool { return x.replace(objects) })
 	a.listed = true
@@ -188,6 +189,7 @@ func (a *attempt) apply(item any, write func(*index, *render.Object) bool) error
 		return fmt.Errorf("unexpected %T in a watch", item)
 	}
 	object := a.kind.convert(whole.Object)
+	a.feed.seen(object)
 	a.feed.update(func(x *index) bool { return write(x, object) })
 	return nil
 }

@@ -24,6 +24,14 @@ var readers = map[zones.Kind]func(from field, into *render.Object){
 	zones.TLSRoute:        readRoute,
 	zones.IngressRoute:    readTraefikRoute,
 	zones.IngressRouteTCP: readTraefikRoute,
+	zones.TCPRoute:        readRoute,
+	zones.UDPRoute:        readRoute,
+	zones.ListenerSet:     readListenerSet,
+	zones.IstioGateway:    readIstioGateway,
+	zones.VirtualService:  readVirtualService,
+	zones.Route:           readOpenShiftRoute,
+	zones.HTTPProxy:       readHTTPProxy,
+	zones.EndpointSlice:   readEndpointSlice,
 	zones.DNSEndpoint:     readDNSEndpoint,
 	zones.Challenge:       readChallenge,
 }
@@ -61,6 +69,9 @@ func (k kind) convert(decoded map[string]any) *render.Object {
 	object.Created = meta.get("creationTimestamp").time().UTC().Truncate(time.Second)
 	object.Labels = meta.get("labels").textMap()
 	object.Annotations = trimAnnotations(meta.get("annotations").textMap())
+	if k.Kind == zones.EndpointSlice {
+		object.Annotations = nil // they have a time stamp that changes more often than the pods do
+	}
 	readers[k.Kind](root, object)
 	// Sorted, so that a controller that shuffles the addresses changes nothing.
 	object.IPs, object.InternalIPs = distinct(object.IPs, netip.Addr.Compare), distinct(object.InternalIPs, netip.Addr.Compare)

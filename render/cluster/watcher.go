@@ -26,6 +26,7 @@ type Watcher struct {
 	running sync.WaitGroup
 
 	mu     sync.Mutex
+	asked  []zones.Kind
 	feeds  map[zones.Kind]*feed
 	closed bool
 }
@@ -66,21 +67,29 @@ func NewWatcherOf(name zones.ClusterName, config *rest.Config, log *slog.Logger)
 	return &Watcher{name: name, client: client, log: log, changed: make(chan struct{}, 1), feeds: map[zones.Kind]*feed{}}, nil
 }
 
-// Watch makes kinds the exact set that is watched, and returns at once. Kinds already watched are undisturbed.
+// Watch makes kinds the set that is watched, and returns at once. Kinds already watched are undisturbed.
+// Their helpers (see zones.Kind.Helpers) are added when an object needs them.
 func (w *Watcher) Watch(kinds []zones.Kind) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	w.asked = slices.Clone(kinds)
+	w.adjust()
+}
+
+// adjust starts and stops feeds, so that exactly the wanted kinds have one. The caller holds the lock.
+func (w *Watcher) adjust() {
 	if w.closed {
 		return
 	}
+	wanted := w.wanted()
 	for name, f := range w.feeds {
-		if !slices.Contains(kinds, name) {
+		if !slices.Contains(wanted, name) {
 			f.stop()
 			delete(w.feeds, name)
 			w.notify()
 		}
 	}
-	for _, name := range kinds {
+	for _, name := range wanted {
 		if w.feeds[name] == nil {
 			w.feeds[name] = w.start(name)
 			w.notify()
@@ -90,6 +99,8 @@ func (w *Watcher) Watch(kinds []zones.Kind) {
 
 func (w *Watcher) start(name zones.Kind) *feed {
 	f := newFeed(name, w.log, w.notify)
+	f.seen = func(object *render.Object) { w.noteHelpers(f, object) }
+	f.quiet = name.IsHelper() || !slices.Contains(w.asked, name)
 	groups := name.Info().Groups
 	if len(groups) == 0 {
 		f.setErr(fmt.Errorf("objects of kind %q cannot be watched", name))
@@ -102,6 +113,11 @@ func (w *Watcher) start(name zones.Kind) *feed {
 
 // Wait returns when every watched kind has synced or failed once, or ctx ends.
 func (w *Watcher) Wait(ctx context.Context) {
+	w.waitForFeeds(ctx)
+	w.waitForFeeds(ctx) // for the helpers that the first listings have started
+}
+
+func (w *Watcher) waitForFeeds(ctx context.Context) {
 	w.mu.Lock()
 	feeds := slices.Collect(maps.Values(w.feeds))
 	w.mu.Unlock()
