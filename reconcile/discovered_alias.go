@@ -37,7 +37,7 @@ func (p *planner) takesAlias(alias *record.Set) bool {
 
 // renderOther renders another version of the zone, to compare it with the one that is planned.
 func (p *planner) renderOther(zone *zones.Zone) *render.Desired {
-	return p.withAliases(render.Vetted(zone, p.plan.Provider, p.in.Limits.Public, p.in.Sources))
+	return p.withAliases(Served(render.Vetted(zone, p.plan.Provider, p.in.Limits.Public, p.in.Sources), &p.in.Limits, p.in.Live))
 }
 
 // warnOfUnmetAliases tells each object that asks for an alias why it has a CNAME.

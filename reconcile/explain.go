@@ -232,11 +232,17 @@ func (e *Explanation) whyUnused(zone *zones.Zone, sources render.Sources, object
 func viewName(name record.Name, in Reading) NameView {
 	zone := in.Desired.Zone
 	v := NameView{Provider: in.Desired.Provider, Unread: in.Unread}
+	served := Served(in.Desired, &in.Limits, in.Live)
 	for _, want := range in.Desired.Records {
-		if want.Name == name {
+		switch {
+		case want.Name != name:
+		case wants(served, want.Key()):
 			v.Desired = append(v.Desired, want)
+		default:
+			v.Notes = append(v.Notes, fmt.Sprintf("%s cannot serve the %s from %s, and leaves it to public DNS", v.Provider, want.Type, want.At))
 		}
 	}
+	elsewhere := in.Limits.Overlay && inOtherZone(zone, v.Provider, name)
 	for _, rec := range zone.RecordsAt(name) {
 		if len(v.Desired) == 0 && !rec.Providers.Has(v.Provider) {
 			v.Notes = append(v.Notes, fmt.Sprintf("the record at %s is only for %s", rec.At, strings.Join(rec.Providers, ", ")))
@@ -246,13 +252,13 @@ func viewName(name record.Name, in Reading) NameView {
 	for i := range in.Live {
 		if set := &in.Live[i]; set.Name == name {
 			c := registry.claimOn(set.Key())
-			v.Live = append(v.Live, LiveSet{set, c.owner, registry.owns(set, c) && slices.Contains(considered, set)})
+			v.Live = append(v.Live, LiveSet{set, c.owner, !elsewhere && registry.owns(set, c) && slices.Contains(considered, set)})
 		}
 	}
 	slices.SortFunc(v.Live, func(a, b LiveSet) int { return a.Key().Compare(b.Key()) })
 
-	wanted := make([]record.Set, len(in.Desired.Records))
-	for i, want := range in.Desired.Records {
+	wanted := make([]record.Set, len(served.Records))
+	for i, want := range served.Records {
 		wanted[i] = *want.Set
 	}
 	now, declared := answeredElsewhere(name, zone.Name, in.Live), answeredElsewhere(name, zone.Name, slices.Concat(in.Live, wanted))

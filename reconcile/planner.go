@@ -37,6 +37,7 @@ type planner struct {
 
 func newPlanner(in StepInput, desired *render.Desired) *planner {
 	in.Memory = in.Memory.Expecting(desired.Zone, desired.Provider)
+	desired = Served(desired, &in.Limits, in.Live)
 	p := &planner{
 		in:      in,
 		zone:    desired.Zone,
@@ -61,7 +62,8 @@ func newPlanner(in StepInput, desired *render.Desired) *planner {
 		p.plan.Records[desired.Records[i].Team]++
 	}
 	p.registry, p.live = newRegistry(in.Owner, p.zone.Setting, p.zone.OwnershipAt(desired.Provider), in.Live, &in.Limits)
-	p.desired = desired.WithLiveAddresses(p.liveSet)
+	p.desired = p.withAliases(desired).WithLiveAddresses(p.liveSet)
+	p.refuseUnmarkable()
 	return p
 }
 
@@ -112,6 +114,10 @@ func (p *planner) planName(name record.Name, wanted []render.Record, live []*rec
 	team := p.zone.Holder(name)
 	if p.zone.Members[team].Strategy == zones.Disabled {
 		p.noteUndeclared(name, live)
+		return
+	}
+	if p.belongsElsewhere(name) {
+		p.leaveToOtherZone(wanted)
 		return
 	}
 	countedUnder := team

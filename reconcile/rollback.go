@@ -54,6 +54,9 @@ func (p *planner) tipGivesUp(change *Change) bool {
 	if !p.isTargetIn(tip) {
 		return change.From == "" // a source is still followed, or a push could leave a name with a stale address
 	}
+	if _, inChild := tip.Child(change.Name); inChild && p.in.Limits.ListsChildZones && change.Type != record.NS {
+		return true
+	}
 	unmarked := change.Action == Delete && change.mark.Before == nil
 	return tip.IgnoresSet(change.Key) || unmarked && (tip.OwnershipAt(p.plan.Provider) == zones.Shared || tip.Holder(change.Name) == zones.NoTeam)
 }

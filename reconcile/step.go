@@ -58,8 +58,10 @@ func Step(in StepInput) (*Plan, Memory) {
 func planDesired(in StepInput, desired *render.Desired) (*Plan, Memory) {
 	p := newPlanner(in, desired)
 	p.compareNames()
+	p.warnOfCoveredNames()
 	p.dropRollbacks()
 	p.checkAliasTargets()
+	p.warnOfUnmetAliases()
 	p.planTakeOvers()
 	p.holdDryRuns()
 	p.guardDeletions()

@@ -135,7 +135,6 @@ type markerRemoval struct {
 }
 
 func (p *planner) planTakeOvers() {
-	p.warnOfUnmetAliases()
 	p.showTakeOvers()
 	p.planMarkerRemovals()
 }

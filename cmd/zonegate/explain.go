@@ -101,7 +101,7 @@ func (a *app) warningsAround(zone *zones.Zone, tree treePlan, readings []reconci
 		}
 		return newListing(readings[i].Live, tree.plans[i])
 	}
-	return lint.CheckAround(tree.estate, a.isPublic, map[record.Name]bool{zone.Name: true}).Warnings(live, nil)
+	return lint.CheckAround(tree.estate, a.isPublic, map[record.Name]bool{zone.Name: true}).WithOverlays(a.isOverlay).Warnings(live, nil)
 }
 
 // readZones adds the zones' plans to the tree, and returns what they were made from.

@@ -84,7 +84,7 @@ func (a *app) planTree(ctx context.Context) (treePlan, error) {
 		return treePlan{}, err
 	}
 
-	findings := lint.Check(estate, a.isPublic)
+	findings := lint.Check(estate, a.isPublic).WithOverlays(a.isOverlay)
 	doubts, listings := findings.Doubts(), make([]*lint.Listing, len(targets))
 	plans := eachTarget(targets, func(i int, target reconcile.Target) *reconcile.Plan {
 		in := a.readTarget(ctx, estate, target, sources)

@@ -42,6 +42,7 @@ func (c exitCode) Error() string { return "exit code " + strconv.Itoa(int(c)) }
 // run is the whole program. It returns the exit code.
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, config: config.Default()}
+	defer a.closeProviders(ctx)
 	root := a.rootCommand()
 	root.SetArgs(append([]string{}, args...)) // given nil, cobra reads os.Args
 	root.SetIn(stdin)

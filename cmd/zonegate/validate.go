@@ -26,9 +26,10 @@ func (a *app) validateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			problems := lint.Check(estate, a.isPublic).Warnings(nil, nil)
+			problems := lint.Check(estate, a.isPublic).WithOverlays(a.isOverlay).Warnings(nil, nil)
 			if a.configFile() != "" {
 				problems = append(problems, estate.CheckClusters(a.config.Clusters())...)
+				problems = append(problems, a.checkOwnership(estate)...)
 			}
 			return a.finish(report.Validated, reconcile.Summarize(estate, nil, problems...))
 		},

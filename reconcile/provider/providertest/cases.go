@@ -103,7 +103,12 @@ func names(t *trial) {
 	longest := strings.Repeat("n", (room-1)%50+1) + strings.Repeat("."+strings.Repeat("n", 49), (room-1)/50)
 	build := func(address string) (sets []record.Set) {
 		for _, label := range []string{"@", "*", "*.a", "a", "010", "null", "xn--bcher-kva", strings.Repeat("l", 63), longest} {
-			sets = append(sets, t.set(label, record.A, address))
+			if set := t.set(label, record.A, address); !t.limits.Overlay || t.takes(set) {
+				sets = append(sets, set)
+			}
+		}
+		if t.limits.LacksMarks() {
+			return sets
 		}
 		return append(sets, t.set("@", record.TXT, address), t.set("_dmarc", record.TXT, address))
 	}
@@ -113,6 +118,7 @@ func names(t *trial) {
 }
 
 func text(t *trial) {
+	t.needsText()
 	texts := []string{
 		"this is a test", " padded ", `say "hi"`, `"wrapped"`, `a" "b`, `back\slash\`, `\065`, "semi; colon (paren) $x @", "CaSe",
 		"café ☕", "tab\tand\nline", "`<script>&%2F+", strings.Repeat("a", 255), strings.Repeat("b", 256),
@@ -134,6 +140,7 @@ func text(t *trial) {
 
 // boundaries expects the strings of a TXT value to be listed as they were declared, or joined with a warning.
 func boundaries(t *trial) {
+	t.needsText()
 	const joined, split, moved = "txtvers=1rp=ipp/print", `"txtvers=1" "rp=ipp/print"`, `"txtvers=1rp=" "ipp/print"`
 	warned := slices.ContainsFunc(t.plan([]record.Set{t.set("printer", record.TXT, split)}).Problems, func(p record.Problem) bool {
 		return p.Code == record.CodeProviderLimit && p.Severity == record.Warning
@@ -160,7 +167,7 @@ func changeOfType(t *trial) {
 
 func foreignSets(t *trial) {
 	t.putForeign(t.set(ignoredLabel, record.A, "192.0.2.99"))
-	t.putForeign(t.set("deep."+ignoredLabel, record.TXT, "not ours"))
+	t.putForeign(t.filler("deep."+ignoredLabel, "not ours"))
 	if t.ownership == shared {
 		t.putForeign(t.set("@", record.TXT, "site-verification=1"))
 		t.putForeign(t.set("a", record.AAAA, "2001:db8::99"))
@@ -189,7 +196,7 @@ func bulk(t *trial) {
 	}
 	var sets []record.Set
 	for i := range 1001 {
-		sets = append(sets, t.set(fmt.Sprint("bulk", i), record.TXT, fmt.Sprintf("%0100d", i)))
+		sets = append(sets, t.filler(fmt.Sprint("bulk", i), fmt.Sprintf("%0100d", i)))
 	}
 	t.converge(sets...)
 }
@@ -199,8 +206,8 @@ func bulk(t *trial) {
 func failureAtEachWrite(t *trial) {
 	t.putForeign(t.set(ignoredLabel, record.A, "192.0.2.99"))
 	kept := t.set("kept", record.A, "192.0.2.1")
-	from := []record.Set{kept, t.set("changed", record.A, "192.0.2.1"), t.set("x", record.CNAME, "example.net"), t.set("old", record.TXT, "old")}
-	to := []record.Set{kept, t.set("changed", record.A, "192.0.2.2"), t.set("x", record.A, "192.0.2.1"), t.set("new", record.TXT, "new")}
+	from := []record.Set{kept, t.set("changed", record.A, "192.0.2.1"), t.set("x", record.CNAME, "example.net"), t.filler("old", "old")}
+	to := []record.Set{kept, t.set("changed", record.A, "192.0.2.2"), t.set("x", record.A, "192.0.2.1"), t.filler("new", "new")}
 	t.converge(from...)
 	for _, made := range []bool{false, true} {
 		for n, reached := 1, true; reached; n++ {

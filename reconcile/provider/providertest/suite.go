@@ -32,7 +32,8 @@ type Harness struct {
 }
 
 // Run tests a provider by taking team files through the real loader, planner and apply, in both
-// ownership modes. The cases share the zone, so they run one after another.
+// ownership modes. A provider without TXT is tested in exclusive mode only, with addresses in place of text. The cases
+// share the zone, so they run one after another.
 func Run(t *testing.T, h Harness) {
 	t.Helper()
 	initial := h.read(t)
@@ -41,7 +42,11 @@ func Run(t *testing.T, h Harness) {
 			t.Fatalf("the scratch zone %s must be empty, but holds %s", h.Zone, set.Key())
 		}
 	}
-	for _, ownership := range []string{shared, exclusive} {
+	modes := []string{shared, exclusive}
+	if limits := h.Provider.Limits(); limits.LacksMarks() {
+		modes = []string{exclusive}
+	}
+	for _, ownership := range modes {
 		for _, c := range cases {
 			t.Run(ownership+"/"+c.name, func(t *testing.T) {
 				t.Cleanup(func() { h.empty(t) })

@@ -47,6 +47,20 @@ func (t *trial) set(label string, typ record.Type, texts ...string) record.Set {
 	return record.NewExactSet(name, typ, max(baseTTL, t.limits.MinTTL), values...)
 }
 
+// filler returns a set whose type does not matter to the case: a TXT, or an address if the provider has none.
+func (t *trial) filler(label, text string) record.Set {
+	if t.limits.LacksMarks() {
+		return t.set(label, record.A, "192.0.2.50")
+	}
+	return t.set(label, record.TXT, text)
+}
+
+func (t *trial) needsText() {
+	if t.limits.LacksMarks() {
+		t.Skip("the provider has no TXT")
+	}
+}
+
 // takes reports whether the provider's limits allow a set, and logs the reason if not.
 func (t *trial) takes(set record.Set) bool {
 	err := t.limits.Check(t.Zone, &set)
@@ -67,7 +81,7 @@ func (t *trial) putForeign(set record.Set) {
 	if err := put(set); err != nil {
 		t.Fatalf("creating the foreign %s: %v", set.Key(), err)
 	}
-	t.foreign[set.Key()] = set
+	t.foreign[set.Key()] = *t.limits.AsStored(&set, nil)
 }
 
 // converge declares the sets, and expects one pass to make them live and the next to find nothing to do.
@@ -166,13 +180,13 @@ func (t *trial) plan(want []record.Set) *reconcile.Plan {
 teams:
   suite: {names: [%[1]q]}
 `, t.Zone, t.ownership, ignoredLabel)
-	var records []string
+	var records []string // each names the provider, so that an overlay skips none
 	for _, set := range want {
 		var values []string
 		for _, text := range set.ZoneText() {
 			values = append(values, fmt.Sprintf("%q", text))
 		}
-		records = append(records, fmt.Sprintf("{name: %q, type: %s, ttl: %d, values: [%s]}",
+		records = append(records, fmt.Sprintf("{name: %q, type: %s, ttl: %d, values: [%s], providers: [tested]}",
 			set.Name.Relative(t.Zone), set.Type, set.TTL, strings.Join(values, ", ")))
 	}
 	team := fmt.Sprintf("zones:\n  %q:\n    records: [%s]\n", t.Zone, strings.Join(records, ",\n      "))

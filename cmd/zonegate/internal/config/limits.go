@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"context"
 
 	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/zones/record"
@@ -35,6 +36,14 @@ type adjusted struct {
 }
 
 func (a adjusted) Limits() provider.Limits { return a.adjust(a.Provider.Limits()) }
+
+// Close implements provider.Closer. It does nothing unless the wrapped provider is one.
+func (a adjusted) Close(ctx context.Context) error {
+	if closer, ok := a.Provider.(provider.Closer); ok {
+		return closer.Close(ctx)
+	}
+	return nil
+}
 
 // withLimits wraps a provider. A Versioner stays one.
 func withLimits(inner provider.Provider, adjust func(provider.Limits) provider.Limits) provider.Provider {

@@ -22,6 +22,8 @@ type providerType struct {
 	about string
 	// hosted is true for a service whose zones are usually public.
 	hosted bool
+	// overlay is true for a LAN resolver, as Limits.Overlay is.
+	overlay bool
 	// settings are the keys that it takes beside commonSettings.
 	settings []setting
 	// build reads the settings. Its error counts only if it reported nothing itself.
@@ -29,9 +31,11 @@ type providerType struct {
 }
 
 var providerTypes = map[string]providerType{
+	"adguard":    adguardType,
 	"cloudflare": cloudflareType,
 	"gandi":      gandiType,
 	"google":     googleType,
+	"pihole":     piholeType,
 	"powerdns":   powerdnsType,
 	"rfc2136":    rfc2136Type,
 	"route53":    route53Type,
@@ -42,6 +46,9 @@ var providerTypes = map[string]providerType{
 
 // IsHostedType reports whether name is the type of a hosted provider, such as "gandi".
 func IsHostedType(name string) bool { return providerTypes[name].hosted }
+
+// IsOverlayType reports whether name is the type of a LAN resolver, such as "pihole".
+func IsOverlayType(name string) bool { return providerTypes[name].overlay }
 
 func (t providerType) keys() []string {
 	var keys []string

@@ -39,6 +39,11 @@ func (j *job) isPublic(provider string) bool {
 	return limits.Public
 }
 
+func (j *job) isOverlay(provider string) bool {
+	limits, _ := j.previews.options.Targets.Limits(provider)
+	return limits.Overlay
+}
+
 // addWarnings adds the likely mistakes in and around the zones that the pull request changes. It is
 // given the planned changes without and with the pull request.
 func (j *job) addWarnings(atTip, merged []reconcile.Change) {
@@ -53,7 +58,8 @@ func (j *job) addWarnings(atTip, merged []reconcile.Change) {
 		return
 	}
 	j.inputs.neighbours = neighbours{changed: changed, referrers: lint.Referrers(after, changed), referents: lint.Referents(after, changed)}
-	findingsBefore, findingsAfter := lint.CheckAround(before, j.isPublic, changed), lint.CheckAround(after, j.isPublic, changed)
+	findingsBefore := lint.CheckAround(before, j.isPublic, changed).WithOverlays(j.isOverlay)
+	findingsAfter := lint.CheckAround(after, j.isPublic, changed).WithOverlays(j.isOverlay)
 	others := j.unplannedListings(findingsAfter.Doubts())
 	warningsBefore := findingsBefore.Warnings(j.listings(atTip, others), nil)
 	warningsAfter := findingsAfter.Warnings(j.listings(merged, others), before)

@@ -19,6 +19,7 @@ import (
 	"github.com/zonegate/zonegate/report"
 	"github.com/zonegate/zonegate/report/metrics"
 	"github.com/zonegate/zonegate/zones"
+	"github.com/zonegate/zonegate/zones/record"
 )
 
 // publishPause spaces out the work that follows a change of status.
@@ -161,7 +162,11 @@ func (r *Reporter) Records(limit int) (records []report.Record, total int) {
 			continue
 		}
 		limits, _ := r.options.Limits(view.Provider)
-		desired := render.Vetted(view.Zone, view.Provider, limits.Public, overview.Sources).Records
+		var live []record.Set
+		if view.Listing != nil {
+			live = view.Listing.Sets
+		}
+		desired := reconcile.Served(render.Vetted(view.Zone, view.Provider, limits.Public, overview.Sources), &limits, live).Records
 		for _, set := range desired[:min(len(desired), limit-len(records))] {
 			records = append(records, report.NewRecord(view.Target, set))
 		}
