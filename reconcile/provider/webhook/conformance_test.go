@@ -6,6 +6,7 @@ import (
 	"github.com/zonegate/zonegate/reconcile/provider/providertest"
 	"github.com/zonegate/zonegate/reconcile/provider/webhook"
 	"github.com/zonegate/zonegate/reconcile/provider/webhook/webhooktest"
+	"github.com/zonegate/zonegate/zones/record"
 )
 
 func TestConformance(t *testing.T) {
@@ -20,6 +21,7 @@ func TestConformance(t *testing.T) {
 	}{
 		"defaults":                   {},
 		"all types":                  {options: webhook.Options{Types: webhook.Types()}, skipBulk: true},
+		"no TXT":                     {options: webhook.Options{Types: []record.Type{record.A, record.AAAA, record.CNAME}}, skipBulk: true},
 		"plain text":                 {options: webhook.Options{Quoting: webhook.Plain}, skipBulk: true},
 		"an endpoint for each value": {server: webhooktest.Options{OnePerTarget: true}, skipBulk: true},
 		"default properties":         {server: webhooktest.Options{Adjust: withDefaults}, skipBulk: true},
