@@ -13,6 +13,7 @@ import (
 
 	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/reconcile/provider/internal/httpapi"
+	"github.com/zonegate/zonegate/reconcile/provider/internal/oauthapi"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
@@ -45,8 +46,7 @@ type Options struct {
 
 // Provider reads and writes one project's public or private zones.
 type Provider struct {
-	api       *httpapi.Client
-	tokens    *tokens
+	api       *oauthapi.Client
 	project   string
 	private   bool
 	zoneNames map[record.Name]string
@@ -77,12 +77,12 @@ func New(options Options) (*Provider, error) {
 		BackoffRequests:          5,
 		Explain:                  explain,
 	}
-	api, err := service.Connect(options.URL, tokenFromContext, options.RequestsPerMinute)
+	api, err := oauthapi.Connect(service, options.URL, login(options.Credentials), options.RequestsPerMinute)
 	if err != nil {
 		return nil, err
 	}
 	return &Provider{
-		api: api, tokens: &tokens{key: options.Credentials}, pause: api.Backoff(),
+		api: api, pause: api.Backoff(),
 		project: options.Project, private: options.Private, zoneNames: maps.Clone(options.ZoneNames),
 	}, nil
 }

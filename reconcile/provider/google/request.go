@@ -11,36 +11,19 @@ import (
 	"github.com/zonegate/zonegate/reconcile/provider/internal/httpapi"
 )
 
-type tokenKey struct{}
-
-// tokenFromContext gives the HTTP client the token that Provider.once put in the context. It does not fetch
-// the token itself, because the client would report an outage of the token service as a refused credential.
-func tokenFromContext(ctx context.Context) (string, error) {
-	token, _ := ctx.Value(tokenKey{}).(string)
-	return token, nil
-}
-
 // once sends one request, for use within Retry.
 func (p *Provider) once(ctx context.Context, request httpapi.Request) error {
-	for renewed := false; ; renewed = true {
-		token, err := p.tokens.get(ctx)
-		if err != nil {
-			return err
+	err := p.api.Once(ctx, request)
+	switch status := httpapi.Status(err); {
+	case status == http.StatusForbidden && httpapi.HasCode(err, rateLimitExceeded, userRateLimitExceeded):
+		return httpapi.AsTransient(err)
+	case status == http.StatusForbidden && httpapi.HasCode(err, quotaExceeded):
+		if request.Method == http.MethodGet {
+			return httpapi.WithKind(err, provider.ErrUnavailable)
 		}
-		_, err = p.api.Once(context.WithValue(ctx, tokenKey{}, token), request)
-		switch status := httpapi.Status(err); {
-		case status == http.StatusUnauthorized && !renewed:
-			p.tokens.last.Store(nil) // a token can be revoked before it expires
-		case status == http.StatusForbidden && httpapi.HasCode(err, rateLimitExceeded, userRateLimitExceeded):
-			return httpapi.AsTransient(err)
-		case status == http.StatusForbidden && httpapi.HasCode(err, quotaExceeded):
-			if request.Method == http.MethodGet {
-				return httpapi.WithKind(err, provider.ErrUnavailable)
-			}
-			return httpapi.WithKind(err, provider.ErrRefused)
-		default:
-			return err
-		}
+		return httpapi.WithKind(err, provider.ErrRefused)
+	default:
+		return err
 	}
 }
 

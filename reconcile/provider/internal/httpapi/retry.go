@@ -65,14 +65,16 @@ type pacer struct {
 	notBefore time.Time
 }
 
-// newPacer lets a third of a minute's requests go at once and spreads the rest, so that a small
-// change is quick and no minute contains more than perMinute.
-func newPacer(perMinute int) *pacer {
+func newPacer(perMinute int) *pacer { return &pacer{limiter: NewLimiter(perMinute)} }
+
+// NewLimiter lets a third of a minute's requests go at once and spreads the rest, so that a small
+// change is quick and no minute contains more than perMinute. 0 means no bound.
+func NewLimiter(perMinute int) *rate.Limiter {
 	if perMinute == 0 {
-		return &pacer{limiter: rate.NewLimiter(rate.Inf, 0)}
+		return rate.NewLimiter(rate.Inf, 0)
 	}
 	burst := max(perMinute/3, 1)
-	return &pacer{limiter: rate.NewLimiter(rate.Limit(max(perMinute-burst, 1))/60, burst)}
+	return rate.NewLimiter(rate.Limit(max(perMinute-burst, 1))/60, burst)
 }
 
 func (p *pacer) wait(ctx context.Context) error {
