@@ -32,6 +32,7 @@ type providerType struct {
 
 var providerTypes = map[string]providerType{
 	"adguard":    adguardType,
+	"azure":      azureType,
 	"cloudflare": cloudflareType,
 	"gandi":      gandiType,
 	"google":     googleType,
