@@ -1,10 +1,6 @@
 package reconcile
 
 import (
-	"fmt"
-	"maps"
-	"slices"
-
 	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/zones"
 	"github.com/zonegate/zonegate/zones/record"
@@ -23,20 +19,18 @@ func CheckOwnership(zone *zones.Setting, name string, limits *provider.Limits) *
 }
 
 // refuseUnmarkable takes all desired sets out of the plan if CheckOwnership fails. No live set is ours then, so nothing
-// is written. Each team gets the error, with the number of its sets, so that a pull request which adds one fails too.
+// is written. Each set gets the error, so that no merge which changes one is reported as live.
 func (p *planner) refuseUnmarkable() {
 	problem := CheckOwnership(p.zone.Setting, p.plan.Provider, &p.in.Limits)
 	if problem == nil {
 		return
 	}
-	if len(p.plan.Records) == 0 {
+	if len(p.desired.Records) == 0 {
 		p.plan.Problems = append(p.plan.Problems, *problem)
 	}
-	for _, team := range slices.Sorted(maps.Keys(p.plan.Records)) {
-		told := *problem
-		told.Team = team
-		told.Message += fmt.Sprintf(" (sets of %s that are not written: %d)", team, p.plan.Records[team])
-		p.plan.Problems = append(p.plan.Problems, told)
+	for i := range p.desired.Records {
+		want := &p.desired.Records[i]
+		p.refuse(want, problem.Code, "%s is not written: %s", want.Key(), problem.Message)
 	}
 	none := *p.desired
 	none.Records = nil

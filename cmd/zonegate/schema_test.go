@@ -96,6 +96,8 @@ func TestSchemasAgreeWithTheParser(t *testing.T) {
 		rec("name: a, type: TXT, value: x, values: y"), rec("name: a, from: wan, ttl: -1"), rec("name: a, from: wan, ttl: soon"),
 		rec("name: a, from: wan, x: y"), rec("name: a, from: wan, providers: []"), rec("name: a, from: wan, silence: x"), rule("class: a"), rule("kind: Pod"))
 	check("policy", true, true, zone("providers: p, maxDeletes: '3', ownership: EXCLUSIVE, externalDNS: {prefix: x-}"), team("names: [], nodes: on"))
+	check("policy", true, true, zone("providers: [p, q], ownership: {p: exclusive}"))
+	check("policy", false, false, zone("providers: p, ownership: {p: x}"))
 	check("policy", false, false, "zones: {}", zone(""), zone("providers: []"), zone("providers: p, maxDeletes: 1.5"), zone("providers: p, ownership: x"),
 		team(""), team("names: '*.a.com'"), team("names: [], reviewers: x"), team("names: [], namespaces: a_b"), team("names: [], nodes: 2"))
 	ignore := func(s string) string { return zone("providers: p, ignore: " + s) }
