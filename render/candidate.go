@@ -80,6 +80,8 @@ func (r *renderer) absorb(older, younger *candidate) bool {
 	case !Pools(kind) && (kind != zones.DNSEndpoint || !sameObject && !isIP(older.key.Type)):
 		return false
 	case errors.Is(younger.err, errNoAddress): // a Node with no such address adds none
+	case older.malformed && younger.malformed && !sameObject:
+		r.reportMalformed(younger)
 	case errors.Is(older.err, errNoAddress), older.err == nil && younger.err != nil:
 		// One unknown member makes the pool unknown. Publishing the rest would drop that member's values.
 		*older = *younger
@@ -89,6 +91,9 @@ func (r *renderer) absorb(older, younger *candidate) bool {
 	default:
 		set := older.sets[0]
 		older.sets = []record.Set{record.NewExactSet(set.Name, set.Type, set.TTL, slices.Concat(set.ExactValues(), younger.sets[0].ExactValues())...)}
+	}
+	if younger.proxied == record.On {
+		older.proxied = record.On
 	}
 	return true
 }
@@ -140,7 +145,13 @@ func (r *renderer) lose(c, older *candidate) {
 	}
 	sameTarget := func(a, b record.Set) bool { return a.Type == b.Type && a.SameValues(&b) }
 	switch {
-	case c.err != nil || slices.EqualFunc(c.sets, older.sets, sameTarget):
+	case c.malformed:
+		r.reportMalformed(c)
+	case c.err != nil:
+	case slices.EqualFunc(c.sets, older.sets, sameTarget):
+		if c.proxied == record.On {
+			older.proxied = record.On
+		}
 	case c.origin.Object != older.origin.Object:
 		r.refuse(c, "%s is older and asks for %s too", older.origin.Object.Ref, c.key.Name)
 	case c.key.Type != "":
@@ -152,6 +163,10 @@ func (r *renderer) refuse(c *candidate, format string, args ...any) {
 	r.report(c.origin, c.key.Name, record.Warnf(record.CodeConflict, c.origin.At, "%s is not published: "+format, append([]any{c.origin.Object.Ref}, args...)...))
 }
 
+func (r *renderer) reportMalformed(c *candidate) {
+	r.report(c.origin, c.key.Name, record.Warnf(record.CodeInvalid, c.origin.At, "%s is left as it is: %v", c.key.Name, c.err))
+}
+
 func (r *renderer) publish(c *candidate) {
 	name := c.key.Name
 	if c.err == nil && c.origin.Object.Ref.Kind == zones.Node {
@@ -159,6 +174,12 @@ func (r *renderer) publish(c *candidate) {
 	}
 	if c.err == nil && c.key.Type == "" {
 		r.settlePool(c)
+	} else {
+		for _, member := range c.unknown {
+			if member.malformed {
+				r.reportMalformed(member)
+			}
+		}
 	}
 	if c.err == nil && r.inDoubt(c) {
 		c.origin.Partial = true
@@ -169,15 +190,13 @@ func (r *renderer) publish(c *candidate) {
 	switch {
 	case c.malformed:
 		r.keep(c.key)
-		r.report(c.origin, name, record.Warnf(record.CodeInvalid, c.origin.At, "%s is left as it is: %v", name, c.err))
+		r.reportMalformed(c)
 		return
 	case c.err != nil:
 		r.keepAndWarn(c.origin, c.key, c.err)
 		return
 	}
-	for i := range c.sets {
-		c.sets[i].Proxied = cmp.Or(c.proxied, c.origin.Rule.Proxied(c.sets[i].Key()))
-	}
+	c.setOptions()
 	if other := cmp.Or(r.clash(c.sets, nil), r.aliasClash(&c.sets[0])); other != nil {
 		if c.isAddress() {
 			r.keep(c.key)
