@@ -181,7 +181,7 @@ func (p *planner) reportUnsure() {
 		if p.zone.Partial(team) {
 			cause = "the files can be read whole"
 		}
-		return fmt.Sprintf("%s may still want these, so they are not deleted until %s: %s", team, cause, list)
+		return fmt.Sprintf("%s may still want these, so they are not deleted at %s until %s: %s", team, p.plan.Provider, cause, list)
 	})
 }
 

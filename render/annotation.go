@@ -117,6 +117,8 @@ func (r *renderer) addressCandidate(origin Record, name record.Name, rule *zones
 		c.sets, c.err = r.setsFor(c.key, c.ttl, c.address)
 		if c.address.WAN {
 			c.origin.From += " via wan"
+		} else if rule.TargetFrom != nil {
+			c.origin.From += " via " + rule.TargetIn(object.Ref.Cluster).String()
 		}
 	}
 	return c

@@ -103,7 +103,7 @@ func (a *app) gather(ctx context.Context, needs render.Needs) (render.Sources, e
 	group.Wait()
 
 	for _, err := range []error{err4, err6} {
-		if err != nil {
+		if err != nil && !errors.Is(err, wanip.ErrNoDetectors) {
 			a.warnf("the WAN IP is unknown: %v", err)
 		}
 	}
@@ -117,7 +117,7 @@ func (a *app) gather(ctx context.Context, needs render.Needs) (render.Sources, e
 
 func (a *app) warnOfUnknown(whose string, objects render.Cluster, kinds []zones.Kind) {
 	for _, kind := range kinds {
-		if err := objects[kind].Err; err != nil {
+		if err := objects[kind].Err; err != nil && !kind.IsHelper() {
 			a.warnf("%s %s objects are unknown: %v", whose, kind, err)
 		}
 	}

@@ -33,7 +33,7 @@ func TestDefaults(t *testing.T) {
 	}
 	c = mustParse(t, minimal+"git: {url: repo}\nwan: {detectors: 'stun:192.0.2.1:3478'}\ncluster: {}")
 	got := fmt.Sprintln(c.Git.Branch, c.Git.Dir, c.Git.Interval, c.Git.RequireMergedPR, c.WAN.Interval, *c.Cluster, c.Resync, c.Listen, c.Log)
-	if want := "main zones 30s true 1m0s { zonegate 2m0s true} 5m0s {:8080 :8081} {false INFO}\n"; got != want {
+	if want := "main zones 30s true 1m0s {local  zonegate 2m0s true} 5m0s {:8080 :8081} {false INFO}\n"; got != want {
 		t.Errorf("got %swant %s", got, want)
 	}
 }
@@ -49,7 +49,7 @@ log: {format: json, level: debug}`)
 	g := c.Git
 	got := fmt.Sprintln(g.URL, g.Branch, g.Dir, g.Interval, g.RequireMergedPR, g.Username, g.KnownHosts, g.SSHKey != nil,
 		c.Forge.ForkPlans, c.Forge.Webhook != nil, *c.Cluster, c.Resync, c.Listen, c.Log)
-	if want := "ssh://git@h/r b x/y 1s false u k true true true {kc ns 0s false} 1h0m0s {[::1]:0 } {true DEBUG}\n"; got != want {
+	if want := "ssh://git@h/r b x/y 1s false u k true true true {local kc ns 0s false} 1h0m0s {[::1]:0 } {true DEBUG}\n"; got != want {
 		t.Errorf("got %swant %s", got, want)
 	}
 }

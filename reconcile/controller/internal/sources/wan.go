@@ -2,6 +2,7 @@ package sources
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/netip"
 	"sync"
@@ -93,6 +94,9 @@ func (w *Watcher) detect(ctx context.Context, address *wanAddress) {
 	}
 	w.mu.Unlock()
 
+	if errors.Is(err, wanip.ErrNoDetectors) {
+		return // the site has no address of this family
+	}
 	family := address.family.String()
 	if err != nil {
 		w.options.Metrics.WANFailed(family)
