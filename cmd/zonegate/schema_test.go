@@ -51,7 +51,7 @@ func parserVerdict(kind, text string) error {
 	}
 	files := []zones.File{{Path: "z/_policy.yaml", Data: []byte(text)}}
 	if kind == "team" {
-		policy := "zones: {example.com: {providers: [gandi, lan, local]}}\nteams: {t: {names: example.com, namespaces: '*'}}"
+		policy := "zones: {example.com: {providers: [gandi, pihole, lan, local]}}\nteams: {t: {names: example.com, namespaces: '*'}}"
 		files = []zones.File{{Path: "z/_policy.yaml", Data: []byte(policy)}, {Path: "z/t.yaml", Data: []byte(text)}}
 	}
 	for _, problem := range zones.Load("z", files, nil).Problems() {

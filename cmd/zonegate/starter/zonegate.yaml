@@ -15,7 +15,7 @@ providers:
 #git: {url: "https://github.com/acme/dns.git", branch: main}
 #forge: {type: github, repository: acme/dns, token: {env: GITHUB_TOKEN}}
 
-# For records that follow the WAN IP:
+# For records that follow the WAN IP. Each of these detectors has both IPv4 and IPv6.
 #wan:
 #  detectors: ["https://api64.ipify.org", "https://icanhazip.com", "stun:stun.l.google.com:19302"]
 
