@@ -274,7 +274,9 @@ type sources struct {
 
 	mu      sync.Mutex
 	listing render.Listing
-	addr    netip.Addr
+	// others holds the kinds beside Ingress.
+	others render.Cluster
+	addr   netip.Addr
 }
 
 func (s *sources) Watch([]zones.Kind)       {}
@@ -284,7 +286,9 @@ func (s *sources) Changed() <-chan struct{} { return s.changed }
 func (s *sources) Snapshot() render.Cluster {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return render.Cluster{zones.Ingress: s.listing}
+	snapshot := render.Cluster{zones.Ingress: s.listing}
+	maps.Copy(snapshot, s.others)
+	return snapshot
 }
 
 func (s *sources) setIngresses(err error, hosts ...string) {

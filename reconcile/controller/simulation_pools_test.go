@@ -17,26 +17,30 @@ import (
 	"github.com/zonegate/zonegate/zones/record"
 )
 
-// This simulation has two clusters whose Ingresses name the same hosts. They move, lose their addresses, opt out, ask for
+// This simulation has two clusters whose objects, of three kinds, name the same hosts. They move, lose their addresses, opt out, ask for
 // weights and go, while clusters and the provider fail and the controller restarts. After each step it checks that no
 // address of a member that is not known has been removed, and that none was published without a right to it. At the end,
 // each name must have exactly its members' addresses.
 
 var poolFiles = files{
-	"_policy": `zones: {a.com: {providers: p, maxDeletes: 99}, b.com: {providers: q}}
+	"_policy": `zones: {a.com: {providers: [p, q], ownership: {p: shared, q: exclusive}, maxDeletes: 99}, b.com: {providers: q}}
 teams: {a: {names: a.com, namespaces: [a, "us:a-*"]}, b: {names: b.com}}`,
 	"a": `zones: {a.com: {
   ephemeral: [h0, h1, h2],
   records: [{name: both, from: [ingress/a/h0, "us:ingress/a-1/h0"]}],
-  discover: [{kind: Ingress, clusters: [local, us]}]}}`,
+  discover: [
+    {kind: Ingress, clusters: [local, us]},
+    {kind: HTTPProxy, clusters: [local, us]},
+    {kind: IngressRoute, clusters: [local, us]}]}}`,
 }
 
 var (
 	poolHosts      = []string{"h0", "h1", "h2"}
+	poolKinds      = map[string]zones.Kind{"h0": zones.Ingress, "h1": zones.HTTPProxy, "h2": zones.IngressRoute}
 	poolNamespaces = []string{"a", "a-1", "a-2"}
 )
 
-// poolMember is an Ingress that is named after its host.
+// poolMember is an object that is named after its host, which also decides its kind.
 type poolMember struct {
 	cluster         zones.ClusterName
 	namespace, host string
@@ -60,7 +64,7 @@ type poolRun struct {
 	objects  map[poolMember]poolObject
 	down     map[zones.ClusterName]bool
 	// seen has each cluster's objects as this process last saw them.
-	seen map[zones.ClusterName]map[string][]*render.Object
+	seen map[zones.ClusterName]render.Cluster
 	// gave has the member of each address, and lastGood each member's address from when it was last known.
 	gave     map[string]poolMember
 	lastGood map[poolMember]string
@@ -76,10 +80,11 @@ func TestSimulationOfPools(t *testing.T) {
 			w.remote = map[zones.ClusterName]controller.Cluster{"us": us}
 			r := &poolRun{
 				world: w, random: rand.New(rand.NewPCG(seed, 0)), clusters: map[zones.ClusterName]*sources{zones.Home: w.sources, "us": us},
-				objects: map[poolMember]poolObject{}, down: map[zones.ClusterName]bool{}, seen: map[zones.ClusterName]map[string][]*render.Object{},
+				objects: map[poolMember]poolObject{}, down: map[zones.ClusterName]bool{}, seen: map[zones.ClusterName]render.Cluster{},
 				gave: map[string]poolMember{}, lastGood: map[poolMember]string{}, barred: map[string]bool{},
 				trace: []string{fmt.Sprint("seed ", seed)},
 			}
+			w.q.memory.Put("a.com")
 			r.restart()
 			r.land(poolFiles)
 			for range 40 {
@@ -140,14 +145,19 @@ func (r *poolRun) move(member poolMember, annotation string) {
 // publish shows each cluster's objects to the controller, or its failure.
 func (r *poolRun) publish() {
 	for _, name := range slices.Sorted(maps.Keys(r.clusters)) {
-		listing := render.Listing{Err: errors.New("no answer"), LastKnown: r.seen[name]}
 		if !r.down[name] {
 			r.seen[name] = r.list(name)
-			listing = render.Listing{Namespaces: r.seen[name]}
+		}
+		snapshot := render.Cluster{}
+		for _, kind := range poolKinds {
+			snapshot[kind] = r.seen[name][kind]
+			if r.down[name] {
+				snapshot[kind] = render.Listing{Err: errors.New("no answer"), LastKnown: r.seen[name][kind].Namespaces}
+			}
 		}
 		cluster := r.clusters[name]
 		cluster.mu.Lock()
-		cluster.listing = listing
+		cluster.others = snapshot
 		cluster.mu.Unlock()
 		select {
 		case cluster.changed <- struct{}{}:
@@ -156,8 +166,11 @@ func (r *poolRun) publish() {
 	}
 }
 
-func (r *poolRun) list(cluster zones.ClusterName) map[string][]*render.Object {
-	namespaces := map[string][]*render.Object{}
+func (r *poolRun) list(cluster zones.ClusterName) render.Cluster {
+	snapshot := render.Cluster{}
+	for _, kind := range poolKinds {
+		snapshot[kind] = render.Listing{Namespaces: map[string][]*render.Object{}}
+	}
 	for _, namespace := range poolNamespaces {
 		for _, host := range poolHosts {
 			member := poolMember{cluster: cluster, namespace: namespace, host: host}
@@ -166,24 +179,39 @@ func (r *poolRun) list(cluster zones.ClusterName) map[string][]*render.Object {
 				delete(r.lastGood, member)
 				continue
 			}
-			object := &render.Object{Ref: zones.ObjectRef{Cluster: cluster, Kind: zones.Ingress, Namespace: namespace, Name: host}, Hosts: []string{host + ".a.com"}}
+			kind := poolKinds[host]
+			object := &render.Object{
+				Ref:   zones.ObjectRef{Cluster: cluster, Kind: kind, Namespace: namespace, Name: host},
+				Hosts: []string{host + ".a.com"}, Annotations: map[string]string{},
+			}
+			const prefix = "external-dns.alpha.kubernetes.io/"
 			if state.address.IsValid() {
-				object.IPs, r.lastGood[member] = []netip.Addr{state.address}, state.address.String()
+				r.lastGood[member] = state.address.String()
+				if kind == zones.IngressRoute { // it has no address of its own
+					object.Annotations[prefix+"target"] = state.address.String()
+				} else {
+					object.IPs = []netip.Addr{state.address}
+				}
 			}
 			if state.annotation != "" {
-				object.Annotations = map[string]string{"external-dns.alpha.kubernetes.io/" + state.annotation: "other"}
+				object.Annotations[prefix+state.annotation] = "other"
 			}
-			namespaces[namespace] = append(namespaces[namespace], object)
+			snapshot[kind].Namespaces[namespace] = []*render.Object{object}
 		}
 	}
-	return namespaces
+	return snapshot
 }
 
-func (r *poolRun) live() map[string][]string {
-	live := map[string][]string{}
-	for _, set := range r.p.memory.Sets("a.com") {
-		if set.Type == record.A {
-			live[set.Name.Relative("a.com")] = set.Values
+// poolName is a name at one of the two providers.
+type poolName struct{ provider, host string }
+
+func (r *poolRun) live() map[poolName][]string {
+	live := map[poolName][]string{}
+	for provider, dns := range map[string]*dns{"p": r.p, "q": r.q} {
+		for _, set := range dns.memory.Sets("a.com") {
+			if set.Type == record.A {
+				live[poolName{provider: provider, host: set.Name.Relative("a.com")}] = set.Values
+			}
 		}
 	}
 	return live
@@ -194,7 +222,7 @@ func (r *poolRun) fail(format string, args ...any) {
 	r.Fatalf("%s\n%s\nlive: %v", strings.Join(r.trace, "\n"), fmt.Sprintf(format, args...), r.live())
 }
 
-func (r *poolRun) checkStep(before map[string][]string) {
+func (r *poolRun) checkStep(before map[poolName][]string) {
 	after := r.live()
 	for name, addresses := range before {
 		for _, address := range addresses {
@@ -209,7 +237,7 @@ func (r *poolRun) checkStep(before map[string][]string) {
 	for name, addresses := range after {
 		for _, address := range addresses {
 			member, simulated := r.gave[address]
-			allowed := name == "both" && member.followed() || name == member.host && member.granted() && !r.barred[address]
+			allowed := name.host == "both" && member.followed() || name.host == member.host && member.granted() && !r.barred[address]
 			if simulated && !allowed {
 				r.fail("%s has %s of %v", name, address, member)
 			}
@@ -238,12 +266,14 @@ func (r *poolRun) checkEnd() {
 			}
 		}
 	}
-	for _, addresses := range want {
+	wantLive := map[poolName][]string{}
+	for host, addresses := range want {
 		slices.Sort(addresses)
+		wantLive[poolName{provider: "p", host: host}], wantLive[poolName{provider: "q", host: host}] = addresses, addresses
 	}
 	r.publish()
 	r.wait(10 * time.Minute)
-	if !maps.EqualFunc(r.live(), want, slices.Equal) {
+	if !maps.EqualFunc(r.live(), wantLive, slices.Equal) {
 		r.fail("in the end, want %v", want)
 	}
 }
