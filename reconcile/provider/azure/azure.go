@@ -86,7 +86,12 @@ func New(options Options) (*Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Provider{api: api, service: service, pace: newPace(service, options.RequestsPerMinute)}, nil
+	return &Provider{
+		api:     api,
+		service: service,
+		pace:    newPace(service, options.RequestsPerMinute),
+		quotas:  knownQuotas{byZone: map[record.Name]quota{}},
+	}, nil
 }
 
 func (p *Provider) zonePath(zone record.Name) string {

@@ -33,20 +33,17 @@ type knownQuotas struct {
 	byZone map[record.Name]quota
 }
 
-// snapshot returns a map that is never modified.
+// snapshot returns a copy, which later reads do not change.
 func (k *knownQuotas) snapshot() map[record.Name]quota {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	return k.byZone
+	return maps.Clone(k.byZone)
 }
 
 func (k *knownQuotas) set(zone record.Name, learned quota) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	next := make(map[record.Name]quota, len(k.byZone)+1)
-	maps.Copy(next, k.byZone)
-	next[zone] = learned
-	k.byZone = next
+	k.byZone[zone] = learned
 }
 
 // Limits implements provider.Reader.
