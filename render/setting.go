@@ -208,7 +208,7 @@ func (r *renderer) warnOfSettings(origin Record) {
 	}
 	if ignored := object.ignoredSettings(); len(ignored) > 0 {
 		r.report(origin, "", record.Warnf(record.CodeAnnotation, origin.At,
-			"%s has settings that Zonegate ignores on a %s: %.300q", object.Ref, object.Ref.Kind, strings.Join(ignored, ", ")))
+			"%s has settings that Zonegate ignores on its kind of object: %.300q", object.Ref, strings.Join(ignored, ", ")))
 	}
 	target, _ := object.annotation("target")
 	_, isOurs := object.Annotations[ownPrefix+"target"]
