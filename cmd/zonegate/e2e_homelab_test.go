@@ -214,7 +214,8 @@ func TestHomeLab(t *testing.T) {
 	controller := lab.start("one", "run")
 	defer controller.end(syscall.SIGTERM)
 	number := lab.open(files)
-	lab.untilComment(number, "example.com at gandi", "example.com at pihole", "192.168.1.240", "2001:db8:1:2::10")
+	lab.untilComment(number, "example.com at gandi", "example.com at pihole", "192.168.1.240", "2001:db8:1:2::10",
+		"forgotten.example.com A at pihole will be deleted")
 	lab.merge(number, gittest.Squash)
 	lab.untilComment(number, "Merged", "7 created, 1 adopted")
 	lab.settle("the merge")

@@ -20,6 +20,8 @@ type outlook struct {
 	unread []record.Problem
 	// matched holds the plan ids that release something.
 	matched map[string]bool
+	// lingering has a warning for each set that is to be deleted when its grace period ends.
+	lingering []record.Problem
 }
 
 func (o outlook) isUnread(problem record.Problem) bool { return slices.Contains(o.unread, problem) }
@@ -55,6 +57,9 @@ func (j *job) outlookOf(version *branch.Files) outlook {
 		}
 		plan, _ := reconcile.Step(in)
 		plans = append(plans, plan)
+		for _, key := range plan.Lingering {
+			o.lingering = append(o.lingering, lingeringWarning(plan.Target, zone.Holder(key.Name), key))
+		}
 		if plan.Unread {
 			o.unread = append(o.unread, plan.ReadFailure(view.ReadErr))
 		}
@@ -66,6 +71,13 @@ func (j *job) outlookOf(version *branch.Files) outlook {
 	}
 	o.Summary = reconcile.Summarize(estate, plans, problems...)
 	return o
+}
+
+func lingeringWarning(target reconcile.Target, team string, key record.Key) record.Problem {
+	problem := record.Warnf(record.CodeSourceUnknown, record.Position{},
+		"%s at %s will be deleted once deleteAfter has passed, as no file or object declares it", key, target.Provider)
+	problem.Team, problem.Zone, problem.Provider, problem.Name = team, target.Zone, target.Provider, key.Name
+	return problem
 }
 
 // comparePlans sorts the changes and problems after the merge by their cause.
@@ -95,6 +107,9 @@ func (j *job) comparePlans() {
 	r.Unread = record.SortProblems(merged.unread)
 	r.Existing, r.Problems = splitProblems(merged.Problems, atTip.Problems)
 	r.Existing = slices.DeleteFunc(r.Existing, func(problem record.Problem) bool { return merged.isUnread(problem) || !j.concerns(problem) })
+	// A set that the merge makes ours, as in a zone that becomes exclusive, can look like one whose object has just gone.
+	_, doomed := splitProblems(merged.lingering, inForce.lingering)
+	r.Problems = append(r.Problems, doomed...)
 	for _, added := range unmatched {
 		r.Problems = append(r.Problems, added.Unmatched(merged.Teams))
 	}

@@ -216,12 +216,10 @@ func (d *draft) addLingering(plan *reconcile.Plan) {
 	}
 	for _, key := range plan.Lingering {
 		team := after.Holder(key.Name)
-		wasUnmanaged := before == nil || before.Partial(team) || before.IgnoresSet(key) || before.Holder(key.Name) != team
+		wasUnmanaged := before == nil || before.Partial(team) || before.IgnoresSet(key) || before.Holder(key.Name) != team ||
+			!slices.Contains(before.Providers, plan.Provider) || before.OwnershipAt(plan.Provider) != after.OwnershipAt(plan.Provider)
 		if wasUnmanaged || len(before.RecordsAt(key.Name)) > len(after.RecordsAt(key.Name)) {
-			problem := record.Warnf(record.CodeSourceUnknown, record.Position{},
-				"%s at %s is not deleted until deleteAfter has passed, since an object may have declared it", key, plan.Provider)
-			problem.Team, problem.Zone, problem.Provider, problem.Name = team, plan.Zone, plan.Provider, key.Name
-			d.result.Problems = append(d.result.Problems, problem)
+			d.result.Problems = append(d.result.Problems, lingeringWarning(plan.Target, team, key))
 		}
 	}
 }
