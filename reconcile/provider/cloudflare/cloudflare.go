@@ -40,7 +40,7 @@ type Options struct {
 // Provider reads and writes zones at Cloudflare.
 type Provider struct {
 	api     *httpapi.Client
-	learned learned
+	learned *learned
 }
 
 var _ provider.Provider = (*Provider)(nil)
@@ -58,7 +58,7 @@ func New(options Options) (*Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Provider{api: api}, nil
+	return &Provider{api: api, learned: new(learned)}, nil
 }
 
 // envelope wraps every answer.
