@@ -209,7 +209,7 @@ func (p *planner) warnOfLostBoundaries(want *render.Record) {
 	}
 }
 
-// planSet adds the change, if any, that one desired set needs. It reports false for a conflict.
+// planSet adds the change, if any, that one desired set needs. It reports false for a conflict, or if there may be one.
 func (p *planner) planSet(want *render.Record, occupants []occupant) bool {
 	current := occupantOf(occupants, want.Type)
 	// In an exclusive zone our own sets have no mark, so a guess may have fallen on one of them.
@@ -231,6 +231,10 @@ func (p *planner) planSet(want *render.Record, occupants []occupant) bool {
 		action = Create
 	} else if current.Same(want.Set) {
 		action = Adopt
+	}
+	if action == Adopt && want.Partial && !want.Adopt && (current.owner == "" || current.doubtful) {
+		// It is equal only because it was completed from the live set, whose other values may be someone else's.
+		return false
 	}
 	change := Change{
 		Target: p.plan.Target, Key: want.Key(), Team: want.Team, Action: action, Before: current.Set, After: want.Set,

@@ -77,7 +77,7 @@ func (r *renderer) candidatesOf(rule *zones.Rule, object *Object) (candidates []
 	}
 	if object.Fault != "" {
 		// What could not be read may be a host, or the label that selects it.
-		noteKind(r.incomplete, rule)
+		r.noteUnknownHosts(rule, object)
 		if len(candidates) == 0 {
 			r.report(origin, "", record.Warnf(record.CodeInvalid, rule.At,
 				"what %s has published is left as it is, as it cannot be read: %s", object.Ref, object.Fault))

@@ -96,7 +96,7 @@ func (r *renderer) addressCandidates(origin Record, rule *zones.Rule) (candidate
 		var err error
 		parents, err = r.clusterOf(object).routeHosts(object, names, filterOf(rule))
 		if err != nil {
-			noteKind(r.incomplete, rule)
+			r.noteUnknownHosts(rule, object)
 			r.report(origin, "", record.Warnf(record.CodeSourceUnknown, rule.At,
 				"what %s has published is left as it is, as its hosts depend on its Gateway: %v", object.Ref, err))
 		}

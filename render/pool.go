@@ -106,12 +106,21 @@ func (r *renderer) settlePool(c *candidate) {
 	c.origin.Partial = len(c.unknown) > 0
 }
 
-// doubt is a rule that could not be run in one cluster. The objects there may be members of any pool.
+// doubt is a rule that could not be run in one cluster, or only in part. The objects there may be members of any pool.
 type doubt struct {
 	rule    *zones.Rule
 	cluster zones.ClusterName
 	// names, if not nil, has the only names that they asked for when they were last known.
 	names map[record.Name]bool
+}
+
+// noteUnknownHosts notes that an object may ask for more names than it is known to, and so be a member of their pools.
+func (r *renderer) noteUnknownHosts(rule *zones.Rule, object *Object) {
+	noteKind(r.incomplete, rule)
+	cluster := object.Ref.Cluster
+	if !slices.ContainsFunc(r.doubts, func(d doubt) bool { return d.rule == rule && d.cluster == cluster }) {
+		r.doubts = append(r.doubts, doubt{rule: rule, cluster: cluster})
+	}
 }
 
 // doubtOf runs a rule on the objects of a cluster as they were last known, to see which names they asked for.
@@ -167,37 +176,44 @@ func (r *renderer) inDoubt(c *candidate) bool {
 }
 
 // WithLiveAddresses returns the zone with each partial set completed from what is live, so that it removes nothing. live
-// returns nil for a set that is absent. A partial set that would take the place of another is left out.
+// returns nil for a set that is absent. A partial set that would take the place of another is left out, and the other is kept.
 func (d *Desired) WithLiveAddresses(live func(record.Key) *record.Set) *Desired {
 	if !slices.ContainsFunc(d.Records, func(rec Record) bool { return rec.Partial }) {
 		return d
 	}
 	completed := *d
 	completed.Records = make([]Record, 0, len(d.Records))
+	completed.unknown = maps.Clone(d.unknown)
 	for _, rec := range d.Records {
 		replaces := func(typ record.Type) bool {
 			return typ.Clashes(rec.Type) && live(record.Key{Name: rec.Name, Type: typ}) != nil
 		}
 		if rec.Partial && rec.Type.IsAddress() && slices.ContainsFunc([]record.Type{record.A, record.AAAA, record.CNAME, record.ALIAS}, replaces) {
+			completed.unknown[rec.Name] = append(slices.Clone(d.unknown[rec.Name]), "")
 			continue
 		}
 		if rec.Partial {
-			rec.Set = withLiveValues(rec.Set, live(rec.Key()))
+			rec.Set = rec.withLiveValues(live(rec.Key()))
 		}
 		completed.Records = append(completed.Records, rec)
 	}
 	return &completed
 }
 
-func withLiveValues(want, live *record.Set) *record.Set {
+// withLiveValues returns a partial record's set with all that an unknown member may have given to the live one.
+func (rec *Record) withLiveValues(live *record.Set) *record.Set {
 	if live == nil || live.Opaque {
-		return want
+		return rec.Set
 	}
 	values := live.ExactValues()
-	if !want.Type.IsSingle() {
-		values = slices.Concat(values, want.ExactValues())
+	// Any other set has the values of a single object, which may be the unknown one.
+	if isIP(rec.Type) || rec.Rule != nil && rec.Rule.Kind == zones.Challenge {
+		values = slices.Concat(values, rec.ExactValues())
 	}
-	set := record.NewExactSet(want.Name, want.Type, want.TTL, values...)
-	set.Options = want.Options
+	set := record.NewExactSet(rec.Name, rec.Type, rec.TTL, values...)
+	set.Options = rec.Options
+	if rec.Rule != nil && rec.Proxied == record.Off && live.Proxied == record.On {
+		set.Proxied = record.On // the unknown object may be the one that asks to have its address hidden
+	}
 	return &set
 }
