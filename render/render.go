@@ -83,8 +83,13 @@ func (d *Desired) Keeps(team string, key record.Key) bool {
 		}
 		return unknown == key.Type || key.Type.IsAddress() && (unknown == "" || unknown.Clashes(key.Type))
 	}
-	mayBePod := isIP(key.Type) && slices.Contains(d.unknownPods, key.Name.Parent())
-	return d.Zone.Faulty[key.Name] || mayBePod || d.Unsure(team, key) || slices.ContainsFunc(d.unknown[key.Name], standsFor)
+	return d.Zone.Faulty[key.Name] || d.mayBePod(key) || d.Unsure(team, key) || slices.ContainsFunc(d.unknown[key.Name], standsFor)
+}
+
+// mayBePod reports whether a pod that is not known could have published such a set.
+func (d *Desired) mayBePod(key record.Key) bool {
+	host := key.Name.Parent()
+	return isIP(key.Type) && slices.Contains(d.unknownPods, host) && d.Zone.Holder(key.Name) == d.Zone.Holder(host) && d.inFile(key) == nil
 }
 
 // hasAddress reports whether Records has an address of any type for the name.
