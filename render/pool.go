@@ -64,6 +64,11 @@ func (r *renderer) keepAddresses(member Record, key record.Key, cause error) {
 
 func (c *candidate) hasHost() bool { return c.err == nil && c.address.Host != "" }
 
+// addsNothing reports whether the candidate is a Node that is cordoned or has no such address. That is known, and can last.
+func (c *candidate) addsNothing() bool {
+	return c.origin.Object.Ref.Kind == zones.Node && errors.Is(c.err, errNoAddress)
+}
+
 // joinPool merges a younger candidate for an address into an older one, and reports whether it did. A host name cannot be
 // joined to anything.
 func joinPool(older, younger *candidate) bool {
@@ -73,6 +78,11 @@ func joinPool(older, younger *candidate) bool {
 		return true // for one object, the first rule counts
 	case older.hasHost() || younger.hasHost():
 		return false
+	case younger.addsNothing():
+		return true
+	case older.addsNothing():
+		*older = *younger
+		return true
 	}
 	members := append(older.members, object)
 	switch {

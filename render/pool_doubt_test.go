@@ -94,3 +94,15 @@ func TestUnreadableObjectKeepsItsShare(t *testing.T) {
 		t.Errorf("got %q, want %q", got.Values, live.Values)
 	}
 }
+
+func TestNodeWithNoAddressIsNoMemberOfAnyPool(t *testing.T) {
+	zone := load(t, "discover: [{kind: Node, labels: role=a}, {kind: Node, labels: role=b}]")
+	live := record.NewSet("x.e.com", record.A, 300, "192.0.2.1", "192.0.2.2")
+	for cordoned, want := range []string{"192.0.2.2", "192.0.2.1"} {
+		sources := sourcesOf(t, node("1", "a", "192.0.2.1")+node("2", "b", "192.0.2.2"))
+		sources.Cluster[zones.Node].Namespaces[""][cordoned].Cordoned = true
+		if got := planned(t, zone, sources, live); !slices.Equal(got.Values, []string{want}) {
+			t.Errorf("got %q, want only %s", got.Values, want)
+		}
+	}
+}
