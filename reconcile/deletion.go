@@ -45,6 +45,9 @@ func (p *planner) decideDeletion(team string, set occupant, wanted []render.Reco
 		// A file that has no right to the name declares it, as after a file was renamed.
 		return false
 	}
+	if p.mayBelongElsewhere(key.Name) {
+		return false
+	}
 	return !p.applyGracePeriod(team, key)
 }
 

@@ -101,6 +101,16 @@ func (p *planner) belongsElsewhere(name record.Name) bool {
 	return p.in.Limits.Overlay && inOtherZone(p.zone, p.plan.Provider, name)
 }
 
+// mayBelongElsewhere reports whether a name at an overlay is below a record that has an error, which may be a delegation.
+func (p *planner) mayBelongElsewhere(name record.Name) bool {
+	for ; p.in.Limits.Overlay && name.Below(p.zone.Name); name = name.Parent() {
+		if p.zone.Faulty[name] {
+			return true
+		}
+	}
+	return false
+}
+
 // leaveToOtherZone plans such a name: what is live stays, and a record that names the overlay is refused.
 func (p *planner) leaveToOtherZone(wanted []render.Record) {
 	for i := range wanted {

@@ -81,3 +81,13 @@ func TestSharedZoneNeedsMarks(t *testing.T) {
 		t.Errorf("the error is about %q", name)
 	}
 }
+
+func TestOverlayKeepsWhatIsBelowAFaultyDelegation(t *testing.T) {
+	w := newOverlayWorld(t, false)
+	for _, name := range []string{"x.lab", "stray"} {
+		if err := w.Write(t.Context(), zone, []provider.Edit{{After: new(set(name, record.A, "192.0.2.9"))}}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	w.want(w.sync(file("lab NS ns..example.net")), "delete stray A")
+}
