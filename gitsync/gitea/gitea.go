@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/zonegate/zonegate/gitsync"
@@ -50,6 +51,9 @@ type Forge struct {
 	repoPath  string
 	client    *http.Client
 	readToken func(context.Context) (string, error)
+
+	// home is the address of the repository's home page, once the forge has given it.
+	home atomic.Pointer[string]
 
 	// writing is locked from the read that finds a write necessary until that write has ended.
 	writing forgehttp.Lock

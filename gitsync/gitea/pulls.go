@@ -42,6 +42,7 @@ func (f *Forge) OpenPulls(ctx context.Context) ([]gitsync.Pull, error) {
 	if err != nil {
 		return nil, f.failed(doing, err)
 	}
+	f.learnHome(ctx)
 	var pulls []gitsync.Pull
 	for _, p := range listed {
 		if p.Base.Ref != "" && p.Base.Ref != f.branch {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	gh "github.com/google/go-github/v60/github"
@@ -47,6 +48,9 @@ type Forge struct {
 	api  *gh.Client
 	auth credentials
 	now  func() time.Time
+
+	// home is the address of the repository's home page, once the forge has given it.
+	home atomic.Pointer[string]
 
 	writes *writeQueue
 	// refusing has the pull requests that refused our latest write, as a locked one does.

@@ -44,6 +44,7 @@ func (f *Forge) OpenPulls(ctx context.Context) ([]gitsync.Pull, error) {
 		if err != nil {
 			return nil, f.failed(doing, err)
 		}
+		f.learnHome(converted)
 		pulls = append(pulls, converted)
 	}
 	return pulls, nil
