@@ -78,7 +78,8 @@ func (m Member) NamespacesIn(clusters Clusters, cluster ClusterName) []string {
 		if !placed {
 			where, pattern = string(Local), entry
 		}
-		if matches(where, cluster.String()) || where == string(Local) && clusters.IsHome(cluster) {
+		// Home is matched as "", so that a pattern such as "lo*" does not take in the word "local".
+		if matches(where, string(cluster)) || where == string(Local) && clusters.IsHome(cluster) {
 			patterns = append(patterns, pattern)
 		}
 	}
