@@ -2,8 +2,6 @@ package report
 
 import (
 	"net/netip"
-	"slices"
-	"time"
 
 	"github.com/zonegate/zonegate/gitsync"
 	"github.com/zonegate/zonegate/reconcile"
@@ -49,25 +47,6 @@ type Omitted struct {
 	Records  int `json:"records,omitempty"`
 }
 
-// Apply is one pass that wrote to one zone at one provider.
-type Apply struct {
-	Time     time.Time    `json:"time"`
-	Zone     record.Name  `json:"zone"`
-	Provider string       `json:"provider"`
-	Commit   gitsync.Hash `json:"commit"`
-	// Pull is the pull request that put the commit in force; 0 if that is not known.
-	Pull int `json:"pull,omitempty"`
-	// Teams are those whose records it touched, sorted.
-	Teams   []string `json:"teams"`
-	Created int      `json:"created"`
-	Updated int      `json:"updated"`
-	Deleted int      `json:"deleted"`
-	Adopted int      `json:"adopted"`
-	Failed  int      `json:"failed"`
-	// Drift counts the changes, among those made, that undid someone else's.
-	Drift int `json:"drift"`
-}
-
 // Record is a desired record set and where it comes from.
 type Record struct {
 	Team     string      `json:"team"`
@@ -85,27 +64,4 @@ type Record struct {
 // NewRecord describes one of a target's desired sets.
 func NewRecord(target reconcile.Target, r render.Record) Record {
 	return Record{r.Team, target.Zone, target.Provider, r.Name, r.Type, r.TTL, r.ShownValues(), r.At.String(), r.From}
-}
-
-// NewApply counts the changes that one pass tried. The caller fills in the time, commit and pull request.
-func NewApply(target reconcile.Target, tried []reconcile.Change) Apply {
-	apply := Apply{Zone: target.Zone, Provider: target.Provider}
-	counts := map[reconcile.Action]*int{
-		reconcile.Create: &apply.Created, reconcile.Update: &apply.Updated, reconcile.Delete: &apply.Deleted, reconcile.Adopt: &apply.Adopted,
-	}
-	for i := range tried {
-		change := &tried[i]
-		if at, found := slices.BinarySearch(apply.Teams, change.Team); !found {
-			apply.Teams = slices.Insert(apply.Teams, at, change.Team)
-		}
-		if change.Outcome != reconcile.Applied {
-			apply.Failed++
-			continue
-		}
-		*counts[change.Action]++
-		if change.Drift {
-			apply.Drift++
-		}
-	}
-	return apply
 }

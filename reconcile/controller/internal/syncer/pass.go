@@ -29,6 +29,8 @@ type pass struct {
 	// listing is the zone as this pass last saw it. It is nil after a failed read.
 	listing *Listing
 	readErr error
+	// readAt is when this pass last read the zone successfully, or zero.
+	readAt time.Time
 	// didRead is true once the provider has been asked.
 	didRead bool
 	// failed is true if something went wrong that is worth trying again soon.
@@ -74,6 +76,7 @@ func (p *pass) read(ctx context.Context) {
 		readAt := time.Now()
 		p.listing, p.readErr = p.syncer.readNow(ctx, p.target.Target, p.known)
 		if p.readErr == nil {
+			p.readAt = time.Now()
 			p.target.pending = p.target.pending.After(p.listing.Sets, readAt)
 		}
 	}
@@ -124,6 +127,9 @@ func (p *pass) confirm(ctx context.Context) {
 	var listing *Listing
 	read := func() (_ []record.Set, err error) {
 		listing, err = p.syncer.readNow(ctx, p.target.Target, nil)
+		if err == nil {
+			p.readAt = time.Now()
+		}
 		return listing.sets(), err
 	}
 	result := p.sent.Confirm(p.sent.ReadBack(read, func(d time.Duration) bool { return p.pause(ctx, d) }))

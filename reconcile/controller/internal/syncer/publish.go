@@ -19,6 +19,8 @@ type LastPass struct {
 	// Listing is nil if the zone is not known, and ReadErr then says why, if a read has failed.
 	Listing *Listing
 	ReadErr error
+	// ReadAt is when a pass last read the zone successfully. It is zero if none of this process has.
+	ReadAt time.Time
 	// Generation rises whenever the same files and sources could give another plan.
 	Generation int
 }
@@ -63,6 +65,10 @@ func (p *pass) publish(ctx context.Context) {
 	result.Generation = before.Generation
 	if result.differsFrom(before) {
 		result.Generation++
+	}
+	result.ReadAt = before.ReadAt
+	if !p.readAt.IsZero() {
+		result.ReadAt = p.readAt
 	}
 	t.last = result
 	s.remember(t, p.memory)
