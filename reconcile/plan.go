@@ -37,6 +37,8 @@ type Plan struct {
 	unusedMarks []*record.Set
 	// markerRemovals remove external-dns's markers, last of all.
 	markerRemovals []markerRemoval
+	// inventory holds the sets that were compared.
+	inventory inventory
 }
 
 // UnreadPlan is the plan of a zone that could not be read: no changes, the provider's error, and
@@ -49,6 +51,7 @@ func (p *planner) planUnread() *Plan {
 	p.checkUnread()
 	p.plan.Tally = p.tallyUnread()
 	p.plan.Unread = true
+	p.plan.inventory = p.takeInventory()
 	p.plan.Problems = append(p.plan.Problems, p.plan.ReadFailure(p.in.ReadErr))
 	return p.plan
 }

@@ -79,5 +79,6 @@ func planDesired(in StepInput, desired *render.Desired) (*Plan, Memory) {
 	p.fitQuota()
 	p.warnOfOrphanedAliases()
 	p.rememberDeletions()
+	p.plan.inventory = p.takeInventory()
 	return p.plan, p.next
 }
