@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/zonegate/zonegate/gitsync"
+	"github.com/zonegate/zonegate/gitsync/internal/forgehttp"
 	"github.com/zonegate/zonegate/gitsync/internal/forgetext"
 )
 
@@ -13,7 +14,9 @@ type pull struct {
 	Number      int
 	Title       string
 	URL         string `json:"html_url"`
+	User        forgehttp.Account
 	Merged      bool
+	MergedAt    time.Time    `json:"merged_at"`
 	MergeCommit gitsync.Hash `json:"merge_commit_sha"`
 	Updated     time.Time    `json:"updated_at"`
 	Head, Base  struct {
@@ -38,7 +41,7 @@ func (p *pull) convert() (*gitsync.Pull, error) {
 // OpenPulls lists every open pull request against the branch, oldest first.
 func (f *Forge) OpenPulls(ctx context.Context) ([]gitsync.Pull, error) {
 	const doing = "listing pull requests"
-	listed, err := list(ctx, f, f.repoPath+"/pulls?state=open&sort=oldest&", (*pull).number)
+	listed, err := f.openPulls(ctx)
 	if err != nil {
 		return nil, f.failed(doing, err)
 	}
@@ -55,6 +58,10 @@ func (f *Forge) OpenPulls(ctx context.Context) ([]gitsync.Pull, error) {
 		pulls = append(pulls, *converted)
 	}
 	return pulls, nil
+}
+
+func (f *Forge) openPulls(ctx context.Context) ([]*pull, error) {
+	return list(ctx, f, f.repoPath+"/pulls?state=open&sort=oldest&", (*pull).number)
 }
 
 // Queued lists nothing: Gitea has no merge queue.

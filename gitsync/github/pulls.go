@@ -30,8 +30,7 @@ func (p *pull) targets(branch string) bool {
 // OpenPulls lists every open pull request against the branch, or in a stack on it, oldest first.
 func (f *Forge) OpenPulls(ctx context.Context) ([]gitsync.Pull, error) {
 	const doing = "listing pull requests"
-	// GitHub's filter by base would leave out the upper members of a stack.
-	listed, err := forgehttp.ListAll((*pull).number, pageSize, pages[pull](ctx, f, "pulls?state=open&sort=created&direction=asc&"))
+	listed, err := f.openPulls(ctx)
 	if err != nil {
 		return nil, f.failed(doing, err)
 	}
@@ -48,6 +47,11 @@ func (f *Forge) OpenPulls(ctx context.Context) ([]gitsync.Pull, error) {
 		pulls = append(pulls, converted)
 	}
 	return pulls, nil
+}
+
+// openPulls lists those of every branch. GitHub's filter by base would leave out the upper members of a stack.
+func (f *Forge) openPulls(ctx context.Context) ([]*pull, error) {
+	return forgehttp.ListAll((*pull).number, pageSize, pages[pull](ctx, f, "pulls?state=open&sort=created&direction=asc&"))
 }
 
 // Queued lists the commits that the branch's merge queue is waiting on.

@@ -44,6 +44,7 @@ const (
 	CodeNoLeader            Code = "no-leader"
 	CodeDirectPush          Code = "direct-push"
 	CodeMergeConflict       Code = "merge-conflict"
+	CodeUnreviewed          Code = "unreviewed"
 	CodeUnprotected         Code = "unprotected"
 	CodeProxyKept           Code = "proxy-kept"
 	CodeAnnotation          Code = "annotation"

@@ -28,6 +28,7 @@ type document struct {
 	Commit       gitsync.Hash `json:"commit,omitempty"`
 	Pull         int          `json:"pull,omitempty"`
 	CommitTime   time.Time    `json:"commitTime,omitzero"`
+	Withheld     []Withheld   `json:"withheld,omitempty"`
 	Begun        []string     `json:"begun,omitempty"`
 	Spent        []string     `json:"spent,omitempty"`
 	Unreported   []int        `json:"unreported,omitempty"`
@@ -60,7 +61,7 @@ func (s savedSet) key() record.Key { return record.Key{Name: s.Name, Type: s.Typ
 
 func encode(s State) ([]byte, error) {
 	doc := document{
-		Version: formatVersion, Commit: s.Commit, Pull: s.Pull, CommitTime: s.CommitTime.UTC(),
+		Version: formatVersion, Commit: s.Commit, Pull: s.Pull, CommitTime: s.CommitTime.UTC(), Withheld: s.Withheld,
 		Begun: s.Begun, Spent: s.Spent, Merges: s.Unreported,
 	}
 	for _, merge := range s.Unreported {
@@ -164,7 +165,7 @@ func decode(data []byte) (State, error) {
 		return State{Loss: reconcile.AllLost}, err
 	}
 	s := State{
-		Commit: doc.Commit, Pull: doc.Pull, CommitTime: doc.CommitTime, Files: doc.Files,
+		Commit: doc.Commit, Pull: doc.Pull, CommitTime: doc.CommitTime, Files: doc.Files, Withheld: doc.Withheld,
 		Begun: doc.Begun, Spent: doc.Spent, Unreported: doc.merges(),
 		Memories: map[reconcile.Target]reconcile.Memory{}, Loss: doc.loss(),
 	}

@@ -30,6 +30,8 @@ type State struct {
 	// CommitTime is when it was committed, and Files are its files. Either may be unknown.
 	CommitTime time.Time
 	Files      *PackedFiles
+	// Withheld lists the parts of the commit that are not in force. Files has those parts as they are in force.
+	Withheld []Withheld
 	// Begun and Spent are the plan ids that have been acted on, and those that are used up.
 	Begun, Spent []string
 	// Unreported are the merges that have not been told their final result.
