@@ -42,6 +42,7 @@ type Hold string
 const (
 	HeldDryRun Hold = "dry-run"
 	HeldGuard  Hold = "delete-guard"
+	HeldFrozen Hold = "frozen"
 )
 
 // Outcome is what became of a change; "" until it has been tried.
@@ -70,8 +71,10 @@ type Change struct {
 	// Approved is true if it would be held but for an approved plan id.
 	Approved bool
 	// Drift is true if it restores a set that was right before, and that someone else has changed.
-	Drift   bool
-	Outcome Outcome
+	Drift bool
+	// PinExpired is true if a pin has kept it back, and has now expired.
+	PinExpired bool
+	Outcome    Outcome
 	// Unconfirmed is true if the provider accepted it, and the zone could not be read back or does not list it yet.
 	Unconfirmed bool
 

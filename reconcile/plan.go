@@ -26,6 +26,10 @@ type Plan struct {
 	Waiting []zones.ObjectRef
 	// Lingering lists the sets that outlive their objects for now.
 	Lingering []record.Key
+	// Pins lists the pins that hold, sorted by name. Changes has none at their names.
+	Pins []Pin
+	// Freeze is the freeze that holds, or the zero Freeze.
+	Freeze zones.Freeze
 	// Tally is what the guard has counted here, for the Steps of the other targets.
 	Tally Tally
 	// Unread is true if the live zone is not known, so that having no changes says nothing.
@@ -35,7 +39,7 @@ type Plan struct {
 
 	// unusedMarks are ownership marks to remove. They are never shown as changes.
 	unusedMarks []*record.Set
-	// markerRemovals remove external-dns's markers, last of all.
+	// markerRemovals remove external-dns's markers and expired pins, last of all.
 	markerRemovals []markerRemoval
 	// inventory holds the sets that were compared.
 	inventory inventory

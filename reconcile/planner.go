@@ -18,6 +18,7 @@ type planner struct {
 	// desiredBefore is the remembered zone, rendered when it is first needed.
 	desiredBefore *render.Desired
 	registry      *registry
+	pins          pinSets
 	// live holds the sets that Zonegate may consider, sorted.
 	live []*record.Set
 
@@ -42,6 +43,7 @@ func newPlanner(in StepInput, desired *render.Desired) *planner {
 		in:      in,
 		zone:    desired.Zone,
 		desired: desired,
+		pins:    findPins(desired.Zone.Name, in.Live),
 		plan: &Plan{
 			Target:   Target{Zone: desired.Zone.Name, Provider: desired.Provider},
 			Problems: slices.Clone(desired.Problems),

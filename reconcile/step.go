@@ -59,12 +59,15 @@ func planDesired(in StepInput, desired *render.Desired) (*Plan, Memory) {
 	p := newPlanner(in, desired)
 	p.compareNames()
 	p.warnOfCoveredNames()
+	p.honourPins()
 	p.dropRollbacks()
 	p.checkAliasTargets()
 	p.warnOfUnmetAliases()
 	p.planTakeOvers()
+	p.sweepPins()
 	p.holdDryRuns()
 	p.guardDeletions()
+	p.holdFrozen()
 	p.dropUnverified()
 	p.reportUnsure()
 	p.suggestIgnoringChallenges()
@@ -74,7 +77,7 @@ func planDesired(in StepInput, desired *render.Desired) (*Plan, Memory) {
 		p.plan.release(in.Approved.Has)
 	}
 	if !in.Unverified && !in.MayLag {
-		p.plan.unusedMarks = p.registry.unusedMarks(p.live, p.plan.Changes)
+		p.plan.unusedMarks = p.marksToSweep()
 	}
 	p.fitQuota()
 	p.warnOfOrphanedAliases()

@@ -40,7 +40,7 @@ type TeamStatus struct {
 const maxReasons = 5
 
 // pendingCodes are the warnings that say that something is left undone.
-var pendingCodes = []record.Code{record.CodeSourceUnknown, record.CodeApprovalSpent, record.CodeSuperseded}
+var pendingCodes = []record.Code{record.CodeSourceUnknown, record.CodeApprovalSpent, record.CodeSuperseded, record.CodeFrozen}
 
 // Summary joins the plans of many targets.
 type Summary struct {
@@ -93,12 +93,13 @@ func Summarize(estate *zones.Estate, plans []*Plan, others ...record.Problem) Su
 			unapplied[change.Team]++
 		}
 	}
-	s.Problems = record.SortProblems(append(s.Problems, holdProblems(estate, s.Changes, ids)...))
+	frozen := frozenByTeam(s.Changes)
+	s.Problems = record.SortProblems(slices.Concat(s.Problems, holdProblems(estate, s.Changes, frozen, ids), freezeProblems(estate, frozen, ids)))
 	for _, problem := range s.Problems {
 		for _, name := range affectedTeams(estate, problem) {
 			if problem.Severity == record.Error {
 				team(name).lower(Degraded, problem.Message)
-			} else if slices.Contains(pendingCodes, problem.Code) {
+			} else if slices.Contains(pendingCodes, problem.Code) || problem.Cause == record.CauseWithheld {
 				team(name).lower(Pending, problem.Message)
 			}
 		}
@@ -107,7 +108,8 @@ func Summarize(estate *zones.Estate, plans []*Plan, others ...record.Problem) Su
 		t := teams[name]
 		t.PlanID = ids[name]
 		if t.Held > 0 {
-			t.ApproveIn, t.ReplaceApprove = approvalFile(estate, name), hasApproveLine(estate, name)
+			approver := approverOf(name, frozen[name] > 0)
+			t.ApproveIn, t.ReplaceApprove = approvalFile(estate, approver), hasApproveLine(estate, approver)
 			verb := "add"
 			if t.ReplaceApprove {
 				verb = "replace the approve line with"
@@ -151,7 +153,7 @@ func affectedTeams(estate *zones.Estate, problem record.Problem) []string {
 }
 
 // holdProblems explains each use of the deletion guard, with the line that lifts it.
-func holdProblems(estate *zones.Estate, changes []Change, ids map[string]string) []record.Problem {
+func holdProblems(estate *zones.Estate, changes []Change, frozen map[string]int, ids map[string]string) []record.Problem {
 	// Deletions that are held for their number over all zones share one place, which has no target.
 	type place struct {
 		team string
@@ -160,7 +162,7 @@ func holdProblems(estate *zones.Estate, changes []Change, ids map[string]string)
 	counts, rules := map[place]int{}, map[place]GuardRule{}
 	for i := range changes {
 		change := &changes[i]
-		if change.Hold != HeldGuard {
+		if change.Hold == "" || change.rule == "" {
 			continue
 		}
 		at := place{team: change.Team}
@@ -177,7 +179,7 @@ func holdProblems(estate *zones.Estate, changes []Change, ids map[string]string)
 			where = at.String()
 		}
 		problem := record.Warnf(record.CodeDeleteGuard, record.Position{}, "the deletions of %s in %s are held: %s; to apply them, %s",
-			at.team, where, guardReason(estate.Zones[at.Zone], rules[at], count), approvalAdvice(estate, at.team, ids[at.team]))
+			at.team, where, guardReason(estate.Zones[at.Zone], rules[at], count), approvalAdvice(estate, approverOf(at.team, frozen[at.team] > 0), ids[at.team]))
 		problem.Team, problem.Zone, problem.Provider = at.team, at.Zone, at.Provider
 		problems = append(problems, problem)
 	}
@@ -198,6 +200,14 @@ func guardReason(zone *zones.Zone, rule GuardRule, count int) string {
 		return "they are what is left of a larger deletion"
 	}
 	return fmt.Sprintf("%d is over half of its record sets there", count)
+}
+
+// approverOf returns the team whose files can release a team's held changes. zones.NoTeam has none, and stands for the policy.
+func approverOf(team string, frozen bool) string {
+	if frozen {
+		return zones.NoTeam
+	}
+	return team
 }
 
 func approvalAdvice(estate *zones.Estate, team, id string) string {

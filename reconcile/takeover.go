@@ -132,6 +132,8 @@ func (m *markers) claimOn(key record.Key) claim {
 type markerRemoval struct {
 	edit  provider.Edit
 	after []record.Key
+	// pinOf is the name that was pinned, if what is removed is an expired pin.
+	pinOf record.Name
 }
 
 func (p *planner) planTakeOvers() {

@@ -30,6 +30,7 @@ func DescribeChanges(before, after *Estate) []string {
 		if old == nil {
 			old = &Policy{}
 		}
+		d.freeze(old.Freeze, after.Policy.Freeze)
 		d.zones(old, after.Policy)
 		d.teams(old, after.Policy)
 		describeList(&d, old.Admins, after.Policy.Admins, "%s becomes an admin", "%s is no longer an admin")

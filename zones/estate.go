@@ -219,7 +219,7 @@ func (e *Estate) settings(blocks map[record.Name][]*block) map[record.Name]*Sett
 	names := slices.Sorted(maps.Keys(e.Policy.Zones))
 	for _, name := range names {
 		settings[name] = &Setting{
-			Name: name, ZonePolicy: e.Policy.Zones[name], grants: map[record.Name]string{},
+			Name: name, ZonePolicy: e.Policy.Zones[name], Freeze: e.Policy.Freeze, grants: map[record.Name]string{},
 			children: map[record.Name][]*Rule{}, ignored: newIgnoreList(e.Policy.Zones[name]),
 			Members: map[string]Member{NoTeam: {Strategy: FullSync, Partial: e.unattributed, MaxDeletes: DefaultTeamMaxDeletes}},
 		}

@@ -38,6 +38,7 @@ type Policy struct {
 	Approve []string
 	// HasApprove is true if it has the key approve, even with no id.
 	HasApprove bool
+	Freeze     Freeze
 
 	grants    map[record.Name]string
 	zoneLines map[record.Name]int
@@ -109,7 +110,7 @@ func longestMatch[T any](byName map[record.Name]T, name record.Name) (record.Nam
 }
 
 var (
-	policyKeys      = []string{"zones", "teams", "admins", "approve"}
+	policyKeys      = []string{"zones", "teams", "admins", "approve", "freeze"}
 	zonePolicyKeys  = []string{"providers", "ownership", "ignore", "maxDeletes", "takeOverFrom", "externalDNS"}
 	externalDNSKeys = []string{"prefix", "suffix", "wildcard", "guess"}
 	teamPolicyKeys  = []string{"names", "namespaces", "nodes", "reviewers", "maxDeletes"}
@@ -167,6 +168,7 @@ func parsePolicy(file File) (*Policy, []record.Problem) {
 		Admins:     yamlfile.Scalars(doc, fields.Get("admins"), "admins", reviewerWord.parse),
 		Approve:    yamlfile.Scalars(doc, fields.Get("approve"), "approve", parsePlanID),
 		HasApprove: fields.Get("approve") != nil,
+		Freeze:     parseFreeze(doc, fields.Get("freeze")),
 		grants:     map[record.Name]string{},
 		zoneLines:  map[record.Name]int{},
 	}

@@ -126,5 +126,6 @@ func PolicySchema() yamlfile.Schema {
 		"teams":   yamlfile.EntriesSchema(team).With("propertyNames", plainWord.schema()).About("The teams, each named as its file is."),
 		"admins":  reviewers.About("Who reviews this file."),
 		"approve": approveSchema(),
+		"freeze":  freezeSchema(),
 	}, "zones", "teams").Root("Zonegate policy")
 }

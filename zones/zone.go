@@ -19,6 +19,8 @@ type Setting struct {
 	ZonePolicy
 	// Members has the teams that have a grant in the zone, and NoTeam.
 	Members map[string]Member
+	// Freeze is the policy's.
+	Freeze Freeze
 
 	grants map[record.Name]string
 	// children are the policy's zones below this one, each with its discovery rules.

@@ -37,6 +37,8 @@ const (
 	CodeApprovalSpent       Code = "approval-spent"
 	CodeApprovalUnmatched   Code = "approval-unmatched"
 	CodeSuperseded          Code = "superseded"
+	CodePinned              Code = "pinned"
+	CodeFrozen              Code = "frozen"
 	CodeTooLarge            Code = "too-large"
 	CodeGitUnavailable      Code = "git-unavailable"
 	CodeForgeUnavailable    Code = "forge-unavailable"
@@ -90,6 +92,8 @@ const (
 	CauseEmptyFile Cause = "empty-file"
 	// CauseUnusableAddress means that a source gives an address that cannot be right at a public provider.
 	CauseUnusableAddress Cause = "unusable-address"
+	// CauseWithheld means that a pin keeps a name from being as it is declared.
+	CauseWithheld Cause = "withheld"
 	// CauseRemovedTarget means that a pull request removes a name that a record points at.
 	CauseRemovedTarget Cause = "removed-target"
 )

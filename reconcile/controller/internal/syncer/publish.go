@@ -101,7 +101,7 @@ func (p *pass) publish(ctx context.Context) {
 func (p *pass) leavesWork() bool { return p.yielded || p.leavesBulk || len(p.awaitsCount) > 0 }
 
 // schedule sets when the target is next due: at once if the pass left work, or else at its resync, at its retry, or when a
-// grace period ends.
+// grace period, a pin or the freeze ends.
 func (p *pass) schedule() {
 	s, t := p.syncer, p.target
 	t.awaitsCount, t.tally, t.yieldedAt = p.awaitsCount, nil, time.Time{}
@@ -123,6 +123,9 @@ func (p *pass) schedule() {
 	if p.didRead && !p.failed {
 		s.options.Metrics.Synced()
 	}
+	if end := p.planned.ReplanAt(); !end.IsZero() && end.Before(t.due) {
+		t.due = end
+	}
 	for _, key := range p.planned.Lingering {
 		if expiry := p.memory.Vanished[key].Add(s.options.DeleteAfter); expiry.Before(t.due) {
 			t.due = expiry
@@ -131,7 +134,7 @@ func (p *pass) schedule() {
 }
 
 func (r LastPass) differsFrom(before LastPass) bool {
-	graceChanged := before.Plan != nil && len(before.Plan.Lingering) != len(r.Plan.Lingering)
+	graceChanged := before.Plan != nil && (len(before.Plan.Lingering) != len(r.Plan.Lingering) || !before.Plan.ReplanAt().Equal(r.Plan.ReplanAt()))
 	return r.Listing != before.Listing || (r.ReadErr == nil) != (before.ReadErr == nil) || graceChanged
 }
 
