@@ -2,17 +2,16 @@ package report
 
 import (
 	"net/netip"
+	"time"
 
 	"github.com/zonegate/zonegate/gitsync"
-	"github.com/zonegate/zonegate/reconcile"
-	"github.com/zonegate/zonegate/render"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
 // The JSON field names in this file are a public contract: add to them, never rename them.
 
-// Status is an installation as people see it: on the page, at /raw and in the cluster. It contains no
-// clock reading of its own, so two are equal unless something happened.
+// Status is an installation as people see it: on the page, at /raw and in the cluster. Apart from Published
+// and the times in Readings, two are equal unless something happened.
 type Status struct {
 	Owner string `json:"owner"`
 	// Leader names the replica that does the work; "" if none does.
@@ -29,6 +28,14 @@ type Status struct {
 	Applies []Apply `json:"applies"`
 	// Records are the desired sets, sorted by zone, provider, name and type.
 	Records []Record `json:"records"`
+	// Unwanted are the live sets that are not desired: ours that are yet to go, and foreign ones that are in the way.
+	Unwanted []Record `json:"unwanted,omitempty"`
+	// Readings say how current each input is.
+	Readings []Reading `json:"readings,omitempty"`
+	// Links lead to the repository's web pages.
+	Links gitsync.Links `json:"links,omitzero"`
+	// Published is when the leader wrote this copy for its followers. It is zero in the leader's own status.
+	Published time.Time `json:"published,omitzero"`
 	// Omitted counts what was cut from the lists to fit a size limit.
 	Omitted Omitted `json:"omitted,omitzero"`
 }
@@ -45,23 +52,7 @@ type Omitted struct {
 	Problems int `json:"problems,omitempty"`
 	Changes  int `json:"changes,omitempty"`
 	Records  int `json:"records,omitempty"`
-}
-
-// Record is a desired record set and where it comes from.
-type Record struct {
-	Team     string      `json:"team"`
-	Zone     record.Name `json:"zone"`
-	Provider string      `json:"provider"`
-	Name     record.Name `json:"name"`
-	Type     record.Type `json:"type"`
-	TTL      uint32      `json:"ttl"`
-	Values   []string    `json:"values"`
-	// Source is the file and line of its record or rule, and From its live source, if any.
-	Source string `json:"source"`
-	From   string `json:"from,omitempty"`
-}
-
-// NewRecord describes one of a target's desired sets.
-func NewRecord(target reconcile.Target, r render.Record) Record {
-	return Record{r.Team, target.Zone, target.Provider, r.Name, r.Type, r.TTL, r.ShownValues(), r.At.String(), r.From}
+	Unwanted int `json:"unwanted,omitempty"`
+	Applies  int `json:"applies,omitempty"`
+	Readings int `json:"readings,omitempty"`
 }

@@ -50,7 +50,14 @@ func statusFacts(s Status) string {
 		cmp.Or(clip(plain(s.Leader), most), "none, so nothing is being applied"),
 		cmp.Or(clip(plain(string(s.Commit)), most), "none in force"),
 		clip(plain(s.WAN.String()), most))
-	s.Omitted.Records = 0 // none are shown anyway
+	var stale []string
+	for _, reading := range staleReadings(s.Readings) {
+		stale = append(stale, reading.Title())
+	}
+	if len(stale) > 0 {
+		text += "\nStale:   " + clip(plain(strings.Join(stale, ", ")), most)
+	}
+	s.Omitted.Records, s.Omitted.Unwanted = 0, 0 // none are shown anyway
 	if cut := s.Omitted.String(); cut != "" {
 		text += "\nThis copy of the status is shortened. It lacks " + cut + "."
 	}

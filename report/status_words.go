@@ -47,6 +47,8 @@ func (s Status) verdict() verdict {
 	v.say(failed, alarmed, count(failed, "change")+" failed")
 	v.say(teams[reconcile.Pending], careful, count(teams[reconcile.Pending], "team")+" Pending")
 	v.say(held, careful, count(held, "change")+" held")
+	stale := len(staleReadings(s.Readings))
+	v.say(stale, careful, count(stale, "input")+" stale")
 	if len(s.Teams) == 0 {
 		v.otherwise("no teams")
 	}
@@ -65,6 +67,9 @@ func (o Omitted) String() string {
 	cut.add(o.Problems, count(o.Problems, "problem"))
 	cut.add(o.Changes, count(o.Changes, "change"))
 	cut.add(o.Records, count(o.Records, "record"))
+	cut.add(o.Unwanted, count(o.Unwanted, "unwanted set"))
+	cut.add(o.Applies, count(o.Applies, "journal item"))
+	cut.add(o.Readings, count(o.Readings, "read time"))
 	return strings.Join(cut, ", ")
 }
 
@@ -100,6 +105,7 @@ func StatusJSON(w io.Writer, s Status) error {
 	s.Teams = filled(s.Teams, func(t *Team) *[]string { return &t.Reasons })
 	s.Applies = filled(s.Applies, func(a *Apply) *[]string { return &a.Teams })
 	s.Records = filled(s.Records, func(r *Record) *[]string { return &r.Values })
+	s.Unwanted = filled(s.Unwanted, func(r *Record) *[]string { return &r.Values })
 	s.Problems = nonNil(s.Problems)
 	s.Changes = nonNil(slices.Clone(s.Changes))
 	for i := range s.Changes {

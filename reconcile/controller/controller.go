@@ -14,6 +14,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/zonegate/zonegate/gitsync"
 	"github.com/zonegate/zonegate/reconcile"
 	"github.com/zonegate/zonegate/reconcile/controller/internal/approval"
 	"github.com/zonegate/zonegate/reconcile/controller/internal/branch"
@@ -31,6 +32,7 @@ import (
 // Controller is one installation's reconciler. Call Run once, or Once any number of times in turn.
 type Controller struct {
 	owner   string
+	forge   gitsync.Forge
 	state   *state.Keeper
 	branch  *branch.Follower
 	sources *sources.Watcher
@@ -48,7 +50,7 @@ type Controller struct {
 func New(options Options) *Controller {
 	o := options.withDefaults()
 	providers := slices.Sorted(maps.Keys(o.Providers))
-	c := &Controller{owner: o.Owner, statusChanged: wake.New()}
+	c := &Controller{owner: o.Owner, forge: o.Forge, statusChanged: wake.New()}
 	board := faults.New(o.Log, o.Redact, c.statusChanged.Send)
 	ledger := approval.New(o.Log)
 
@@ -74,7 +76,7 @@ func New(options Options) *Controller {
 	})
 	c.status = status.New(status.Options{
 		Overview: c.syncer.Overview, Limits: c.syncer.Limits, Spent: ledger.Spent, Changed: c.statusChanged, Save: c.state.Save, Interval: o.Resync,
-		OnChange: o.OnChange, OnApply: o.OnApply,
+		GitInterval: o.GitInterval, OnChange: o.OnChange, OnApply: o.OnApply,
 		Faults: board, Metrics: o.Metrics,
 	})
 	c.plans = review.NewPreviews(review.Options{
@@ -130,6 +132,7 @@ func (c *Controller) DetectWAN() { c.sources.WakeWAN() }
 func (c *Controller) poll(ctx context.Context) branch.Revision {
 	c.state.Load(ctx)
 	revision := c.branch.Poll(ctx)
+	c.status.GitPolled(revision.Stale)
 	c.plans.Pause(revision)
 	// What the commit means for the other parts is noted before it is accepted, so that no save has the one without the other.
 	c.results.Expect(revision)

@@ -34,13 +34,15 @@ func (c *Controller) Report() report.Status {
 	return report.Status{
 		Owner: c.owner, Commit: status.Commit, WAN: report.WAN{IPv4: status.WAN.V4, IPv6: status.WAN.V6},
 		Teams: report.Teams(status.Teams), Problems: status.Problems, Changes: report.Changes(status.Changes), Applies: status.Applies,
+		Unwanted: c.status.Unwanted(), Readings: append(c.status.Readings(), c.sources.Readings()...), Links: gitsync.LinksOf(c.forge),
 	}
 }
 
 // Objects returns the cluster as it was last seen.
 func (c *Controller) Objects() render.Cluster { return c.sources.Snapshot().Cluster }
 
-// Records returns up to limit of the desired sets, sorted, and how many there are.
+// Records returns up to limit of the desired sets, sorted, and how many there are. Those that are not synced are the
+// last to be left out.
 func (c *Controller) Records(limit int) (records []report.Record, total int) {
 	return c.status.Records(limit)
 }

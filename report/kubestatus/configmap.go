@@ -31,6 +31,8 @@ type configMapWriter struct {
 	records func(limit int) ([]report.Record, int)
 	// live is the ConfigMap as last seen; nil if there was none.
 	live atomic.Pointer[corev1.ConfigMap]
+	// copy is the status that was last packed, before it was cut.
+	copy report.Status
 	// tried is closed after the first pass.
 	tried     chan struct{}
 	triedOnce sync.Once
@@ -41,7 +43,8 @@ func (w *configMapWriter) pass(ctx context.Context, recheck bool) (progress, err
 	status := w.status()
 	records, total := w.records(maxItems)
 	status.Records, status.Omitted.Records = records, max(total-len(records), 0)
-	status, packed, err := pack(status)
+	w.copy = nextCopy(w.copy, status, time.Now())
+	status, packed, err := pack(w.copy)
 	if err != nil {
 		return idle, err
 	}
@@ -141,5 +144,5 @@ func (r *reader) fetch(ctx context.Context) (report.Status, error) {
 	if err != nil {
 		return status, fmt.Errorf("read %s in the ConfigMap %s: %w", packedKey, configMapName, err)
 	}
-	return status, nil
+	return markIfOld(status, time.Now()), nil
 }

@@ -2,11 +2,14 @@ package kubestatus
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 
+	"github.com/zonegate/zonegate/reconcile"
 	"github.com/zonegate/zonegate/report"
 )
 
@@ -14,7 +17,7 @@ const (
 	// maxText and maxPacked together leave a quarter of a ConfigMap's 1 MiB free.
 	maxText, maxPacked = 256 << 10, 512 << 10
 	// maxList bounds the JSON of each list in a status, and maxUnpacked that of the whole.
-	maxList, maxUnpacked = 1 << 20, 8 << 20
+	maxList, maxUnpacked = 1 << 20, 12 << 20
 	// maxItems bounds the length of each list.
 	maxItems = 2000
 	maxName  = 256
@@ -29,8 +32,10 @@ func pack(whole report.Status) (report.Status, []byte, error) {
 		s.Teams = fit(s.Teams, room, &s.Omitted.Teams)
 		s.Problems = fit(s.Problems, room, &s.Omitted.Problems)
 		s.Changes = fit(s.Changes, room, &s.Omitted.Changes)
-		s.Records = fit(s.Records, room, &s.Omitted.Records)
-		s.Applies = fit(s.Applies, room, new(int)) // only ever the most recent
+		s.Records = fitRecords(s.Records, room, &s.Omitted.Records)
+		s.Unwanted = fit(s.Unwanted, room, &s.Omitted.Unwanted)
+		s.Applies = fit(s.Applies, room, &s.Omitted.Applies)
+		s.Readings = fit(s.Readings, room, &s.Omitted.Readings)
 		var packed bytes.Buffer
 		zipper := gzip.NewWriter(&packed)
 		if err := json.NewEncoder(zipper).Encode(s); err != nil {
@@ -59,6 +64,23 @@ func fit[T any](items []T, room int, omitted *int) []T {
 		kept = append(kept, items[i])
 	}
 	*omitted += len(items) - len(kept)
+	return kept
+}
+
+// fitRecords is fit, except that the records that are synced are the first to be cut.
+func fitRecords(records []report.Record, room int, omitted *int) []report.Record {
+	var unsynced, synced []report.Record
+	for _, r := range records {
+		if r.State == reconcile.SetSynced {
+			synced = append(synced, r)
+		} else {
+			unsynced = append(unsynced, r)
+		}
+	}
+	kept := fit(append(unsynced, synced...), room, omitted)
+	slices.SortStableFunc(kept, func(a, b report.Record) int {
+		return cmp.Or(cmp.Compare(a.Zone, b.Zone), cmp.Compare(a.Provider, b.Provider), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Type, b.Type))
+	})
 	return kept
 }
 

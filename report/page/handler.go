@@ -9,8 +9,10 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/zonegate/zonegate/report"
+	"github.com/zonegate/zonegate/zones/record"
 )
 
 // Handler answers GET / and GET /raw. It never changes what status returns. If token is not nil, it is
@@ -73,11 +75,26 @@ func serveRaw(w http.ResponseWriter, r *http.Request, s report.Status) {
 	_ = report.StatusJSON(w, s) // fails only if the client has gone
 }
 
+// servePage serves the overview or, with ?name=, the page of one name. Both are at one path, so that a proxy
+// which passes on only / and /raw serves them.
 func servePage(w http.ResponseWriter, r *http.Request, s report.Status) {
 	query := r.URL.Query()
-	number, _ := strconv.Atoi(query.Get("page")) // anything else is the first page
+	if !query.Has("name") {
+		number, _ := strconv.Atoi(query.Get("page")) // anything else is the first page
+		serveTemplate(w, "overview.html", newOverview(s, parseFilter(query), number, time.Now()))
+		return
+	}
+	name, err := record.ParseName(strings.TrimSpace(query.Get("name")))
+	if err != nil {
+		http.Error(w, "name must be a DNS name: "+report.Plain(err.Error())+".", http.StatusBadRequest)
+		return
+	}
+	serveTemplate(w, "name.html", newNamePage(s, name, time.Now()))
+}
+
+func serveTemplate[View any](w http.ResponseWriter, template string, view View) {
 	var body bytes.Buffer
-	if err := layout.Execute(&body, newView(s, query.Get("q"), number)); err != nil {
+	if err := templates.ExecuteTemplate(&body, template, view); err != nil {
 		http.Error(w, "The page cannot be rendered: "+err.Error(), http.StatusInternalServerError)
 		return
 	}

@@ -37,6 +37,8 @@ type watched struct {
 	// kindsAddedAt is when a kind was last added to those.
 	kindsAddedAt time.Time
 	objects      render.Cluster
+	// lostAt is when it last stopped answering.
+	lostAt time.Time
 }
 
 func watchedClusters(options Options) []*watched {
@@ -50,12 +52,17 @@ func watchedClusters(options Options) []*watched {
 	return clusters
 }
 
+// kindsIn returns the kinds that are needed of this cluster.
+func (c *watched) kindsIn(needs render.Needs, homeName zones.ClusterName) []zones.Kind {
+	if c.name == zones.Home {
+		return needs.HomeKinds(homeName)
+	}
+	return needs.Named[c.name]
+}
+
 // watch has the cluster watched for what is needed of it.
 func (c *watched) watch(needs render.Needs, homeName zones.ClusterName) {
-	kinds := needs.Named[c.name]
-	if c.name == zones.Home {
-		kinds = needs.HomeKinds(homeName)
-	}
+	kinds := c.kindsIn(needs, homeName)
 	if slices.ContainsFunc(kinds, func(kind zones.Kind) bool { return !slices.Contains(c.kinds, kind) }) {
 		c.kindsAddedAt = time.Now()
 	}
@@ -98,7 +105,11 @@ func (w *Watcher) readClusters(clusters ...*watched) {
 	// Snapshots are taken under the lock, so that an older one cannot overtake a newer one.
 	w.mu.Lock()
 	for _, c := range clusters {
+		before := c.objects
 		c.objects = c.Snapshot()
+		if !isLost(before, c.kinds) && isLost(c.objects, c.kinds) {
+			c.lostAt = time.Now()
+		}
 	}
 	w.mu.Unlock()
 	w.options.OnChange()

@@ -19,7 +19,7 @@ import (
 // wanTimeout ends a detection that the detectors' own timeouts did not.
 const wanTimeout = 30 * time.Second
 
-// wanAddress is the site's address of one family. Watcher.mu guards addr and asked.
+// wanAddress is the site's address of one family. Watcher.mu guards addr and all after it.
 type wanAddress struct {
 	family wanip.Family
 	fault  faults.Part
@@ -28,6 +28,9 @@ type wanAddress struct {
 
 	addr  netip.Addr
 	asked bool
+	// detectedAt is when addr was last confirmed. failed and noDetectors describe the latest attempt.
+	detectedAt          time.Time
+	failed, noDetectors bool
 }
 
 func newWANAddress(family wanip.Family) *wanAddress {
@@ -62,7 +65,7 @@ func (w *Watcher) detectWAN(ctx context.Context, again bool) {
 		if !wanted {
 			// An address that is no longer followed goes stale, and must not be published later.
 			dropped = dropped || address.addr.IsValid()
-			address.addr, address.asked = netip.Addr{}, false
+			address.addr, address.asked, address.detectedAt = netip.Addr{}, false, time.Time{}
 			w.options.Faults.Set(address.fault, nil)
 			w.options.Metrics.WANDropped(address.family.String())
 		} else if again || !address.asked {
@@ -88,9 +91,9 @@ func (w *Watcher) detect(ctx context.Context, address *wanAddress) {
 
 	w.mu.Lock()
 	before := address.addr
-	address.asked = true
+	address.asked, address.failed, address.noDetectors = true, err != nil, errors.Is(err, wanip.ErrNoDetectors)
 	if err == nil {
-		address.addr = found
+		address.addr, address.detectedAt = found, time.Now()
 	}
 	w.mu.Unlock()
 

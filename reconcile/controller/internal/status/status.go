@@ -19,7 +19,6 @@ import (
 	"github.com/zonegate/zonegate/report"
 	"github.com/zonegate/zonegate/report/metrics"
 	"github.com/zonegate/zonegate/zones"
-	"github.com/zonegate/zonegate/zones/record"
 )
 
 // publishPause spaces out the work that follows a change of status.
@@ -43,9 +42,10 @@ type Options struct {
 	// Changed is sent by the other parts when the status may have changed.
 	Changed wake.Signal
 	// Save saves the controller's state, which changes when the status does.
-	Save     func(context.Context)
-	Interval time.Duration
-	Metrics  *metrics.Metrics
+	Save func(context.Context)
+	// Interval is that of the resyncs, and GitInterval that of the polls.
+	Interval, GitInterval time.Duration
+	Metrics               *metrics.Metrics
 	// OnChange and OnApply are those of controller.Options.
 	OnChange func()
 	OnApply  func(report.Apply, []reconcile.Change)
@@ -59,6 +59,9 @@ type Reporter struct {
 	mu sync.Mutex
 	// collected is nil except during Collect.
 	collected *reconcile.Plan
+	// gitReadAt is when a poll last succeeded, and gitFailed is true if the latest did not.
+	gitReadAt time.Time
+	gitFailed bool
 }
 
 // New returns a reporter.
@@ -148,31 +151,6 @@ func (r *Reporter) publish(status Status) {
 		r.options.Metrics.Synced() // there is nothing to read, which is no failure
 	}
 	r.options.OnChange()
-}
-
-// Records returns up to limit of the desired sets, sorted, and how many there are.
-func (r *Reporter) Records(limit int) (records []report.Record, total int) {
-	overview := r.options.Overview()
-	slices.SortFunc(overview.Views, func(a, b syncer.View) int { return a.Compare(b.Target) })
-	for _, view := range overview.Views {
-		if len(records) >= limit {
-			for _, count := range currentPlan(view).Records {
-				total += count
-			}
-			continue
-		}
-		limits, _ := r.options.Limits(view.Provider)
-		var live []record.Set
-		if view.Listing != nil {
-			live = view.Listing.Sets
-		}
-		desired := reconcile.Served(render.Vetted(view.Zone, view.Provider, limits.Public, overview.Sources), &limits, live).Records
-		for _, set := range desired[:min(len(desired), limit-len(records))] {
-			records = append(records, report.NewRecord(view.Target, set))
-		}
-		total += len(desired)
-	}
-	return records, total
 }
 
 // AwaitFirstPasses returns once ready is true and every target has a plan, or after a few seconds if a

@@ -1,0 +1,65 @@
+package status
+
+import (
+	"slices"
+
+	"github.com/zonegate/zonegate/reconcile"
+	"github.com/zonegate/zonegate/reconcile/controller/internal/syncer"
+	"github.com/zonegate/zonegate/report"
+)
+
+// Records returns up to limit of the desired sets, sorted, and how many there are. If it has to leave some out, it
+// keeps those that are not synced first.
+func (r *Reporter) Records(limit int) (records []report.Record, total int) {
+	type row struct {
+		target reconcile.Target
+		*reconcile.Standing
+	}
+	var rows []row
+	unsynced := 0
+	for _, view := range r.plannedViews() {
+		limits, _ := r.options.Limits(view.Provider)
+		standings := view.Plan.DesiredSets(&limits, r.listed(view))
+		for i := range standings {
+			rows = append(rows, row{target: view.Target, Standing: &standings[i]})
+			if standings[i].State != reconcile.SetSynced {
+				unsynced++
+			}
+		}
+	}
+	roomForSynced := limit - unsynced
+	for _, row := range rows {
+		if row.State == reconcile.SetSynced {
+			roomForSynced--
+		}
+		if len(records) < limit && (row.State != reconcile.SetSynced || roomForSynced >= 0) {
+			records = append(records, report.RecordOf(row.target, *row.Standing))
+		}
+	}
+	return records, len(rows)
+}
+
+// Unwanted returns, sorted, the live sets that are not desired and that the plans are concerned with.
+func (r *Reporter) Unwanted() (records []report.Record) {
+	for _, view := range r.plannedViews() {
+		for _, standing := range view.Plan.UnwantedSets(r.listed(view)) {
+			records = append(records, report.RecordOf(view.Target, standing))
+		}
+	}
+	return records
+}
+
+// plannedViews returns, sorted, the targets that have had a pass.
+func (r *Reporter) plannedViews() []syncer.View {
+	views := slices.DeleteFunc(r.options.Overview().Views, func(view syncer.View) bool { return view.Plan == nil })
+	slices.SortFunc(views, func(a, b syncer.View) int { return a.Compare(b.Target) })
+	return views
+}
+
+// listed returns the listing that goes with a target's plan, unless it is too old to be shown as live.
+func (r *Reporter) listed(view syncer.View) reconcile.Listed {
+	if view.Listing == nil || r.readingOf(view).Stale {
+		return reconcile.Listed{}
+	}
+	return reconcile.Listed{Sets: view.Listing.Sets, Known: true}
+}
