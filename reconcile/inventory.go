@@ -19,6 +19,7 @@ const (
 	SetPartial   SetState = "partial"
 	SetPending   SetState = "pending"
 	SetHeld      SetState = "held"
+	SetPinned    SetState = "pinned"
 	SetFailed    SetState = "failed"
 	SetRefused   SetState = "refused"
 	SetConflict  SetState = "conflict"
@@ -49,7 +50,8 @@ type Standing struct {
 type inventory struct {
 	zone   *zones.Zone
 	wanted []render.Record
-	// unwanted lists, sorted, our live sets that are not desired, and the foreign ones that a desired set cannot stand beside.
+	// unwanted lists, sorted, our live sets that are not desired, and the foreign ones that are pinned or that a
+	// desired set cannot stand beside.
 	unwanted []Standing
 	// oursBesideRefused holds our desired live sets at the names where some set was refused.
 	oursBesideRefused map[record.Key]bool
@@ -69,8 +71,14 @@ func (p *planner) takeInventory() inventory {
 			}
 		}
 	}
+	pinned := map[record.Name]bool{}
+	for _, pin := range p.plan.Pins {
+		pinned[pin.Name] = true
+	}
 	for _, set := range p.live {
-		if key := set.Key(); p.refused[key.Name] && !listed[key] && !wants(p.desired, key) && p.excludesDesired(set) {
+		key := set.Key()
+		matters := pinned[key.Name] || p.refused[key.Name] && p.excludesDesired(set)
+		if matters && !listed[key] && !wants(p.desired, key) {
 			taken.unwanted = append(taken.unwanted, Standing{Key: key, Team: p.zone.Holder(key.Name), State: SetForeign})
 		}
 	}
@@ -130,6 +138,8 @@ func (p *Plan) DesiredSets(limits *provider.Limits, listed Listed) []Standing {
 		switch {
 		case !listed.Known:
 			s.State = SetUnknown
+		case obstacles.pins[s.Name] != nil:
+			s.State, s.Problem = SetPinned, obstacles.pins[s.Name]
 		case s.Change != nil:
 			s.State, s.Problem = stateOf(s.Change), obstacles.errorAt(s.Name)
 		case refusal != nil && (!same || !p.inventory.oursBesideRefused[s.Key]):
@@ -165,6 +175,8 @@ func (p *Plan) UnwantedSets(listed Listed) []Standing {
 		switch {
 		case s.Live == nil:
 			continue
+		case obstacles.pins[s.Name] != nil:
+			s.State, s.Problem = SetPinned, obstacles.pins[s.Name]
 		case s.Change != nil:
 			s.State, s.Problem = stateOf(s.Change), obstacles.errorAt(s.Name)
 		case lingering[s.Key]:
@@ -205,15 +217,20 @@ type obstacles struct {
 	byName map[record.Name][]*record.Problem
 	// byTeam has the first of each team's problems that name no set.
 	byTeam map[string]*record.Problem
+	// pins has the warning of each pinned name.
+	pins map[record.Name]*record.Problem
 }
 
 func (p *Plan) obstacles() obstacles {
-	o := obstacles{byName: map[record.Name][]*record.Problem{}, byTeam: map[string]*record.Problem{}}
+	o := obstacles{byName: map[record.Name][]*record.Problem{}, byTeam: map[string]*record.Problem{}, pins: map[record.Name]*record.Problem{}}
 	if p.inventory.zone == nil {
 		return o
 	}
 	for _, problem := range slices.Concat(p.Problems, p.inventory.zone.Problems) {
 		switch {
+		case problem.Code == record.CodePinned:
+			o.pins[problem.Name] = &problem
+		case problem.Code == record.CodeFrozen: // the held changes say that themselves
 		case problem.Severity != record.Error && !slices.Contains(pendingCodes, problem.Code):
 		case problem.Name != "":
 			o.byName[problem.Name] = append(o.byName[problem.Name], &problem)

@@ -30,6 +30,9 @@ type Status struct {
 	Records []Record `json:"records"`
 	// Unwanted are the live sets that are not desired: ours that are yet to go, and foreign ones that are in the way.
 	Unwanted []Record `json:"unwanted,omitempty"`
+	// Pins and Freeze are those that hold now.
+	Pins   []StatusPin  `json:"pins,omitempty"`
+	Freeze StatusFreeze `json:"freeze,omitzero"`
 	// Readings say how current each input is.
 	Readings []Reading `json:"readings,omitempty"`
 	// Links lead to the repository's web pages.
@@ -55,4 +58,5 @@ type Omitted struct {
 	Unwanted int `json:"unwanted,omitempty"`
 	Applies  int `json:"applies,omitempty"`
 	Readings int `json:"readings,omitempty"`
+	Pins     int `json:"pins,omitempty"`
 }

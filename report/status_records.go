@@ -90,6 +90,8 @@ func holdReason(hold reconcile.Hold) string {
 	switch hold {
 	case reconcile.HeldDryRun:
 		return "because the team's strategy is DryRun"
+	case reconcile.HeldFrozen:
+		return "because DNS is frozen"
 	case reconcile.HeldGuard:
 		return "by the guard against mass deletion"
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/zonegate/zonegate/reconcile"
+	"github.com/zonegate/zonegate/zones"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
@@ -50,6 +51,9 @@ func statusFacts(s Status) string {
 		cmp.Or(clip(plain(s.Leader), most), "none, so nothing is being applied"),
 		cmp.Or(clip(plain(string(s.Commit)), most), "none in force"),
 		clip(plain(s.WAN.String()), most))
+	if !s.Freeze.Until.IsZero() {
+		text += "\nFrozen:  " + clip(plain(zones.Freeze(s.Freeze).String()), most)
+	}
 	var stale []string
 	for _, reading := range staleReadings(s.Readings) {
 		stale = append(stale, reading.Title())

@@ -69,6 +69,7 @@ func (o Omitted) String() string {
 	cut.add(o.Records, count(o.Records, "record"))
 	cut.add(o.Unwanted, count(o.Unwanted, "unwanted set"))
 	cut.add(o.Applies, count(o.Applies, "journal item"))
+	cut.add(o.Pins, count(o.Pins, "pin"))
 	cut.add(o.Readings, count(o.Readings, "read time"))
 	return strings.Join(cut, ", ")
 }
@@ -107,9 +108,18 @@ func StatusJSON(w io.Writer, s Status) error {
 	s.Records = filled(s.Records, func(r *Record) *[]string { return &r.Values })
 	s.Unwanted = filled(s.Unwanted, func(r *Record) *[]string { return &r.Values })
 	s.Problems = nonNil(s.Problems)
-	s.Changes = nonNil(slices.Clone(s.Changes))
-	for i := range s.Changes {
-		for _, set := range []**Set{&s.Changes[i].Before, &s.Changes[i].After} {
+	s.Changes = filledChanges(s.Changes)
+	for i := range s.Applies {
+		s.Applies[i].Changes = filledChanges(s.Applies[i].Changes)
+	}
+	return json.NewEncoder(w).Encode(s)
+}
+
+// filledChanges copies a list of changes, so that neither it nor the values of any set are nil.
+func filledChanges(changes []Change) []Change {
+	changes = nonNil(slices.Clone(changes))
+	for i := range changes {
+		for _, set := range []**Set{&changes[i].Before, &changes[i].After} {
 			if *set != nil {
 				filled := **set
 				filled.Values = nonNil(filled.Values)
@@ -117,7 +127,7 @@ func StatusJSON(w io.Writer, s Status) error {
 			}
 		}
 	}
-	return json.NewEncoder(w).Encode(s)
+	return changes
 }
 
 // filled copies a list, so that neither it nor the inner list of any item is nil.

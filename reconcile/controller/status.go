@@ -34,7 +34,8 @@ func (c *Controller) Report() report.Status {
 	return report.Status{
 		Owner: c.owner, Commit: status.Commit, WAN: report.WAN{IPv4: status.WAN.V4, IPv6: status.WAN.V6},
 		Teams: report.Teams(status.Teams), Problems: status.Problems, Changes: report.Changes(status.Changes), Applies: status.Applies,
-		Unwanted: c.status.Unwanted(), Readings: append(c.status.Readings(), c.sources.Readings()...), Links: gitsync.LinksOf(c.forge),
+		Unwanted: c.status.Unwanted(), Pins: c.status.Pins(), Freeze: c.status.Freeze(),
+		Readings: append(c.status.Readings(), c.sources.Readings()...), Links: gitsync.LinksOf(c.forge),
 	}
 }
 

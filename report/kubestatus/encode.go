@@ -35,6 +35,7 @@ func pack(whole report.Status) (report.Status, []byte, error) {
 		s.Records = fitRecords(s.Records, room, &s.Omitted.Records)
 		s.Unwanted = fit(s.Unwanted, room, &s.Omitted.Unwanted)
 		s.Applies = fit(s.Applies, room, &s.Omitted.Applies)
+		s.Pins = fit(s.Pins, room, &s.Omitted.Pins)
 		s.Readings = fit(s.Readings, room, &s.Omitted.Readings)
 		var packed bytes.Buffer
 		zipper := gzip.NewWriter(&packed)

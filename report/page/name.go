@@ -11,9 +11,10 @@ import (
 // namePage is all that the status has about one name.
 type namePage struct {
 	frame
-	Name   record.Name
-	Rows   []recordRow
-	Groups folded[*problemGroup]
+	Name    record.Name
+	Rows    []recordRow
+	PinRows folded[pinRow]
+	Groups  folded[*problemGroup]
 	// Approvals are the teams that have a held change at the name.
 	Approvals folded[report.Team]
 	Journal   folded[journalRow]
@@ -30,6 +31,8 @@ func newNamePage(s report.Status, name record.Name, now time.Time) *namePage {
 			v.Rows = append(v.Rows, newRecordRow(&v.frame, r))
 		}
 	}
+
+	v.PinRows.First = pinRows(&v.frame, slices.DeleteFunc(slices.Clone(s.Pins), func(pin report.StatusPin) bool { return pin.Name != name }))
 
 	// A problem of a whole target concerns each name there.
 	problems := slices.DeleteFunc(slices.Clone(s.Problems), func(p record.Problem) bool {

@@ -22,6 +22,7 @@ const (
 type overview struct {
 	frame
 	Groups    folded[*problemGroup]
+	PinRows   folded[pinRow]
 	TeamRows  folded[teamRow]
 	Approvals folded[report.Team]
 	Waiting   folded[changeRow]
@@ -56,6 +57,7 @@ type choice struct {
 func newOverview(s report.Status, f filter, page int, now time.Time) *overview {
 	v := &overview{frame: newFrame(s, now), Filter: f}
 
+	v.PinRows = fold(pinRows(&v.frame, s.Pins), shownRows)
 	groups, entryOf := groupProblems(&s, s.Problems)
 	groups, unlistedGroups := firstRows(groups)
 	for _, group := range unlistedGroups {
@@ -119,9 +121,6 @@ func (v *overview) listRecords(page int) {
 			unsynced = append(unsynced, r)
 		}
 	}
-	slices.SortStableFunc(unsynced, func(a, b *report.Record) int {
-		return cmp.Or(cmp.Compare(a.Zone, b.Zone), cmp.Compare(a.Provider, b.Provider), cmp.Compare(a.Name, b.Name))
-	})
 	all := slices.Concat(unsynced, synced)
 	v.Total, v.Unsynced = len(all), len(unsynced)
 	v.Choices = []choice{

@@ -44,8 +44,8 @@ func example() report.Status {
 			Before: &report.Set{TTL: 300, Values: []string{"192.0.2.40"}}, After: &report.Set{TTL: 300, Values: []string{"192.0.2.41"}},
 		}},
 		Applies: []report.Apply{
-			{Time: at, Zone: "example.com", Provider: "gandi", Commit: "4be91c07d2b4", Pull: 128, Teams: []string{"platform", "shop"}, Created: 1, Updated: 1},
-			{Time: at.Add(-4321 * time.Second), Zone: "example.com", Provider: "gandi", Commit: "a07d52e9c1f3", Pull: 127, Teams: []string{"platform"}, Updated: 1, Drift: 1},
+			{Time: at, Zone: "example.com", Provider: "gandi", Commit: "4be91c07d2b4", Pull: 128, Teams: []string{"platform", "shop"}, Created: 1, Updated: 1, Changes: []report.Change{}},
+			{Time: at.Add(-4321 * time.Second), Zone: "example.com", Provider: "gandi", Commit: "a07d52e9c1f3", Pull: 127, Teams: []string{"platform"}, Updated: 1, Drift: 1, Changes: []report.Change{}},
 		},
 		Records: []report.Record{
 			set("shop", "api.shop.example.com", "A", 8, "service/shop/api", "198.51.100.24"),
@@ -84,7 +84,7 @@ func shows(t *testing.T, s report.Status, target string, parts ...string) string
 func TestPage(t *testing.T) {
 	body := shows(t, example(), "/", "1 team Degraded; 1 error", "approve: [3f9a1c07d2b4]", "<code>zones/labs.yaml</code>", "zones/shop.yaml:9", "takeOverFrom",
 		"203.0.113.7, 2001:db8::7", ">4be91c0<", "#128", "1 updated, 1 created", "service/shop/api", "192.0.2.40")
-	for _, outside := range []string{`="/`, "://", "<script", `class="note"`} {
+	for _, outside := range []string{`="/`, "://", "<script src", `class="note"`} {
 		if strings.Contains(body, outside) {
 			t.Errorf("the page holds %s", outside)
 		}

@@ -143,6 +143,23 @@ func journalRows(f *frame, applies []report.Apply) []journalRow {
 	return rows
 }
 
+// pinRow is a pin as it is shown. Left is how long it still holds, and "" if it has no end.
+type pinRow struct {
+	report.StatusPin
+	ID, Left string
+}
+
+func pinRows(f *frame, pins []report.StatusPin) []pinRow {
+	rows := make([]pinRow, len(pins))
+	for i, pin := range pins {
+		rows[i] = pinRow{StatusPin: pin, ID: elementID("pin", string(pin.Zone), pin.Provider, string(pin.Name))}
+		if !pin.Until.IsZero() {
+			rows[i].Left = span(pin.Until.Sub(f.Now))
+		}
+	}
+	return rows
+}
+
 // folded is a list of which only the first rows show until its fold is opened.
 type folded[Row any] struct{ First, Rest []Row }
 

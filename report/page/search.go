@@ -41,13 +41,13 @@ func (f filter) IsSet() bool { return f != filter{} }
 
 // address is that of one page of the filter's results.
 func (f filter) address(page int) string {
-	query := url.Values{"page": {strconv.Itoa(page)}}
+	query := url.Values{}
 	for key, value := range map[string]string{"q": f.Query, "team": f.Team, "type": f.Type, "zone": f.Zone, "state": f.State} {
 		if value != "" {
 			query.Set(key, value)
 		}
 	}
-	return "?" + query.Encode() + "#records"
+	return "?" + strings.TrimPrefix(query.Encode()+"&page="+strconv.Itoa(page), "&") + "#records"
 }
 
 // matcher is the test that one word of a query stands for.
