@@ -32,7 +32,7 @@ func (c Cluster) find(ref zones.ObjectRef) (*Object, error) {
 	objects := namespaces[ref.Namespace]
 	i, found := slices.BinarySearchFunc(objects, ref.Name, func(o *Object, name string) int { return cmp.Compare(o.Ref.Name, name) })
 	if !found {
-		return nil, fmt.Errorf("%s is not in the cluster", ref)
+		return nil, record.CauseObjectGone.Wrap(fmt.Errorf("%s is not in the cluster", ref))
 	}
 	return objects[i], nil
 }

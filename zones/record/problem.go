@@ -86,6 +86,8 @@ type Cause string
 const (
 	// CauseNoAddress means that a cluster object has not been given an address yet.
 	CauseNoAddress Cause = "no-address"
+	// CauseObjectGone means that the cluster was read, and lacks an object that a record follows.
+	CauseObjectGone Cause = "object-gone"
 	// CauseBadTTL means that a TTL cannot be read, or is outside the provider's range.
 	CauseBadTTL Cause = "bad-ttl"
 	// CauseEmptyFile means that a file holds no YAML document.

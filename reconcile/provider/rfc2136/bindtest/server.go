@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"strings"
@@ -28,6 +29,8 @@ type Config struct {
 	Lax bool
 	// Options are further statements for the options block of named.conf.
 	Options string
+	// ForwardTo, if set, makes the server a resolver that asks that server and no other.
+	ForwardTo *Server
 }
 
 // Zone is a primary zone. It starts with a SOA, an apex NS that points outside it, and Text.
@@ -150,15 +153,25 @@ func (s *Server) configure() error {
 	if s.config.Lax {
 		options += " check-names primary ignore; check-integrity no; check-mx ignore; check-mx-cname ignore; check-srv-cname ignore;"
 	}
+	recursion := "recursion no;"
+	if s.config.ForwardTo != nil {
+		forwarder, err := netip.ParseAddrPort(s.config.ForwardTo.Addr)
+		if err != nil {
+			return err
+		}
+		// With this port and blackhole, even a referral or a root hint can lead only to the forwarder.
+		recursion = fmt.Sprintf("recursion yes; forward only; forwarders { %[1]s port %[2]d; }; port %[2]d; query-source address %[1]s; blackhole { !%[1]s; any; };",
+			forwarder.Addr(), forwarder.Port())
+	}
 	conf := fmt.Appendf(nil, `key %q { algorithm %s; secret %q; };
 controls { };
 options {
 	directory %q; pid-file none; session-keyfile none;
 	listen-on port %d { 127.0.0.1; }; listen-on-v6 { none; }; reuseport no;
-	recursion no; dnssec-validation no; notify no; max-cache-size 2m;
+	%s dnssec-validation no; notify no; max-cache-size 2m;
 	%s
 };
-`, s.KeyName, s.Algorithm, s.Secret, s.dir, addr.Port(), options)
+`, s.KeyName, s.Algorithm, s.Secret, s.dir, addr.Port(), recursion, options)
 	for i, zone := range s.config.Zones {
 		file := fmt.Sprintf("%d.zone", i)
 		text := "$TTL 300\n@ SOA ns.invalid. hostmaster.invalid. 1 3600 600 604800 300\n@ NS ns.invalid.\n" + zone.Text + "\n"
