@@ -35,7 +35,7 @@ func (d *Desired) WithAliases(choose func(cname *Record, alias *record.Set) bool
 		}
 		alias := *rec.Set
 		alias.Type = record.ALIAS
-		if !d.Zone.IgnoresSet(alias.Key()) && choose(rec, &alias) {
+		if !d.Zone.IgnoresSet(alias.Key()) && d.Zone.Members[rec.Team].Limits.Allows(record.ALIAS) && choose(rec, &alias) {
 			aliases[i] = &alias
 		}
 	}

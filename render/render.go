@@ -269,7 +269,7 @@ func (r *renderer) aliasClash(set *record.Set) *zones.Record {
 }
 
 func (r *renderer) add(origin Record, sets []record.Set) {
-	sets = r.withoutIgnored(origin, sets)
+	sets = r.withinLimits(origin, r.withoutIgnored(origin, sets))
 	for i := range sets {
 		origin.Set = &sets[i]
 		r.Records = append(r.Records, origin)

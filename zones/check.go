@@ -130,6 +130,9 @@ func (z *Zone) checkRecord(rec *Record) (record.Code, string) {
 	if denial := z.certainDenial(rec.Team, rec.From.Objects()); denial != "" {
 		return record.CodeNotGranted, denial
 	}
+	if denial := z.LimitDenial(rec.Team, &rec.Set); denial != "" {
+		return record.CodeNotGranted, denial
+	}
 	return record.CodeInvalid, z.checkHorizon(rec.Providers)
 }
 
@@ -165,10 +168,10 @@ func (z *Zone) checkHorizon(horizon Horizon) string {
 
 // addRule keeps a sound rule. What an unsound one would publish is unknown, so its team gets no deletions.
 func (z *Zone) addRule(rule *Rule) {
-	_, member := z.Members[rule.Team]
-	code, message := record.CodeNotGranted, z.certainDenial(rule.Team, rule.Reads())
+	member, isMember := z.Members[rule.Team]
+	code, message := record.CodeNotGranted, cmp.Or(z.certainDenial(rule.Team, rule.Reads()), member.Limits.ttlDenial(rule.Team, rule.TTL))
 	switch {
-	case !member:
+	case !isMember:
 		message = fmt.Sprintf("%s holds no name in %s, so it can discover none there", rule.Team, z.Name)
 	case message == "":
 		code, message = record.CodeInvalid, z.checkHorizon(rule.Providers)

@@ -234,7 +234,7 @@ func (e *Estate) settings(blocks map[record.Name][]*block) map[record.Name]*Sett
 		setting.Members[team] = Member{
 			Strategy: e.Teams[team].Strategy, Partial: e.Teams[team].Partial,
 			Namespaces: e.Policy.Teams[team].Namespaces, Nodes: e.Policy.Teams[team].Nodes, Discovering: discovering[team],
-			MaxDeletes: e.Policy.Teams[team].MaxDeletes,
+			MaxDeletes: e.Policy.Teams[team].MaxDeletes, Limits: e.Policy.Teams[team].Limits,
 		}
 	}
 	for name, team := range e.Policy.grants {

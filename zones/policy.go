@@ -67,6 +67,7 @@ type TeamPolicy struct {
 	Namespaces []string
 	Nodes      bool
 	Reviewers  []string
+	Limits     TeamLimits
 	// MaxDeletes bounds its deletions over all its zones.
 	MaxDeletes int
 }
@@ -113,7 +114,7 @@ var (
 	policyKeys      = []string{"zones", "teams", "admins", "approve", "freeze"}
 	zonePolicyKeys  = []string{"providers", "ownership", "ignore", "maxDeletes", "takeOverFrom", "externalDNS"}
 	externalDNSKeys = []string{"prefix", "suffix", "wildcard", "guess"}
-	teamPolicyKeys  = []string{"names", "namespaces", "nodes", "reviewers", "maxDeletes"}
+	teamPolicyKeys  = []string{"names", "namespaces", "nodes", "types", "ttl", "wildcards", "reviewers", "maxDeletes"}
 )
 
 // word is a kind of identifier, with what to say when a text is not one.
@@ -262,6 +263,7 @@ func (p *Policy) parseTeams(doc *yamlfile.Doc, node *yaml.Node) (warnings []reco
 			Namespaces: yamlfile.Scalars(doc, fields.Get("namespaces"), "namespaces", namespacesWord.parse),
 			Nodes:      doc.Bool(fields.Get("nodes"), "nodes", false),
 			Reviewers:  yamlfile.Scalars(doc, fields.Get("reviewers"), "reviewers", reviewerWord.parse),
+			Limits:     parseTeamLimits(doc, fields),
 			MaxDeletes: doc.Count(fields.Get("maxDeletes"), "maxDeletes", DefaultTeamMaxDeletes),
 		}
 		for _, item := range doc.List(doc.Require(entry.Key, fields, "names", "[a.example.com]"), "names") {

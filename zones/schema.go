@@ -16,13 +16,17 @@ func approveSchema() schema {
 	return yamlfile.ListSchema(yamlfile.PatternSchema(`^[0-9a-fA-F]{12}$`), 0).About("Ids of held plans, as the plan prints them. Each applies its changes once.")
 }
 
+func ttlSchema() schema {
+	return yamlfile.CountSchema().With("maximum", record.MaxTTL).With("pattern", `^\s*([0-9]+|([0-9]+[smhdwSMHDW])+)\s*$`).
+		About("Seconds, or a duration such as 5m, 1h or 1d.")
+}
+
 // TeamSchema returns the JSON Schema of a team's file.
 func TeamSchema() yamlfile.Schema {
 	text := yamlfile.TextSchema()
 	// A name such as null is a name.
 	name := schema{"type": []string{"string", "number", "boolean", "null"}, "minLength": 1}
-	ttl := yamlfile.CountSchema().With("maximum", record.MaxTTL).With("pattern", `^\s*([0-9]+|([0-9]+[smhdwSMHDW])+)\s*$`).
-		About("Seconds, or a duration such as 5m, 1h or 1d.")
+	ttl := ttlSchema()
 	ttlOrAuto := ttl.With("pattern", `^\s*([0-9]+|([0-9]+[smhdwSMHDW])+|`+yamlfile.AnyCase("auto")+`)\s*$`).
 		About("Seconds, a duration such as 5m, 1h or 1d, or auto.")
 	providers := yamlfile.ListSchema(plainWord.schema(), 1).About("Publishes at only these of the zone's providers.")
@@ -72,7 +76,10 @@ func TeamSchema() yamlfile.Schema {
 	return yamlfile.FieldsSchema(teamFileKeys, schemas{
 		"strategy": yamlfile.ChoiceSchema(strategies...).About("FullSync (the default) applies the plan, DryRun holds it, and Disabled makes none."),
 		"approve":  approveSchema(),
+		"templates": yamlfile.EntriesSchema(yamlfile.ListSchema(rec, 0)).With("propertyNames", plainWord.schema()).
+			About("Named lists of records, for the blocks of this file to use."),
 		"zones": yamlfile.EntriesSchema(yamlfile.FieldsSchema(blockKeys, schemas{
+			"use":       yamlfile.ListSchema(plainWord.schema(), 0).About("Templates whose records the block gets. Its own record of the same name and type wins."),
 			"ttl":       ttlOrAuto.About("The TTL of records that give none: seconds, 5m, 1h, 1d, or auto. The default is 300."),
 			"proxied":   yamlfile.BoolSchema().About("The default for the block's A, AAAA, CNAME and ALIAS records, discovered ones included."),
 			"silence":   silence.About("Codes of the warnings that are not shown for the block's records, discovered ones included."),
@@ -118,6 +125,9 @@ func PolicySchema() yamlfile.Schema {
 		"names":      names.About("Grants. Each covers the name and all below it; the longest wins."),
 		"namespaces": yamlfile.ListSchema(namespacesWord.schema(), 0).About(`The only namespaces that the team may read. "*" stands for any text, and "us:team-b" is in the cluster us.`),
 		"nodes":      yamlfile.BoolSchema().About("Lets the team read Nodes."),
+		"types":      yamlfile.ListSchema(yamlfile.ChoiceSchema(allTypes...), 1).About("The only types that the team may publish. Left out, all of them."),
+		"ttl":        yamlfile.FieldsSchema(ttlLimitKeys, schemas{"min": ttlSchema(), "max": ttlSchema()}).About("The lowest and the highest TTL that the team may use."),
+		"wildcards":  yamlfile.BoolSchema().About("false forbids the team to publish wildcards."),
 		"reviewers":  reviewers.About("Who reviews the team's files."),
 		"maxDeletes": yamlfile.CountSchema().With("default", DefaultTeamMaxDeletes).About("More deletions at once than this, over all the team's zones, wait for approval."),
 	}, "names")

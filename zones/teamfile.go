@@ -15,8 +15,8 @@ import (
 const DefaultTTL = 300
 
 var (
-	teamFileKeys = []string{"strategy", "approve", "zones"}
-	blockKeys    = []string{"ttl", "proxied", "silence", "records", "discover", "ephemeral"}
+	teamFileKeys = []string{"strategy", "approve", "templates", "zones"}
+	blockKeys    = []string{"ttl", "proxied", "silence", "use", "records", "discover", "ephemeral"}
 )
 
 // teamFile is one parsed file. It does not depend on the policy, so it is reused while its bytes are the same.
@@ -112,6 +112,7 @@ func (p teamParser) parseRoot(root *yaml.Node) {
 	p.file.hasApprove = fields.Get("approve") != nil
 	p.file.approve = yamlfile.Scalars(p.Doc, fields.Get("approve"), "approve", parsePlanID)
 
+	templates := p.parseTemplates(fields.Get("templates"))
 	lines := map[record.Name]int{}
 	for _, entry := range entries {
 		zone, ok := yamlfile.Scalar(p.Doc, entry.Key, "zone", parseSubtree)
@@ -124,11 +125,12 @@ func (p teamParser) parseRoot(root *yaml.Node) {
 			continue
 		}
 		lines[zone] = entry.Key.Line
-		p.file.blocks = append(p.file.blocks, p.parseBlock(zone, entry))
+		p.file.blocks = append(p.file.blocks, p.parseBlock(zone, entry, templates))
 	}
+	p.finishTemplates(templates)
 }
 
-func (p teamParser) parseBlock(zone record.Name, entry yamlfile.Entry) *block {
+func (p teamParser) parseBlock(zone record.Name, entry yamlfile.Entry, templates *templates) *block {
 	b := &block{team: p.file.team, zone: zone, at: p.At(entry.Key)}
 	var fields yamlfile.Fields
 	var items iter.Seq[*yaml.Node]
@@ -136,7 +138,7 @@ func (p teamParser) parseBlock(zone record.Name, entry yamlfile.Entry) *block {
 	allKeysKnown := p.whole(func() { fields, _ = p.Fields(entry.Value, "the zone "+string(zone), blockKeys...) })
 	inherited := p.parseDefaults(fields, allKeysKnown)
 	b.silence = inherited.silence
-	p.whole(func() {
+	listsRead := p.whole(func() {
 		items, rules = p.Items(fields.Get("records"), "records"), p.List(fields.Get("discover"), "discover")
 	})
 	b.ephemeral = yamlfile.Scalars(p.Doc, fields.Get("ephemeral"), "ephemeral", func(text string) (record.Name, error) {
@@ -147,6 +149,7 @@ func (p teamParser) parseBlock(zone record.Name, entry yamlfile.Entry) *block {
 		return name, err
 	})
 
+	allNamesKnown := allKeysKnown && listsRead
 	for item := range items {
 		earlier := len(p.Problems())
 		rec, sound := p.parseRecord(item, zone, inherited)
@@ -157,8 +160,12 @@ func (p teamParser) parseBlock(zone record.Name, entry yamlfile.Entry) *block {
 		case rec.Name != "":
 			b.faulty = append(b.faulty, rec.Name)
 		default:
-			p.file.partial = true
+			p.file.partial, allNamesKnown = true, false
 		}
+	}
+	// A record whose name is not known may be meant to win over any of the templates' records.
+	if used := p.parseUse(fields.Get("use"), zone, templates); allNamesKnown {
+		p.expand(b, used, inherited, templates)
 	}
 	for _, item := range rules {
 		var rule *Rule

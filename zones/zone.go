@@ -36,6 +36,7 @@ type Member struct {
 	Partial    bool
 	Namespaces []string
 	Nodes      bool
+	Limits     TeamLimits
 	// Discovering lists the zones in which the team has discovery rules.
 	Discovering []record.Name
 	// MaxDeletes bounds its deletions over all its zones.

@@ -189,6 +189,15 @@ func (p Problem) Identity() Problem {
 	return p
 }
 
+// Prefixed returns the problem with some words in front of its message.
+func (p Problem) Prefixed(words string) Problem {
+	p.Message = words + p.Message
+	if p.unplaced != "" {
+		p.unplaced = words + p.unplaced
+	}
+	return p
+}
+
 func (p Problem) String() string {
 	text := fmt.Sprintf("%s: %s [%s]", p.Severity, p.Message, p.Code)
 	if p.File == "" {
