@@ -1,7 +1,6 @@
 package kubestatus
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"sync"
@@ -31,8 +30,6 @@ type configMapWriter struct {
 	records func(limit int) ([]report.Record, int)
 	// live is the ConfigMap as last seen; nil if there was none.
 	live atomic.Pointer[corev1.ConfigMap]
-	// copy is the status that was last packed, before it was cut.
-	copy report.Status
 	// tried is closed after the first pass.
 	tried     chan struct{}
 	triedOnce sync.Once
@@ -43,8 +40,8 @@ func (w *configMapWriter) pass(ctx context.Context, recheck bool) (progress, err
 	status := w.status()
 	records, total := w.records(maxItems)
 	status.Records, status.Omitted.Records = records, max(total-len(records), 0)
-	w.copy = nextCopy(w.copy, status, time.Now())
-	status, packed, err := pack(w.copy)
+	status.Published = time.Now().UTC().Truncate(time.Second)
+	status, packed, err := pack(status)
 	if err != nil {
 		return idle, err
 	}
@@ -71,7 +68,7 @@ func (w *configMapWriter) write(ctx context.Context, reread bool, text string, p
 		if manager := live.Labels[managedByLabel]; manager != "" && manager != product {
 			return idle, fmt.Errorf("it is managed by %q: delete it, and Zonegate will create its own", manager)
 		}
-		if hasOurLabels(live.Labels) && live.Data[textKey] == text && bytes.Equal(live.BinaryData[packedKey], packed) {
+		if hasOurLabels(live.Labels) && live.Data[textKey] == text && canStay(live.BinaryData[packedKey], packed) {
 			return idle, nil
 		}
 		next = live.DeepCopy()

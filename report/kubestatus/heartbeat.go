@@ -16,13 +16,12 @@ const (
 	maxCopyAge = 2*heartbeat + 2*time.Minute
 )
 
-// nextCopy returns the status to publish: the last copy again, if that is recent and only its read times are behind.
-func nextCopy(last, status report.Status, now time.Time) report.Status {
-	if now.Sub(last.Published) < heartbeat && reflect.DeepEqual(withoutTimes(last), withoutTimes(status)) {
-		return last
-	}
-	status.Published = now.UTC().Truncate(time.Second)
-	return status
+// canStay reports whether the packed status in the cluster is recent, and differs from the next only in its times.
+func canStay(livePacked, nextPacked []byte) bool {
+	live, liveErr := unpack(livePacked)
+	next, nextErr := unpack(nextPacked)
+	return liveErr == nil && nextErr == nil &&
+		next.Published.Sub(live.Published).Abs() < heartbeat && reflect.DeepEqual(withoutTimes(live), withoutTimes(next))
 }
 
 func withoutTimes(s report.Status) report.Status {
