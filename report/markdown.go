@@ -1,7 +1,6 @@
 package report
 
 import (
-	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -16,12 +15,12 @@ const maxComment = 60_000
 // Markdown writes a whole summary in the manner of the comment.
 func Markdown(w io.Writer, stage Stage, s reconcile.Summary) error {
 	errs, warnings := bySeverity(s.Problems)
-	p := page{head: headline("Zonegate", summaryVerdict(stage, s)), sections: []section{
-		problemSection("❌ Errors", "", rankError, errs),
-		problemSection("⚠️ Warnings", "", rankWarning, warnings),
-		changeSection("Changes", stage, s.Changes),
-		heldSection(s.Teams, s.Changes),
-	}}
+	v := summaryVerdict(stage, reconcile.Summary{Changes: joinProviders(s.Changes), Problems: s.Problems, Teams: s.Teams})
+	p := page{head: headline("Zonegate", v)}
+	p.add(problemSection("❌ Errors", "", rankError, errs))
+	p.add(warningSections(warnings)...)
+	p.add(changeSections("Changes", stage, s.Changes)...)
+	p.add(heldSections(s.Teams, s.Changes)...)
 	_, err := io.WriteString(w, p.render(unlimited))
 	return err
 }
@@ -38,19 +37,19 @@ func Comment(r Review) string {
 	for _, commit := range r.Unreviewed {
 		commits = append(commits, commit.Hash.Short()+" "+commit.Subject)
 	}
-	p := page{head: headline(name, reviewVerdict(r)) + lead(r), foot: footer(r) + "\n\n" + digestReview(r).String(), sections: []section{
-		listSection("🔑 Policy changes", "", "policy change", r.Policy),
-		listSection("❌ Merge conflicts", "Merge or rebase onto the base branch and resolve these files. The plan follows on the next push.", "file", r.Conflicts),
-		problemSection("❌ Errors", "", rankError, errs),
-		problemSection("⚠️ Zones that could not be read", "**Their changes, deletions included, are missing from this plan.** A merge would still apply them.", rankNotice, r.Unread),
-		problemSection("⚠️ Warnings", "", rankWarning, warnings),
-		changeSection("Changes", Planned, r.Changes),
-		heldSection(r.Held, r.Changes, r.Along, r.Pending),
-		listSection("⚠️ Comes along from direct pushes", "These commits were pushed with no pull request. **This merge puts them in force too.**", "commit", commits),
-		alongSection(r.Along),
-		background(changeSection("Already pending: "+count(len(r.Pending), "change")+", with or without this pull request", Planned, r.Pending)),
-		background(problemSection("Already there: "+count(len(r.Existing), "problem")+", with or without this pull request", "", rankBackground, r.Existing)),
-	}}
+	p := page{head: headline(name, reviewVerdict(r)) + lead(r), foot: footer(r) + "\n\n" + digestReview(r).String()}
+	p.add(policySections(r)...)
+	p.add(listSection("❌ Merge conflicts", "Merge or rebase onto the base branch and resolve these files. The plan follows on the next push.", "file", r.Conflicts))
+	p.add(problemSection("❌ Errors", "", rankError, errs))
+	p.add(problemSection("⚠️ Zones that could not be read", "**Their changes, deletions included, are missing from this plan.** A merge would still apply them.", rankNotice, r.Unread))
+	p.add(warningSections(warnings)...)
+	p.add(changeSections("Changes", Planned, r.Changes)...)
+	p.add(heldSections(r.Held, slices.Concat(r.Changes, r.Along, r.Pending))...)
+	p.add(listSection("⚠️ Comes along from direct pushes", "These commits were pushed with no pull request. **This merge puts them in force too.**", "commit", commits).foldAfter(linesInSight))
+	p.add(alongSections(r.Along)...)
+	p.add(foldedSections("Already pending: ", ", with or without this pull request", Planned, r.Pending)...)
+	p.add(existingSection(r.Existing))
+	p.linkSources(r.Locate)
 	return p.render(maxComment)
 }
 
@@ -95,65 +94,42 @@ func footer(r Review) string {
 	return "<sub>" + commit + " was planned as merged onto the base branch. Nothing is applied before the merge.</sub>"
 }
 
-func changeSection(title string, stage Stage, changes []reconcile.Change) section {
-	s := section{title: title, language: "diff", noun: "change"}
-	for g := range groups(stage, changes) {
-		header := "@@ " + g.title() + " @@"
-		for _, c := range g.changes {
-			e := entry{header: header, text: strings.Join(g.lines(c), "\n"), rank: rankChange}
-			if c.Action == reconcile.Delete {
-				e.rank = rankDeletion
-			} else if c.Outcome == reconcile.Failed {
-				e.rank = rankError
-			}
-			s.entries = append(s.entries, e)
-		}
+// policySections lists the policy's changes. If they come summed up, the whole list is folded below the summary.
+func policySections(r Review) []section {
+	const title = "🔑 Policy changes"
+	if len(r.PolicySummary) == 0 {
+		return []section{listSection(title, "", "policy change", r.Policy)}
 	}
-	return s
+	return []section{
+		listSection(title, "", "policy change", r.PolicySummary),
+		background(listSection("All "+count(len(r.Policy), "policy change"), "", "policy change", r.Policy)),
+	}
 }
 
-func alongSection(changes []reconcile.Change) section {
+func alongSections(changes []reconcile.Change) []section {
 	var v verdict
-	v.sayChanges(Planned, changes)
-	s := changeSection("", Planned, changes)
-	s.intro = "The direct pushes bring: " + v.String() + "."
-	return s
+	v.sayChanges(Planned, joinProviders(changes))
+	sections := changeSections("", Planned, changes)
+	sections[0].intro = "The direct pushes bring: " + v.String() + "."
+	return sections
 }
 
-func heldSection(teams []reconcile.TeamStatus, changes ...[]reconcile.Change) section {
+func heldSections(teams []reconcile.TeamStatus, changes []reconcile.Change) []section {
+	if len(teams) == 0 {
+		return nil
+	}
 	s := section{title: "✋ Held until approved", language: "yaml", noun: "team"}
-	for _, a := range approvals(teams, changes...) {
-		s.entries = append(s.entries, entry{header: "# " + a.why, text: "# " + a.where + "\n" + a.line, rank: rankApproval})
+	for _, a := range approvals(heldOnce(teams, changes), changes) {
+		s.entries = append(s.entries, entry{header: "# " + a.why, text: "# " + a.where + "\n" + a.line, rank: rankApproval, counts: entryCounts{items: 1}})
 	}
-	return s
-}
-
-func problemSection(title, intro string, r rank, problems []record.Problem) section {
-	s := section{title: title, intro: intro, language: "text", noun: "problem"}
-	if r != rankNotice { // each zone that could not be read is named
-		problems = foldAlike(problems)
-	}
-	for _, p := range problems {
-		text := fmt.Sprintf("%s [%s]", p.Message, p.Code)
-		if r == rankBackground { // errors and warnings share the section
-			text = string(p.Severity) + ": " + text
-		}
-		if p.File != "" {
-			text = p.Position.String() + ": " + text
-		}
-		next := entry{text: bullet(text), rank: r}
-		if p.Code == record.CodeApprovalUnmatched && r == rankWarning {
-			next.rank = rankNotice // the warnings of hundreds of held zones must not crowd it out
-		}
-		s.entries = append(s.entries, next)
-	}
-	return s
+	inSight, more := s.foldAfter(linesInSight)
+	return []section{inSight, more}
 }
 
 func listSection(title, intro, noun string, items []string) section {
 	s := section{title: title, intro: intro, language: "text", noun: noun}
 	for _, item := range items {
-		s.entries = append(s.entries, entry{text: bullet(item), rank: rankNotice})
+		s.entries = append(s.entries, entry{text: bullet(item), rank: rankNotice, counts: entryCounts{items: 1}})
 	}
 	return s
 }
@@ -161,18 +137,20 @@ func listSection(title, intro, noun string, items []string) section {
 // background folds a section away and makes it the first to be cut.
 func background(s section) section {
 	s.folded = true
-	for i := range s.entries {
+	for i, e := range s.entries {
 		s.entries[i].rank = rankBackground
+		if e.rank.isGrave() {
+			s.entries[i].rank = rankGraveBackground
+		}
 	}
 	return s
 }
 
 // bullet makes a list item of users' text. It wraps at spaces, because a fenced block does not.
 func bullet(text string) string {
-	const width = 96
 	var lines []string
-	for text = plain(text); len(text) > width; {
-		at := strings.LastIndexByte(text[:width+1], ' ')
+	for text = plain(text); len(text) > lineWidth; {
+		at := strings.LastIndexByte(text[:lineWidth+1], ' ')
 		if at <= 0 {
 			at = strings.IndexByte(text[1:], ' ') + 1
 			if at == 0 {

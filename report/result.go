@@ -31,6 +31,9 @@ const untaggedFailure = resultStart + "### ❌"
 // then ends where the plan's headline starts, and the one group captures the start of that headline.
 var earlierResult = regexp.MustCompile(`(?ms)^<!-- zonegate-result -->\n(?:### [^\n]*)?.*?(?:^<!-- /zonegate-result -->$|(^### )|\z)`)
 
+// foldedBlock matches a folded section that has entries. The one group captures its first line.
+var foldedBlock = regexp.MustCompile("(?ms)^(<details><summary>[^\n]*</summary>)\n\n```.*?^</details>$")
+
 // WithResult puts what came of the merge above the plan in a comment, in place of any earlier result,
 // and says what differed from the plan. The comment may be empty or edited. The answer has at most
 // 65,000 bytes.
@@ -48,8 +51,15 @@ func WithResult(comment string, result MergeResult) string {
 		end += planHeading
 	}
 	end += outcomeTag(result) + resultEnd
-	room := maxResultComment - len(resultStart) - len(end) - len(plan)
-	return resultStart + resultPage(planned, result).render(room) + end + plan
+	room := maxResultComment - len(resultStart) - len(end)
+	p := resultPage(planned, result)
+	text := p.render(room - len(plan))
+	if p.losesGraveEntries() {
+		// What the plan had folded matters less than what was deleted or went wrong.
+		plan = foldedBlock.ReplaceAllString(plan, "$1\n\nLeft out.\n\n</details>")
+		text = resultPage(planned, result).render(room - len(plan))
+	}
+	return resultStart + text + end + plan
 }
 
 func outcomeTag(result MergeResult) string {
@@ -73,7 +83,7 @@ func resultPage(planned digest, result MergeResult) *page {
 
 	var altered, unplanned []reconcile.Change
 	var missing int
-	var same bool
+	var same, compared bool
 	switch {
 	case planned.sum == noPlan:
 		notes = append(notes, "There is no plan against live DNS to compare this with.")
@@ -85,12 +95,13 @@ func resultPage(planned digest, result MergeResult) *page {
 	case result.Resumed:
 		notes = append(notes, "Zonegate restarted while applying this. What it had changed by then is not counted here.")
 	case planned.itemized():
+		compared = true
 		altered, unplanned, missing = planned.compare(result.Changes)
 		if len(result.With) == 0 || len(altered)+missing > 0 {
 			v.say(1, careful, "differs from the plan")
 		}
 		if missing > 0 {
-			notes = append(notes, "**Planned but not made: "+count(missing, "change")+".**")
+			notes = append(notes, "**Planned but not made: "+count(missing, "change")+perProvider(result.Changes)+".**")
 		}
 	case len(result.With) > 0:
 		v.say(1, careful, "may differ from the plan")
@@ -100,26 +111,37 @@ func resultPage(planned digest, result MergeResult) *page {
 		notes = append(notes, "**The changes are not exactly those of the plan.** They cannot be compared one by one.")
 	}
 
-	alteredSection := changeSection("Not as planned", Applied, altered)
-	alteredSection.intro = "The plan showed these record sets with another change or hold."
-	unplannedSection := changeSection("Not in this plan", Applied, unplanned)
+	alteredSections := changeSections("Not as planned", Applied, altered)
+	alteredSections[0].intro = "The plan showed these record sets with another change or hold."
+	unplannedSections := changeSections("Not in this plan", Applied, unplanned)
 	if len(result.With) > 0 {
-		unplannedSection.intro = "These may be the doing of " + pulls(result.With) + "."
-		alteredSection.intro += " That may be the doing of " + pulls(result.With) + "."
+		unplannedSections[0].intro = "These may be the doing of " + pulls(result.With) + "."
+		alteredSections[0].intro += " That may be the doing of " + pulls(result.With) + "."
 	}
-	p := &page{head: headline(resultName(result), v) + "\n\n" + strings.Join(notes, " "), sections: []section{
-		problemSection("❌ Errors", "", rankError, errs),
-		problemSection("⚠️ Warnings", "", rankWarning, warnings),
-		changeSection("Not applied", Applied, unfinished),
-		heldSection(result.Held, result.Changes),
-		alteredSection,
-		unplannedSection,
-	}}
-	if !same { // otherwise the plan below lists them
-		applied := withOutcome(result.Changes, true)
-		p.sections = append(p.sections, background(changeSection("Applied: "+count(len(applied), "change"), Applied, applied)))
+	p := &page{head: headline(resultName(result), v) + "\n\n" + strings.Join(notes, " ")}
+	p.add(problemSection("❌ Errors", "", rankError, errs))
+	p.add(warningSections(warnings)...)
+	p.add(changeSections("Not applied", Applied, unfinished)...)
+	p.add(heldSections(result.Held, result.Changes)...)
+	p.add(alteredSections...)
+	p.add(unplannedSections...)
+	switch applied := withOutcome(result.Changes, true); {
+	case same: // the plan below lists them
+	case compared: // each deletion is in sight already, above or in the plan
+		p.add(foldedSections("Applied: ", "", Applied, applied)...)
+	default:
+		p.add(appliedSections(applied)...)
 	}
+	p.linkSources(result.Locate)
 	return p
+}
+
+// perProvider qualifies a count that comes from the digest, which cannot tell one change at two providers from two.
+func perProvider(changes []reconcile.Change) string {
+	if len(joinProviders(changes)) < len(changes) {
+		return ", counted at each provider"
+	}
+	return ""
 }
 
 // withOutcome returns the changes that were applied, or those that were not. If that is all of them, it

@@ -21,6 +21,10 @@ type Review struct {
 	Offline bool
 	// Policy says in plain words what the pull request changes in the policy or in a team's strategy.
 	Policy []string
+	// PolicySummary, if it is set, is shown in the place of Policy, which is folded below it.
+	PolicySummary []string
+	// Locate links the positions of changes and problems to their source. It may be nil.
+	Locate Locator
 
 	// Problems and Changes are what the pull request brings, sorted as in a reconcile.Summary.
 	Problems []record.Problem
@@ -57,6 +61,8 @@ type MergeResult struct {
 	Problems []record.Problem
 	// Held lists the teams of which changes are held, with their plan ids.
 	Held []reconcile.TeamStatus
+	// Locate links the positions of changes and problems to their source. It may be nil.
+	Locate Locator
 }
 
 // Failed reports whether there was an error, or a change was tried and failed. A change that is held, or

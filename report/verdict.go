@@ -145,14 +145,14 @@ func reviewVerdict(r Review) verdict {
 	v.say(len(r.Conflicts), alarmed, "not planned: merge conflicts in "+count(len(r.Conflicts), "file"))
 	v.say(len(errs), alarmed, count(len(errs), "error")+" to fix")
 	v.say(len(r.Unread), careful, "incomplete plan: some zones could not be read")
-	v.sayChanges(Planned, r.Changes)
-	deletions := 0
-	for i := range r.Along {
-		if r.Along[i].Action == reconcile.Delete {
+	v.sayChanges(Planned, joinProviders(r.Changes))
+	along, deletions := joinProviders(r.Along), 0
+	for i := range along {
+		if along[i].Action == reconcile.Delete {
 			deletions++
 		}
 	}
-	v.say(len(r.Along), careful, countChanges(len(r.Along), deletions, "from direct pushes"))
+	v.say(len(along), careful, countChanges(len(along), deletions, "from direct pushes"))
 	if r.Offline {
 		v.otherwise("no record changes in the files")
 	}
@@ -209,7 +209,7 @@ func resultVerdict(result MergeResult) verdict {
 	var v verdict
 	errs, warnings := bySeverity(result.Problems)
 	v.say(len(errs), alarmed, count(len(errs), "error"))
-	v.sayChanges(Applied, result.Changes)
+	v.sayChanges(Applied, joinProviders(result.Changes))
 	if result.Resumed {
 		v.otherwise("nothing was left to do")
 	} else {

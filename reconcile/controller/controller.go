@@ -88,7 +88,7 @@ func New(options Options) *Controller {
 		Faults: board, Metrics: o.Metrics,
 	})
 	c.results = review.NewResults(review.ResultsOptions{
-		Forge: o.Forge, GitInterval: o.GitInterval, Providers: providers, LoadPair: c.branch.LoadPair,
+		Forge: o.Forge, Repo: o.Repo, GitInterval: o.GitInterval, Providers: providers, LoadPair: c.branch.LoadPair,
 		Busy: c.plans.Busy, Matched: ledger.Matched, Summary: func() reconcile.Summary { return c.Status().Summary },
 		OnChange: c.statusChanged.Send,
 		Faults:   board,

@@ -119,6 +119,8 @@ func (j *job) plan(ctx context.Context, snapshot gitsync.Snapshot) {
 	j.checkCodeOwners()
 	j.preview.Unreviewed = j.base.Unreviewed
 	j.preview.Policy = zones.DescribeChanges(j.base.InForce.Estate, j.proposed.Estate)
+	j.preview.PolicySummary = zones.SummarizeChanges(j.base.InForce.Estate, j.proposed.Estate)
+	j.preview.Locate = newLocator(j.previews.options.Forge, j.previews.options.Repo, j.proposed, j.subject.Commit, j.base.Tip.Commit)
 	j.previews.options.Metrics.Reviewed(time.Since(start))
 }
 

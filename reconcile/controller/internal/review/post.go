@@ -90,6 +90,7 @@ func (j *job) postComment(ctx context.Context) error {
 // problems, the wording of a provider's error, and the changes that are pending with or without the pull request.
 func meaningOf(preview report.Review) [sha256.Size]byte {
 	preview.Pending = nil
+	preview.Locate = nil // a link to an earlier tip stays right
 	preview.Existing, preview.Unread = slices.Clone(preview.Existing), slices.Clone(preview.Unread)
 	for i, problem := range preview.Existing {
 		preview.Existing[i] = problem.Identity()

@@ -26,6 +26,7 @@ import (
 
 // Repository is the part of controller.Repository that reads pull requests.
 type Repository interface {
+	Snapshots
 	FetchRefs(ctx context.Context, refs []gitsync.Ref) error
 	Merge(tip, head gitsync.Hash) (gitsync.Merge, error)
 }

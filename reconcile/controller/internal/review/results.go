@@ -22,6 +22,7 @@ const maxMerges = 50
 // ResultsOptions configures Results. Only Forge may be nil.
 type ResultsOptions struct {
 	Forge gitsync.Forge
+	Repo  Snapshots
 	// Busy is Previews.Busy. A result waits for a plan that is being posted, which would overwrite it.
 	Busy func(number int) bool
 	// Summary returns the current status, and Matched is approval.Ledger.Matched.

@@ -62,6 +62,7 @@ func (r *Results) tell(ctx context.Context, m *merge) {
 	}
 
 	result := d.finish(r.options.Summary(), matches.IDs, r.options.Providers)
+	result.Locate = d.locator(r.options.Forge, r.options.Repo)
 	for _, pull := range due {
 		if r.options.Busy(pull.number) {
 			continue
