@@ -36,6 +36,9 @@ func foldedSections(prefix, suffix string, stage Stage, changes []reconcile.Chan
 	diff, graveZones, zones := changeDiff(stage, changes)
 	total := tallyOf(diff.entries)
 	diff.title = prefix + count(total.items, "change") + total.including() + suffix
+	if total.deletions == total.items {
+		diff.title = prefix + count(total.items, "deletion") + suffix
+	}
 	zones.title = "The zones of those changes"
 	zones.entries = slices.Concat(graveZones.entries, zones.entries)
 	return []section{background(diff), background(zones)}

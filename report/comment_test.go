@@ -60,13 +60,15 @@ func TestHugePlanKeepsTotalsErrorsAndDeletions(t *testing.T) {
 	}
 	contains(t, comment, "300 to delete, 19,700 to create", "zones/team-a.yaml:9")
 	shown, _, _ := strings.Cut(comment, "<details>")
+	_, pending, _ := strings.Cut(comment, "Already pending: 4,000 changes, including 2,000 deletions")
+	pendingShown := strings.Count(pending, "\n+ create  new")
 	if n := strings.Count(shown, "\n- delete"); n != 300 {
 		t.Errorf("%d of 300 deletions shown", n)
 	}
 	if strings.LastIndex(shown, "\n- delete") > strings.Index(shown, "\n+ create") {
 		t.Error("the deletions do not come first")
 	}
-	contains(t, shown, "Not shown for lack of room: "+count(19_700-strings.Count(shown, "\n+ create"), "change")+".")
+	contains(t, comment, "Not shown for lack of room: "+count(19_700-strings.Count(comment, "\n+ create  new")+pendingShown, "change")+".")
 }
 
 func TestFloodOfErrorsHidesNeitherDeletionsNorApproval(t *testing.T) {
@@ -132,7 +134,7 @@ func TestUsersTextStaysTextAndFits(t *testing.T) {
 		if len(comment) > maxComment || len(result) > maxResultComment {
 			t.Fatalf("round %d: %d and %d bytes", round, len(comment), len(result))
 		}
-		if comment != Comment(r) || !strings.HasSuffix(result, comment) || WithResult(result, l) != result {
+		if comment != Comment(r) || !strings.HasSuffix(inSight(result), inSight(comment)) || WithResult(result, l) != result {
 			t.Fatalf("round %d: the comment is not stable", round)
 		}
 		if outside := prose(t, result); strings.Contains(outside, "USER") || strings.Contains(outside, "@") {

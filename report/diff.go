@@ -66,6 +66,8 @@ func (g *group) title() string {
 // label is the action and whatever stops it. It stands at the left, where no long value can hide it.
 func label(stage Stage, c *reconcile.Change) string {
 	switch {
+	case c.Hold == reconcile.HeldFrozen:
+		return string(c.Action) + " (held: frozen)"
 	case c.Hold != "":
 		return string(c.Action) + " (held)"
 	case c.Outcome == reconcile.Failed:
@@ -201,7 +203,9 @@ func approvals(teams []reconcile.TeamStatus, changes ...[]reconcile.Change) []ap
 			continue
 		}
 		why := count(t.Held, "deletion") + " held by the guard against mass deletion"
-		if holds[t.Name] == reconcile.HeldDryRun || t.Strategy == zones.DryRun {
+		if holds[t.Name] == reconcile.HeldFrozen {
+			why = count(t.Held, "change") + " held, because DNS is frozen"
+		} else if holds[t.Name] == reconcile.HeldDryRun || t.Strategy == zones.DryRun {
 			why = count(t.Held, "change") + " held, because its strategy is DryRun"
 		}
 		file := plain(cmp.Or(t.ApproveIn, "the team's file"))

@@ -74,7 +74,7 @@ func lead(r Review) string {
 		return ""
 	case r.Offline:
 		return "\n\nThis pull request is from a fork, so files were compared with files. Live values, provider limits and holds are not shown."
-	case len(r.Changes)+len(r.Along)+len(r.Unread) == 0 && !record.HasErrors(r.Problems):
+	case len(r.Changes)+len(r.Along)+len(r.Unread) == 0 && !record.HasErrors(r.Problems) && !slices.ContainsFunc(r.Problems, isWithheldByPin):
 		return "\n\nThis pull request changes no DNS record."
 	}
 	return ""

@@ -51,7 +51,7 @@ func problemSection(title, intro string, r rank, problems []record.Problem) sect
 
 func problemRank(p record.Problem, ofSection rank) rank {
 	switch {
-	case ofSection == rankWarning && p.Code == record.CodeApprovalUnmatched:
+	case ofSection == rankWarning && (p.Code == record.CodeApprovalUnmatched || isWithheldByPin(p)):
 		return rankNotice // the warnings of hundreds of held zones must not crowd it out
 	case ofSection == rankBackground && p.Severity == record.Error:
 		return rankError

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/zonegate/zonegate/gitsync"
@@ -101,7 +102,31 @@ func (v *verdict) sayChanges(stage Stage, changes []reconcile.Change) {
 	}
 	v.say(len(counts), m, strings.Join(counts, ", "))
 
-	v.say(held, careful, countChanges(held, heldDeletions, "held"))
+	why := "held"
+	if isFrozen(changes) {
+		why = "held by the freeze"
+	}
+	v.say(held, careful, countChanges(held, heldDeletions, why))
+}
+
+func isFrozen(changes []reconcile.Change) bool {
+	return slices.ContainsFunc(changes, func(c reconcile.Change) bool { return c.Hold == reconcile.HeldFrozen })
+}
+
+// sayPins counts the names that a pin keeps from being as declared. A plan has no change for them, so without this clause
+// it would seem that nothing is to change.
+func (v *verdict) sayPins(problems []record.Problem) {
+	names := map[record.Name]bool{}
+	for _, p := range problems {
+		if isWithheldByPin(p) {
+			names[p.Name] = true
+		}
+	}
+	v.say(len(names), careful, count(len(names), "name")+" kept back by a pin")
+}
+
+func isWithheldByPin(p record.Problem) bool {
+	return p.Code == record.CodePinned && p.Cause == record.CauseWithheld
 }
 
 // countChanges counts changes of some kind, and never leaves deletions unnamed.
@@ -146,6 +171,10 @@ func reviewVerdict(r Review) verdict {
 	v.say(len(errs), alarmed, count(len(errs), "error")+" to fix")
 	v.say(len(r.Unread), careful, "incomplete plan: some zones could not be read")
 	v.sayChanges(Planned, joinProviders(r.Changes))
+	v.sayPins(warnings)
+	if isFrozen(r.Changes) {
+		v.mood = alarmed
+	}
 	along, deletions := joinProviders(r.Along), 0
 	for i := range along {
 		if along[i].Action == reconcile.Delete {
@@ -171,13 +200,13 @@ func reviewVerdict(r Review) verdict {
 // maxDescription is the longest description of a status that forges take.
 const maxDescription = 140
 
-// CommitStatus fails a pull request for conflicts and for the errors that it brings. Errors that are there without it do
-// not fail it. While some of its zones could not be read, it is pending.
+// CommitStatus fails a pull request for conflicts, for the errors that it brings, and if a freeze would hold its changes.
+// Errors that are there without it do not fail it. While some of its zones could not be read, it is pending.
 func CommitStatus(r Review) gitsync.Status {
 	v := reviewVerdict(r)
 	status := gitsync.Status{Verdict: gitsync.Success, Description: clip(v.sentence(), maxDescription)}
 	switch {
-	case len(r.Conflicts) > 0 || record.HasErrors(r.Problems):
+	case len(r.Conflicts) > 0 || record.HasErrors(r.Problems) || isFrozen(r.Changes):
 		status.Verdict = gitsync.Failure
 	case len(r.Unread) > 0:
 		status.Verdict = gitsync.Pending
@@ -210,6 +239,7 @@ func resultVerdict(result MergeResult) verdict {
 	errs, warnings := bySeverity(result.Problems)
 	v.say(len(errs), alarmed, count(len(errs), "error"))
 	v.sayChanges(Applied, joinProviders(result.Changes))
+	v.sayPins(warnings)
 	if result.Resumed {
 		v.otherwise("nothing was left to do")
 	} else {
