@@ -217,3 +217,12 @@ func TestFreezeAndPinsAreInTheHeadline(t *testing.T) {
 		}
 	}
 }
+
+func TestMissingApprovalIsNothingToFix(t *testing.T) {
+	unreviewed := record.Errorf(record.CodeUnreviewed, record.Position{}, "the change needs the approval of @alice")
+	r := Review{Changes: bulk(1, 0), Problems: []record.Problem{unreviewed}}
+	contains(t, Comment(r), "❌ Zonegate: needs approval; 1 to create\n", "#### ❌ Needs approval", "@alice [unreviewed]")
+	if got := CommitStatus(r).Verdict; got != gitsync.Failure {
+		t.Errorf("the check is %s", got)
+	}
+}

@@ -33,6 +33,7 @@ func Comment(r Review) string {
 		name += " " + code(r.Owner)
 	}
 	errs, warnings := bySeverity(r.Problems)
+	errs, unapproved := apartFromApprovals(errs)
 	var commits []string
 	for _, commit := range r.Unreviewed {
 		commits = append(commits, commit.Hash.Short()+" "+commit.Subject)
@@ -41,6 +42,7 @@ func Comment(r Review) string {
 	p.add(policySections(r)...)
 	p.add(listSection("❌ Merge conflicts", "Merge or rebase onto the base branch and resolve these files. The plan follows on the next push.", "file", r.Conflicts))
 	p.add(problemSection("❌ Errors", "", rankError, errs))
+	p.add(problemSection("❌ Needs approval", "", rankError, unapproved))
 	p.add(problemSection("⚠️ Zones that could not be read", "**Their changes, deletions included, are missing from this plan.** A merge would still apply them.", rankNotice, r.Unread))
 	p.add(warningSections(warnings)...)
 	p.add(changeSections("Changes", Planned, r.Changes)...)

@@ -151,6 +151,18 @@ func bySeverity(problems []record.Problem) (errs, warnings []record.Problem) {
 	return errs, warnings
 }
 
+// apartFromApprovals takes out the errors that only say who has yet to approve, since the author has nothing to fix.
+func apartFromApprovals(all []record.Problem) (errs, unapproved []record.Problem) {
+	for _, p := range all {
+		if p.Code == record.CodeUnreviewed {
+			unapproved = append(unapproved, p)
+		} else {
+			errs = append(errs, p)
+		}
+	}
+	return errs, unapproved
+}
+
 func summaryVerdict(stage Stage, s reconcile.Summary) verdict {
 	var v verdict
 	errs, warnings := bySeverity(s.Problems)
@@ -168,7 +180,9 @@ func reviewVerdict(r Review) verdict {
 	var v verdict
 	errs, warnings := bySeverity(r.Problems)
 	v.say(len(r.Conflicts), alarmed, "not planned: merge conflicts in "+count(len(r.Conflicts), "file"))
+	errs, unapproved := apartFromApprovals(errs)
 	v.say(len(errs), alarmed, count(len(errs), "error")+" to fix")
+	v.say(len(unapproved), alarmed, "needs approval")
 	v.say(len(r.Unread), careful, "incomplete plan: some zones could not be read")
 	v.sayChanges(Planned, joinProviders(r.Changes))
 	v.sayPins(warnings)
