@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/zonegate/zonegate/gitsync"
@@ -129,4 +130,20 @@ func (a *Apply) add(change Change) {
 	if change.Drift {
 		a.Drift++
 	}
+}
+
+// Transition gives a change in one line, with its old and its new content.
+func (c Change) Transition() string {
+	content := func(set *Set) string {
+		if set == nil {
+			return "nothing"
+		}
+		shown := set.recordSet(c.Type)
+		return fmt.Sprintf("%s (%s)", strings.Join(values(shown), ", "), shown.Serving())
+	}
+	text := fmt.Sprintf("%s %s: %s -> %s", c.Name, c.Type, content(c.Before), content(c.After))
+	if c.Outcome == reconcile.Failed {
+		text += ", failed"
+	}
+	return text
 }

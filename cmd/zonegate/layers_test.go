@@ -112,7 +112,8 @@ var controllerParts = map[string][]string{
 	"branch":   {"wake", "faults", "state"},
 	"sources":  {"wake", "faults"},
 	"approval": {"state"},
-	"syncer":   {"wake", "faults", "state", "branch", "approval"},
+	"causes":   {"state", "branch", "approval"},
+	"syncer":   {"wake", "faults", "state", "branch", "approval", "causes"},
 	"review":   {"wake", "faults", "state", "branch", "sources", "approval", "syncer"},
 	"status":   {"wake", "faults", "state", "approval", "syncer"},
 }

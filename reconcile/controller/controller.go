@@ -70,7 +70,7 @@ func New(options Options) *Controller {
 	})
 	c.syncer = syncer.New(syncer.Options{
 		Owner: o.Owner, Providers: o.Providers, Resync: o.Resync, DeleteAfter: o.DeleteAfter,
-		Sources: c.sources.Snapshot, Ledger: ledger, Save: c.state.Save,
+		Sources: c.sources.Snapshot, Ledger: ledger, LoadPair: c.branch.LoadPair, Save: c.state.Save,
 		OnMove: c.moved, OnPass: c.passed, OnApply: c.applied,
 		Redact: o.Redact, Metrics: o.Metrics, Log: o.Log,
 	})
@@ -93,7 +93,7 @@ func New(options Options) *Controller {
 		OnChange: c.statusChanged.Send,
 		Faults:   board,
 	})
-	c.state.Keep(c.branch, ledger, c.syncer, c.results)
+	c.state.Keep(c.branch, ledger, c.syncer, c.status.Journal(), c.results)
 	return c
 }
 

@@ -83,7 +83,7 @@ func auditEvent(namespace string, apply report.Apply) event {
 	if apply.Pull > 0 {
 		text += fmt.Sprintf(", pull request #%d", apply.Pull)
 	}
-	e.message = clip(text+"; teams: "+strings.Join(apply.Teams, ", "), maxMessage)
+	e.message = clip(text+"; teams: "+strings.Join(apply.Teams, ", ")+causeAndChanges(apply), maxMessage)
 	return e
 }
 

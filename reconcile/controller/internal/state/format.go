@@ -9,11 +9,14 @@ import (
 
 	"github.com/zonegate/zonegate/gitsync"
 	"github.com/zonegate/zonegate/reconcile"
+	"github.com/zonegate/zonegate/report"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
 const (
 	formatVersion = 1
+	// maxStateSize is what the causes and the journal may fill the state up to. A ConfigMap holds 1 MiB.
+	maxStateSize = 1016 << 10
 	// maxListSize bounds the JSON of each list of sets, in bytes. What does not fit is left out, and the state says so.
 	maxListSize = 56 << 10
 	// firstMaxGuarded is where versions that wrote no "loss" cut their list of holds.
@@ -43,6 +46,10 @@ type document struct {
 	Losses []savedSet     `json:"losses,omitempty"`
 	Loss   reconcile.Loss `json:"loss,omitempty"`
 	Files  *PackedFiles   `json:"files,omitempty"`
+	Causes Causes         `json:"causes,omitzero"`
+	// Journal is newest first, and Dropped counts the entries that have made room for others.
+	Journal []report.Apply `json:"journal,omitempty"`
+	Dropped int            `json:"dropped,omitempty"`
 }
 
 // savedSet is one entry of one target's memory.
@@ -118,6 +125,11 @@ func encode(s State) ([]byte, error) {
 		loss = worse(loss, losses[target][0].Loss)
 	}
 	doc.Losses, doc.Loss = listed, cmp.Or(loss, noLoss)
+
+	room := maxStateSize - sizeOf(doc)
+	doc.Causes = s.Causes.fit(min(room/2, maxCausesSize))
+	journal := s.Journal.fit(room - sizeOf(doc.Causes))
+	doc.Journal, doc.Dropped = journal.applies(), journal.dropped
 	return json.Marshal(doc)
 }
 
@@ -168,6 +180,7 @@ func decode(data []byte) (State, error) {
 		Commit: doc.Commit, Pull: doc.Pull, CommitTime: doc.CommitTime, Files: doc.Files, Withheld: doc.Withheld,
 		Begun: doc.Begun, Spent: doc.Spent, Unreported: doc.merges(),
 		Memories: map[reconcile.Target]reconcile.Memory{}, Loss: doc.loss(),
+		Causes: doc.Causes, Journal: newLog(doc.Journal, doc.Dropped),
 	}
 	memoryOf := func(set savedSet) reconcile.Memory {
 		target := reconcile.Target{Zone: set.Zone, Provider: set.Provider}

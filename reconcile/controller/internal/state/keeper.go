@@ -39,6 +39,9 @@ type State struct {
 	Memories   map[reconcile.Target]reconcile.Memory
 	// Loss applies to every target, beside what its own memory says.
 	Loss reconcile.Loss
+	// Causes and Journal get the room that the rest leaves.
+	Causes  Causes
+	Journal Log
 }
 
 // Merge is the pull requests that one commit put in force. A state of the first release has only their numbers.

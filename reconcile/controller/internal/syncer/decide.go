@@ -27,7 +27,6 @@ type inputs struct {
 	// changes is the target's count of changes, and move is the number of the Move that put commit in force.
 	changes, move int
 	commit        gitsync.Hash
-	pull          int
 	lastPlan      *reconcile.Plan
 	// dropped is true if the policy no longer lists the target.
 	dropped bool
@@ -116,7 +115,6 @@ func (s *Syncer) inputsOf(t *target) inputs {
 		changes:  t.changes,
 		move:     s.moves,
 		commit:   s.revision.InForce.Commit,
-		pull:     s.revision.Pull,
 		lastPlan: t.last.Plan,
 		dropped:  t.zone == nil,
 		step: reconcile.StepInput{

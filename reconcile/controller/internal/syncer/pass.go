@@ -8,7 +8,6 @@ import (
 
 	"github.com/zonegate/zonegate/reconcile"
 	"github.com/zonegate/zonegate/reconcile/delay"
-	"github.com/zonegate/zonegate/report"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
@@ -43,6 +42,8 @@ type pass struct {
 	revisor *revisor
 	sent    *reconcile.Sent
 	sentAt  time.Time
+	// tried has the changes that were sent, each with its outcome.
+	tried []reconcile.Change
 	// yielded is true if the pass left some of its changes to the next.
 	yielded bool
 }
@@ -154,7 +155,7 @@ func (p *pass) confirm(ctx context.Context) {
 	p.target.pending = p.sent.Pending()
 	p.listing, p.planned, p.failed = listing, after, len(failures) > 0
 	p.memory = p.memory.After(after)
-	p.reportApply(tried)
+	p.tried = tried
 }
 
 // pause waits between two reads of a zone whose listing is late. It returns false at once if an address has moved meanwhile.
@@ -173,24 +174,6 @@ func (p *pass) pause(ctx context.Context, d time.Duration) bool {
 func (p *pass) undoesDrift(change *reconcile.Change) bool {
 	wasRight := p.known != nil && p.target.pending.Empty() && change.Action != reconcile.Adopt && p.known.Find(change.Key).Same(change.After)
 	return wasRight || p.target.retries.madeBefore(change)
-}
-
-// reportApply gives the changes that were tried to the metrics, the log and the journal.
-func (p *pass) reportApply(tried []reconcile.Change) {
-	options := &p.syncer.options
-	options.Metrics.Applied(p.target.Provider, tried, time.Since(p.sentAt))
-	if len(tried) == 0 {
-		return
-	}
-	for _, change := range tried {
-		if change.Outcome == reconcile.Applied {
-			options.Log.Info("applied", "action", change.Action, "name", change.Name, "type", change.Type, "provider", change.Provider,
-				"team", change.Team, "drift", change.Drift, "commit", p.inputs.commit.Short())
-		}
-	}
-	apply := report.NewApply(p.target.Target, tried)
-	apply.Time, apply.Commit, apply.Pull = time.Now().UTC().Truncate(time.Second), p.inputs.commit, p.inputs.pull
-	options.OnApply(apply, tried)
 }
 
 // beginRead notes that the target is about to be listed, which covers any request for that so far.

@@ -56,6 +56,7 @@ func (p *pass) publish(ctx context.Context) {
 		t.retries.forget(p.planned, time.Now(), 2*s.options.Resync)
 	}
 	result := LastPass{Planned: p.inputs.step.Zone, Plan: p.leftToDo(), Listing: p.listing, ReadErr: p.readErr}
+	p.account(result.Plan)
 	held := reconcile.HeldByTeam(p.planned.Changes)
 
 	s.mu.Lock()

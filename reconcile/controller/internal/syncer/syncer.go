@@ -18,6 +18,7 @@ import (
 	"github.com/zonegate/zonegate/reconcile"
 	"github.com/zonegate/zonegate/reconcile/controller/internal/approval"
 	"github.com/zonegate/zonegate/reconcile/controller/internal/branch"
+	"github.com/zonegate/zonegate/reconcile/controller/internal/causes"
 	"github.com/zonegate/zonegate/reconcile/controller/internal/state"
 	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/render"
@@ -34,6 +35,8 @@ type Options struct {
 	// Sources returns the current snapshot.
 	Sources func() render.Sources
 	Ledger  *approval.Ledger
+	// LoadPair is branch.Follower.LoadPair.
+	LoadPair func(older, newer gitsync.Hash) (before, after *branch.Files)
 	// Save saves the controller's state.
 	Save func(context.Context)
 
@@ -41,7 +44,7 @@ type Options struct {
 	// must not block or call the Syncer.
 	OnMove func(Move)
 	OnPass func(PassReport)
-	// OnApply is told of each pass that wrote, with the changes that it tried. It must not block.
+	// OnApply is told of each pass that wrote, once for each cause, with the changes that it tried. It must not block.
 	OnApply func(report.Apply, []reconcile.Change)
 
 	Redact  func(string) string
@@ -53,6 +56,7 @@ type Options struct {
 type Syncer struct {
 	options Options
 	clients map[string]*client
+	causes  *causes.Tracker
 
 	// mu guards all that follows, and the targets. It is never held across I/O.
 	mu       sync.Mutex
@@ -120,6 +124,7 @@ type target struct {
 func New(options Options) *Syncer {
 	s := &Syncer{
 		options:     options,
+		causes:      causes.New(options.LoadPair, options.Ledger),
 		clients:     map[string]*client{},
 		revision:    branch.Revision{InForce: branch.None, Tip: branch.None},
 		targets:     map[reconcile.Target]*target{},
@@ -146,9 +151,15 @@ type Move struct {
 	Released []reconcile.Target
 }
 
-// Expect notes in the memories which grants and records a revision removes. It is called before that revision is saved,
-// since after a restart nothing else could say.
+// Expect notes which sets each of a revision's pull requests changes, and which grants and records it removes. It is
+// called before that revision is saved, since after a restart nothing else could say.
 func (s *Syncer) Expect(revision branch.Revision) {
+	move, sources := s.expectRemovals(revision)
+	s.causes.Expect(revision, move, sources)
+}
+
+// expectRemovals notes the removals in the memories. It returns the number that the revision's Move will have, and the sources.
+func (s *Syncer) expectRemovals(revision branch.Revision) (move int, sources render.Sources) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.expected = revision.InForce.Estate
@@ -173,6 +184,7 @@ func (s *Syncer) Expect(revision branch.Revision) {
 		}
 	}
 	s.loss = reconcile.NoLoss
+	return s.moves + 1, s.sources
 }
 
 // Follow makes a revision the one to work from, and asks for a pass on each target that it changes.
@@ -295,6 +307,7 @@ func (s *Syncer) remember(t *target, memory reconcile.Memory) {
 
 // Capture implements state.Section.
 func (s *Syncer) Capture(saved *state.State) {
+	s.causes.Capture(saved)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	saved.Memories, saved.Loss = maps.Clone(s.memories), s.loss
@@ -302,6 +315,7 @@ func (s *Syncer) Capture(saved *state.State) {
 
 // Restore implements state.Section.
 func (s *Syncer) Restore(saved state.State) {
+	s.causes.Restore(saved)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.restored = true
