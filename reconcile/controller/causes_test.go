@@ -7,10 +7,46 @@ import (
 	"testing"
 	"time"
 
+	"github.com/zonegate/zonegate/gitsync"
+	"github.com/zonegate/zonegate/reconcile"
 	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/report"
 	"github.com/zonegate/zonegate/zones/record"
 )
+
+// withHistory lets the fake repository be walked, so that each merge has its commit.
+type withHistory struct{ *fakeForge }
+
+func (h withHistory) Link(hash gitsync.Hash) (link gitsync.Link, _ error) {
+	h.locked(func() {
+		link = gitsync.Link{Commit: gitsync.Commit{Hash: hash}, ChangesZones: true}
+		if parent := h.commits[hash].parent; parent != "" {
+			link.Parents = []gitsync.Hash{parent}
+		}
+	})
+	return link, nil
+}
+
+func (h withHistory) IsAncestor(older, newer gitsync.Hash) (bool, error) {
+	h.locked(func() {
+		for newer != "" && newer != older {
+			newer = h.commits[newer].parent
+		}
+	})
+	return newer == older, nil
+}
+
+// pinByHand pins www for a quarter of an hour at another address, and returns the edit that unpins it.
+func (w *world) pinByHand() provider.Edit {
+	key := reconcile.PinKey("a.com", "www.a.com")
+	text := fmt.Sprintf("v=zonegate1-pin name=www.a.com until=%s reason=outage", time.Now().Add(15*time.Minute).UTC().Format(time.RFC3339))
+	pin := record.NewSet(key.Name, key.Type, 300, text)
+	if err := w.p.memory.Write(w.Context(), "a.com", []provider.Edit{{After: &pin}}); err != nil {
+		w.Fatal(err)
+	}
+	w.editByHand("www", "203.0.113.9")
+	return provider.Edit{Before: &pin}
+}
 
 // fileA is team a's file, in which home follows the WAN IP. Each further record is given as "name=value".
 func fileA(records ...string) files {
@@ -157,8 +193,44 @@ func TestEachChangeHasItsTrueCause(t *testing.T) {
 			func(w *world) {
 				w.land(files{"a": "zones: ["})
 				w.land(fileA())
+				w.wait(resync)
 			},
 			[]string{"www 192.0.2.1> merge#4"},
+		},
+		"a freeze that ends after a restart": {
+			func(w *world) {
+				until := time.Now().Add(time.Hour).UTC().Format(time.RFC3339)
+				w.land(files{"_policy": policy + "freeze: {until: " + until + "}\n"})
+				w.land(www("192.0.2.2"))
+				w.land(fileA("www=192.0.2.2", "new=192.0.2.3"))
+				w.sources.setIngresses(nil, "blog", "shop")
+				w.wait(resync)
+				w.restart()
+				w.wantLive("home=198.51.100.1 shop=192.0.2.80 www")
+				w.wait(time.Hour)
+			},
+			[]string{"blog >192.0.2.80 source", "new >192.0.2.3 merge#5", "www 192.0.2.1>192.0.2.2 merge#4"},
+		},
+		"a pin that expires": {
+			func(w *world) {
+				w.pinByHand()
+				w.wait(3 * resync)
+			},
+			[]string{"www 203.0.113.9>192.0.2.1 pin-expired"},
+		},
+		"a pin that is removed while the controller is down": {
+			func(w *world) {
+				unpin := w.pinByHand()
+				w.wait(resync)
+				w.stop()
+				if err := w.p.memory.Write(w.Context(), "a.com", []provider.Edit{unpin}); err != nil {
+					w.Fatal(err)
+				}
+				w.restart()
+				w.editByHand("www", "203.0.113.8")
+				w.wait(resync)
+			},
+			[]string{"www 203.0.113.8>192.0.2.1 drift", "www 203.0.113.9>192.0.2.1 pin-expired"},
 		},
 		"a state that is read late": {
 			func(w *world) {
@@ -177,6 +249,8 @@ func TestEachChangeHasItsTrueCause(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			inWorld(t, func(w *world) {
+				w.repo = withHistory{w.fakeForge}
+				w.restart()
 				w.sources.setIngresses(nil, "shop")
 				w.land(www("192.0.2.1"))
 				start := []string{"www >192.0.2.1 merge#1", "home >198.51.100.1 merge#2", "shop >192.0.2.80 merge#2"}

@@ -29,6 +29,8 @@ type world struct {
 	controller *controller.Controller
 	stop       func()
 	noCluster  bool
+	// repo, if set, stands in front of the fake repository.
+	repo controller.Repository
 	// remote holds further clusters.
 	remote map[zones.ClusterName]controller.Cluster
 }
@@ -55,6 +57,9 @@ func (w *world) newController() *controller.Controller {
 		Owner: "prod", Repo: w.fakeForge, Forge: w.fakeForge, RequireMergedPR: true, Store: w.store,
 		Providers: map[string]provider.Provider{"p": w.p, "q": w.q},
 		Cluster:   w.sources, Remote: w.remote, DetectWAN: w.sources.detect, DeleteAfter: 2 * time.Minute,
+	}
+	if w.repo != nil {
+		options.Repo = w.repo
 	}
 	if w.noCluster {
 		options.Cluster = nil

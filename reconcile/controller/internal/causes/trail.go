@@ -28,8 +28,6 @@ type Pass struct {
 	// Tried has the changes that it tried, and Left is what it left to do.
 	Tried []reconcile.Change
 	Left  *reconcile.Plan
-	// Pinned lists the names that it left alone because of a pin.
-	Pinned []record.Name
 	// Standings says how each set that is desired or ours stands after it. It is nil if the zone could not be read back.
 	Standings func() []reconcile.Standing
 }
@@ -100,7 +98,7 @@ func (t *trail) editsUpTo(move int) []*edit {
 }
 
 func (t *trail) originOf(change *reconcile.Change, edits []*edit, pass Pass) Origin {
-	if t.pinned[change.Name] {
+	if change.PinExpired || t.pinned[change.Name] {
 		return Origin{Cause: report.CausePinExpired}
 	}
 	for _, edit := range slices.Backward(edits) {
@@ -152,7 +150,7 @@ func movedSource(change *reconcile.Change, pass Pass) report.Cause {
 // settle forgets what the pass found or made as desired.
 func (t *trail) settle(pass Pass) {
 	hasSources := len(pass.Zone.Rules) > 0 || slices.ContainsFunc(pass.Zone.Records, func(rec *zones.Record) bool { return rec.From != nil })
-	if !hasSources && len(t.edits) == 0 && len(t.sourced) == 0 && len(t.pinned) == 0 && len(pass.Pinned) == 0 && !t.unsure {
+	if !hasSources && len(t.edits) == 0 && len(t.sourced) == 0 && len(t.pinned) == 0 && len(pass.Left.Pins) == 0 && !t.unsure {
 		return
 	}
 	standings := pass.Standings()
@@ -175,8 +173,8 @@ func (t *trail) settle(pass Pass) {
 	t.sourced = t.digestsAfter(standings, hasSources)
 
 	maps.DeleteFunc(t.pinned, func(name record.Name, _ bool) bool { return !openNames[name] })
-	for _, name := range pass.Pinned {
-		t.pin(name)
+	for _, pin := range pass.Left.Pins {
+		t.pin(pin.Name)
 	}
 }
 

@@ -172,8 +172,19 @@ func (p *pass) pause(ctx context.Context, d time.Duration) bool {
 
 // undoesDrift reports whether the change restores a set that was right before, and that someone else has changed.
 func (p *pass) undoesDrift(change *reconcile.Change) bool {
+	if change.PinExpired || p.wasPinned(change.Name) {
+		return false
+	}
 	wasRight := p.known != nil && p.target.pending.Empty() && change.Action != reconcile.Adopt && p.known.Find(change.Key).Same(change.After)
 	return wasRight || p.target.retries.madeBefore(change)
+}
+
+func (p *pass) wasPinned(name record.Name) bool {
+	if p.before == nil {
+		return false
+	}
+	_, pinned := p.before.Pinned(name)
+	return pinned
 }
 
 // beginRead notes that the target is about to be listed, which covers any request for that so far.
