@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -42,6 +43,8 @@ type SendOptions struct {
 	Filter func() Filter
 	// Pending holds the writes of an earlier Send that are not listed yet. ReadBack waits for those too.
 	Pending PendingWrites
+	// PlannedAt is when the plan was made, if that was not just now. Once it is a few seconds old, Send looks for newer pins.
+	PlannedAt time.Time
 }
 
 // Sent is a plan whose changes were sent to the provider, and are not yet confirmed.
@@ -58,14 +61,23 @@ type Sent struct {
 func Send(ctx context.Context, p provider.Provider, plan *Plan, options SendOptions) *Sent {
 	plan = plan.clone()
 	limits := p.Limits()
-	w := &writer{provider: p, zone: plan.Zone, batch: limits.Batch, quota: limits.QuotaOf(plan.Zone), filter: options.Filter}
-	if w.filter == nil {
-		w.filter = func() Filter { return nil }
+	w := &writer{provider: p, zone: plan.Zone, batch: limits.Batch, quota: limits.QuotaOf(plan.Zone)}
+	pins := &lookout{writer: w, plan: plan, next: cmp.Or(options.PlannedAt, time.Now()).Add(PinLookInterval)}
+	w.filter = func() Filter {
+		var filter Filter
+		if options.Filter != nil {
+			filter = options.Filter()
+		}
+		if limits.LacksMarks() {
+			return filter
+		}
+		return pins.guard(ctx, filter)
 	}
 	units := roomFirst(plan.units())
 	w.writeAll(ctx, units, options.Progress)
 	markers := plan.markerUnits(units)
 	w.writeAll(ctx, markers, nil)
+	pins.warn(units)
 	plan.unusedMarks, plan.markerRemovals = nil, nil
 	units = append(units, markers...)
 	return &Sent{plan: plan, units: units, stopped: w.stopped, pending: options.Pending.with(units, time.Now())}

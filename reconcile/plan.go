@@ -37,6 +37,8 @@ type Plan struct {
 	// Outdated is true if the files have changed since it was made.
 	Outdated bool
 
+	// heldOutOfScope holds the held changes that Narrow has left out.
+	heldOutOfScope []Change
 	// unusedMarks are ownership marks to remove. They are never shown as changes.
 	unusedMarks []*record.Set
 	// markerRemovals remove external-dns's markers and expired pins, last of all.

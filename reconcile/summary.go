@@ -33,6 +33,8 @@ type TeamStatus struct {
 	ApproveIn string
 	// ReplaceApprove is true if that file has an approve line already.
 	ReplaceApprove bool
+	// Frozen is true if a freeze holds its changes, so that only the policy can release them.
+	Frozen bool
 	// Reasons say why it is not Ready, the gravest first. Only the first few are kept.
 	Reasons []string
 }
@@ -55,6 +57,11 @@ type Summary struct {
 // Summarize joins plans with the estate's own problems and any others. An error that names no team
 // degrades the teams of its zone or, if it names no zone either, every team.
 func Summarize(estate *zones.Estate, plans []*Plan, others ...record.Problem) Summary {
+	return SummarizePart(estate, plans, func(record.Problem) bool { return true }, others...)
+}
+
+// SummarizePart is Summarize with only those of the estate's, the plans' and the other problems that keep accepts.
+func SummarizePart(estate *zones.Estate, plans []*Plan, keep func(record.Problem) bool, others ...record.Problem) Summary {
 	var s Summary
 	teams := map[string]*TeamStatus{}
 	team := func(name string) *TeamStatus {
@@ -81,8 +88,9 @@ func Summarize(estate *zones.Estate, plans []*Plan, others ...record.Problem) Su
 		}
 	}
 	SortChanges(s.Changes)
+	s.Problems = slices.DeleteFunc(s.Problems, func(problem record.Problem) bool { return !keep(problem) })
 
-	ids := PlanIDs(s.Changes)
+	ids := planIDsOf(s.Changes, plans)
 	unapplied := map[string]int{}
 	for i := range s.Changes {
 		change := &s.Changes[i]
@@ -108,7 +116,8 @@ func Summarize(estate *zones.Estate, plans []*Plan, others ...record.Problem) Su
 		t := teams[name]
 		t.PlanID = ids[name]
 		if t.Held > 0 {
-			approver := approverOf(name, frozen[name] > 0)
+			t.Frozen = frozen[name] > 0
+			approver := approverOf(name, t.Frozen)
 			t.ApproveIn, t.ReplaceApprove = approvalFile(estate, approver), hasApproveLine(estate, approver)
 			verb := "add"
 			if t.ReplaceApprove {

@@ -20,6 +20,7 @@ import (
 
 func (a *app) applyCommand() *cobra.Command {
 	var yes bool
+	var part scope
 	cmd := &cobra.Command{
 		Use:   "apply",
 		Short: "Make the providers match the working tree",
@@ -27,16 +28,17 @@ func (a *app) applyCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx := cmd.Context()
-			tree, err := a.planTree(ctx)
+			tree, err := a.planTree(ctx, part)
 			if err != nil {
 				return err
 			}
+			a.warnOfController(tree.plans)
 			if !yes && slices.ContainsFunc(tree.plans, (*reconcile.Plan).Writes) {
 				if err := a.confirm(ctx, a.summarize(tree)); err != nil {
 					return err
 				}
 			}
-			tree.plans = a.applyPlans(ctx, tree.plans)
+			tree.plans = a.applyPlans(ctx, tree.plans, tree.plannedAt)
 			if err = a.finish(report.Applied, a.summarize(tree)); ctx.Err() != nil {
 				return fmt.Errorf("%w; run apply again to finish", errInterrupted)
 			}
@@ -44,7 +46,17 @@ func (a *app) applyCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "apply without asking")
+	part.addFlags(cmd.Flags())
 	return cmd
+}
+
+// warnOfController says that the changes will not last, if the configuration is one that a controller follows Git with.
+func (a *app) warnOfController(plans []*reconcile.Plan) {
+	hasDue := func(plan *reconcile.Plan) bool { return slices.ContainsFunc(plan.Changes, reconcile.Change.Due) }
+	if a.config.Git != nil && slices.ContainsFunc(plans, hasDue) {
+		a.warnf("a controller with the owner %s will undo, within %s, whatever of this is not merged; to keep a value without a merge, use \"zonegate pin\"",
+			a.config.Owner, a.config.Resync)
+	}
 }
 
 // confirm shows the plan and asks. In any format but text, stdout gets one document: the result, or
@@ -92,7 +104,7 @@ func (a *app) ask(ctx context.Context) error {
 	return errors.New("the answer was not yes, so nothing was applied")
 }
 
-func (a *app) applyPlans(ctx context.Context, plans []*reconcile.Plan) []*reconcile.Plan {
+func (a *app) applyPlans(ctx context.Context, plans []*reconcile.Plan, plannedAt time.Time) []*reconcile.Plan {
 	progress := report.NewProgress(a.stderr, takesEscapes(a.stderr))
 	defer progress.Done()
 	targets := make([]reconcile.Target, len(plans))
@@ -108,7 +120,7 @@ func (a *app) applyPlans(ctx context.Context, plans []*reconcile.Plan) []*reconc
 		if !plans[i].Writes() {
 			return plans[i]
 		}
-		options := reconcile.SendOptions{Progress: func(done, total int) { progress.Update(target, done, total) }}
+		options := reconcile.SendOptions{PlannedAt: plannedAt, Progress: func(done, total int) { progress.Update(target, done, total) }}
 		sent := reconcile.Send(ctx, a.config.Providers[target.Provider], plans[i], options)
 		live, err := sent.ReadBack(read(target), func(time.Duration) bool { return false })
 		if err == nil && !sent.Pending().Empty() {

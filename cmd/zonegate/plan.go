@@ -26,13 +26,14 @@ var errInterrupted = errors.New("interrupted")
 
 func (a *app) planCommand() *cobra.Command {
 	var detailed bool
+	var part scope
 	cmd := &cobra.Command{
 		Use:   "plan",
 		Short: "Show what would change at the providers",
 		Long:  "Compare the zone files in the working tree with what the providers hold. This writes nothing.",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			tree, err := a.planTree(cmd.Context())
+			tree, err := a.planTree(cmd.Context(), part)
 			if err != nil {
 				return err
 			}
@@ -44,6 +45,7 @@ func (a *app) planCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&detailed, "detailed-exitcode", false, "exit 2 if there are changes and no errors")
+	part.addFlags(cmd.Flags())
 	return cmd
 }
 
@@ -53,9 +55,12 @@ type treePlan struct {
 	plans  []*reconcile.Plan
 	// problems belong to neither the estate nor a plan.
 	problems []record.Problem
+	// scope is the part that the plans are for, and plannedAt is from before the first zone was read.
+	scope     scope
+	plannedAt time.Time
 }
 
-func (a *app) planTree(ctx context.Context) (treePlan, error) {
+func (a *app) planTree(ctx context.Context, part scope) (treePlan, error) {
 	if err := a.loadConfig(); err != nil {
 		return treePlan{}, err
 	}
@@ -63,16 +68,45 @@ func (a *app) planTree(ctx context.Context) (treePlan, error) {
 	if err != nil {
 		return treePlan{}, err
 	}
-	tree := treePlan{estate: estate}
+	if err := part.check(estate); err != nil {
+		return treePlan{}, err
+	}
+	tree := treePlan{estate: estate, scope: part, plannedAt: time.Now()}
 	if estate.Policy != nil {
 		tree.problems = estate.Policy.CheckProviders(slices.Sorted(maps.Keys(a.config.Providers)))
 	}
 
+	findings := lint.Check(estate, a.isPublic).WithOverlays(a.isOverlay)
+	plans, listings, err := a.planZones(ctx, estate, part.hasZone, findings.Doubts())
+	if err != nil {
+		return treePlan{}, err
+	}
+	if err := part.checkName(estate, plans); err != nil {
+		return treePlan{}, err
+	}
+	others, err := a.planOtherZones(ctx, estate, part, plans)
+	if err != nil {
+		return treePlan{}, err
+	}
+	now := time.Now()
+	approves := func(team, id string) bool { return estate.ApprovesAt(now, team, id) }
+	tree.plans = part.narrow(estate, reconcile.ReleaseApproved(reconcile.GuardAcrossZones(append(plans, others...), now), approves))
+	tree.problems = append(tree.problems, findings.Warnings(func(zone record.Name, provider string) *lint.Listing {
+		return listings[reconcile.Target{Zone: zone, Provider: provider}]
+	}, nil)...)
+	a.warnOfHeldOutOfScope(tree.plans)
+	return tree, nil
+}
+
+// planZones reads and plans the chosen zones, in the order of their targets. It keeps the listings of the zones in doubts.
+func (a *app) planZones(ctx context.Context, estate *zones.Estate, chosen func(*zones.Zone) bool, doubts map[record.Name]bool) (
+	[]*reconcile.Plan, map[reconcile.Target]*lint.Listing, error,
+) {
 	var targets []reconcile.Target
 	var needs render.Needs
 	for name, zone := range estate.Zones {
 		for _, provider := range zone.Providers {
-			if a.config.Providers[provider] != nil && !zone.Disabled() {
+			if a.config.Providers[provider] != nil && !zone.Disabled() && chosen(zone) {
 				targets = append(targets, reconcile.Target{Zone: name, Provider: provider})
 				needs.Add(zone)
 			}
@@ -81,30 +115,57 @@ func (a *app) planTree(ctx context.Context) (treePlan, error) {
 	slices.SortFunc(targets, reconcile.Target.Compare)
 	sources, err := a.gather(ctx, needs)
 	if err != nil {
-		return treePlan{}, err
+		return nil, nil, err
 	}
-
-	findings := lint.Check(estate, a.isPublic).WithOverlays(a.isOverlay)
-	doubts, listings := findings.Doubts(), make([]*lint.Listing, len(targets))
+	listed := make([]*lint.Listing, len(targets))
 	plans := eachTarget(targets, func(i int, target reconcile.Target) *reconcile.Plan {
 		in := a.readTarget(ctx, estate, target, sources)
 		plan, _ := reconcile.Step(in)
 		if doubts[target.Zone] && !plan.Unread {
-			listings[i] = newListing(in.Live, plan)
+			listed[i] = newListing(in.Live, plan)
 		}
 		return plan
 	})
 	if ctx.Err() != nil {
-		return treePlan{}, errInterrupted
+		return nil, nil, errInterrupted
 	}
-	tree.plans = reconcile.ReleaseApproved(reconcile.GuardAcrossZones(plans, time.Now()), estate.Approves)
-	tree.problems = append(tree.problems, findings.Warnings(func(zone record.Name, provider string) *lint.Listing {
-		if i, ok := slices.BinarySearchFunc(targets, reconcile.Target{Zone: zone, Provider: provider}, reconcile.Target.Compare); ok {
-			return listings[i]
+	listings := make(map[reconcile.Target]*lint.Listing, len(targets))
+	for i, target := range targets {
+		listings[target] = listed[i]
+	}
+	return plans, listings, nil
+}
+
+// planOtherZones plans the zones outside the scope that the guard or a plan id needs, if there are any.
+func (a *app) planOtherZones(ctx context.Context, estate *zones.Estate, part scope, inScope []*reconcile.Plan) ([]*reconcile.Plan, error) {
+	teams := part.teamsToCount(estate, inScope)
+	if part == (scope{}) || len(teams) == 0 {
+		return nil, nil
+	}
+	plans, _, err := a.planZones(ctx, estate, func(zone *zones.Zone) bool {
+		return !part.hasZone(zone) && slices.ContainsFunc(slices.Collect(maps.Keys(zone.Members)), func(team string) bool { return teams[team] })
+	}, nil)
+	for _, plan := range plans {
+		if plan.Unread {
+			a.warnf("%s cannot be read, so the guard does not count the deletions there, and a plan id may lack some changes", plan.Target)
 		}
-		return nil
-	}, nil)...)
-	return tree, nil
+	}
+	return plans, err
+}
+
+// warnOfHeldOutOfScope keeps anyone from approving, unawares, more than the plan shows.
+func (a *app) warnOfHeldOutOfScope(plans []*reconcile.Plan) {
+	shown, hidden := reconcile.HeldByTeam(reconcile.Held(plans)), map[string]int{}
+	for _, plan := range plans {
+		for _, change := range plan.HeldOutOfScope() {
+			hidden[change.Team]++
+		}
+	}
+	for _, team := range slices.Sorted(maps.Keys(hidden)) {
+		if shown[team] != nil {
+			a.warnf("the plan id of %s also covers held changes outside the scope: %d; \"zonegate plan --team %[1]s\" shows them all", team, hidden[team])
+		}
+	}
 }
 
 func newListing(live []record.Set, plan *reconcile.Plan) *lint.Listing {
@@ -158,5 +219,8 @@ func (a *app) summarize(tree treePlan) reconcile.Summary {
 		clean.Problems = a.config.Redactor.Problems(plan.Problems)
 		plans[i] = &clean
 	}
-	return reconcile.Summarize(tree.estate, plans, tree.problems...)
+	inScope := func(problem record.Problem) bool { return tree.scope.hasProblem(tree.estate, problem) }
+	summary := reconcile.SummarizePart(tree.estate, plans, inScope, tree.problems...)
+	summary.Teams = slices.DeleteFunc(summary.Teams, func(team reconcile.TeamStatus) bool { return !inScope(record.Problem{Team: team.Name}) })
+	return summary
 }

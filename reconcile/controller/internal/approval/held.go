@@ -25,6 +25,8 @@ type targetState struct {
 	held          map[string]reconcile.Fingerprints
 	// unread is true if the last pass could not list the zone.
 	unread bool
+	// frozen is true if the last pass was made during a freeze.
+	frozen bool
 }
 
 func newHeldChanges() heldChanges {
@@ -79,6 +81,13 @@ func (h *heldChanges) record(pass Pass) {
 		h.unknown[target] = true
 	}
 	h.replace(target, pass.Held)
+	frozen := pass.Plan.Freeze != zones.Freeze{}
+	if t.frozen && !frozen {
+		for team := range h.byTeam {
+			h.changed[team] = true // the ids in the teams' own files count again
+		}
+	}
+	t.frozen = frozen
 }
 
 func (h *heldChanges) countUnplanned(zone *zones.Zone, step int) {

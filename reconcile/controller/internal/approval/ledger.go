@@ -11,6 +11,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/zonegate/zonegate/reconcile"
 	"github.com/zonegate/zonegate/reconcile/controller/internal/state"
@@ -67,7 +68,22 @@ func (l *Ledger) Follow(estate *zones.Estate, targets map[reconcile.Target]*zone
 	l.estate = estate
 	l.held.follow(targets)
 	l.forgetUnlisted()
+	l.withdrawFrozen()
 	return l.issuePermits()
+}
+
+// withdrawFrozen takes back the permits that a freeze has overtaken. An id of which no change was made can be matched again.
+func (l *Ledger) withdrawFrozen() {
+	now := time.Now()
+	if l.estate.Policy == nil || !l.estate.Policy.Freeze.Active(now) {
+		return
+	}
+	for id, permit := range l.permits {
+		if !l.estate.ApprovesAt(now, permit.team, id) {
+			delete(l.permits, id)
+			delete(l.begun, id)
+		}
+	}
 }
 
 // Pass is what the ledger needs to know of a finished pass.
@@ -156,7 +172,7 @@ func (l *Ledger) spend(pass Pass) {
 // isWhole is false if a change of the team's may be missing from the plan only for now.
 func isWhole(plan *reconcile.Plan, team string) bool {
 	return !slices.ContainsFunc(plan.Problems, func(p record.Problem) bool {
-		return p.Team == team && (p.Code == record.CodeSourceUnknown || p.Code == record.CodeSuperseded)
+		return p.Team == team && (p.Code == record.CodeSourceUnknown || p.Code == record.CodeSuperseded || p.Cause == record.CauseWithheld)
 	})
 }
 

@@ -3,6 +3,7 @@ package approval
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/zonegate/zonegate/reconcile"
 	"github.com/zonegate/zonegate/zones"
@@ -10,8 +11,9 @@ import (
 )
 
 // releases is the rule of approval: an id releases a team's held changes if the files list it and it is not spent.
+// During a freeze, only the policy can list it.
 func releases(estate *zones.Estate, spent Spent, team, id string) bool {
-	return estate.Approves(team, id) && !spent[id]
+	return estate.ApprovesAt(time.Now(), team, id) && !spent[id]
 }
 
 // Spent holds the plan ids that were used up at one moment.

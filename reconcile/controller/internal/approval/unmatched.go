@@ -56,6 +56,9 @@ func (a Added) Unmatched(teams []reconcile.TeamStatus) record.Problem {
 	if len(current) > 0 {
 		advice = "the held changes now have the id " + strings.Join(current, ", ") + "; put that in its place"
 	}
+	if slices.ContainsFunc(teams, func(team reconcile.TeamStatus) bool { return a.MayMean(team) && team.Frozen && a.Team != "" }) {
+		advice = "during a freeze, only the policy's approve releases the held changes, which have the id " + strings.Join(current, ", ")
+	}
 	problem := record.Warnf(record.CodeApprovalUnmatched, record.Position{File: a.File}, "the plan id %s releases nothing: %s", a.ID, advice)
 	problem.Team = a.Team
 	return problem

@@ -113,6 +113,7 @@ func (j *job) comparePlans() {
 	for _, added := range unmatched {
 		r.Problems = append(r.Problems, added.Unmatched(merged.Teams))
 	}
+	j.failIfFrozen()
 	j.addWarnings(atTip.Changes, merged.Changes)
 }
 
@@ -137,6 +138,7 @@ func (j *job) compareFiles() {
 	}
 	reconcile.SortChanges(r.Along)
 	reconcile.SortChanges(r.Changes)
+	j.failIfFrozen()
 }
 
 // checkCodeOwners adds the warnings about CODEOWNERS. One that is pressing earns the pull request a comment.
