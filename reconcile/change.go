@@ -72,7 +72,7 @@ type Change struct {
 	Approved bool
 	// Drift is true if it restores a set that was right before, and that someone else has changed.
 	Drift bool
-	// PinExpired is true if a pin has kept it back, and has now expired.
+	// PinExpired is true if a pin has kept it back, and has now expired or been removed.
 	PinExpired bool
 	Outcome    Outcome
 	// Unconfirmed is true if the provider accepted it, and the zone could not be read back or does not list it yet.

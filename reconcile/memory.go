@@ -28,6 +28,10 @@ type Memory struct {
 	// are left under it.
 	FormerGrants map[record.Name]string
 
+	// Pinned holds the names that have had a pin, until they are as desired. It is not saved: only a pin that is removed,
+	// and does not expire, leaves no other trace.
+	Pinned map[record.Name]bool
+
 	// Incomplete is true while the saved memory cannot be read.
 	Incomplete bool
 	// Loss says whether some of the saved memory is gone for good. The first Step with a listing makes up for that.
@@ -56,6 +60,7 @@ func (m Memory) Join(saved Memory) Memory {
 		Deleted:      joined(saved.Deleted, m.Deleted),
 		Guarded:      joined(saved.Guarded, m.Guarded),
 		FormerGrants: joined(saved.FormerGrants, m.FormerGrants),
+		Pinned:       m.Pinned,
 		Loss:         saved.Loss,
 	}
 }
@@ -120,7 +125,7 @@ func removedRecords(before, after *zones.Zone, provider string) map[record.Key]b
 	return removed
 }
 
-// After returns the memory less the removed sets that the plan, which has its outcomes, has deleted.
+// After returns the memory less the removed sets that the plan, which has its outcomes, has deleted, and the former pins that it has undone.
 func (m Memory) After(plan *Plan) Memory {
 	m.Removed = maps.Clone(m.Removed)
 	for i := range plan.Changes {
@@ -128,6 +133,7 @@ func (m Memory) After(plan *Plan) Memory {
 			delete(m.Removed, change.Key)
 		}
 	}
+	m.Pinned = stillPinned(m.Pinned, plan)
 	return m
 }
 

@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -115,6 +116,7 @@ func (p *planner) sweepPins() {
 	p.plan.markerRemovals = slices.DeleteFunc(p.plan.markerRemovals, func(r markerRemoval) bool {
 		return p.pins.holds(r.edit.Key().Name, p.in.Now)
 	})
+	p.rememberPins()
 	for _, name := range p.pins.names() {
 		pin, set := p.pins.of(name)
 		if set == nil || pin.Active(p.in.Now) {
@@ -132,6 +134,22 @@ func (p *planner) sweepPins() {
 		if len(removal.after) > 0 || mayWrite && !isOthers {
 			p.plan.markerRemovals = append(p.plan.markerRemovals, removal)
 		}
+	}
+}
+
+// rememberPins lets a pin that is removed end as one that expires does.
+func (p *planner) rememberPins() {
+	pinned := map[record.Name]bool{}
+	for _, pin := range p.plan.Pins {
+		pinned[pin.Name] = true
+	}
+	for i := range p.plan.Changes {
+		if change := &p.plan.Changes[i]; p.in.Memory.Pinned[change.Name] {
+			change.PinExpired, pinned[change.Name] = true, true
+		}
+	}
+	if len(pinned) > 0 {
+		p.next.Pinned = pinned
 	}
 }
 
@@ -162,3 +180,17 @@ func markedName(mark *record.Set) record.Name {
 	_, key, _ := parseMark(mark)
 	return key.Name
 }
+
+// stillPinned returns the remembered names that are pinned yet, or at which the plan has left a change unmade.
+func stillPinned(names map[record.Name]bool, plan *Plan) map[record.Name]bool {
+	names = maps.Clone(names)
+	maps.DeleteFunc(names, func(name record.Name, _ bool) bool {
+		_, pinned := plan.Pinned(name)
+		return !pinned && !slices.ContainsFunc(plan.Changes, func(c Change) bool { return c.Name == name && c.Outcome != Applied })
+	})
+	return names
+}
+
+// mayGoUnverified reports whether the change may be made while Git has not answered. It follows a source, or it restores a
+// declared set after a pin: whoever pinned the name has said that the live value is good only until then.
+func (c *Change) mayGoUnverified() bool { return c.From != "" || c.PinExpired && c.Action != Delete }

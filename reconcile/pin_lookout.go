@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -16,8 +17,11 @@ const PinLookInterval = 5 * time.Second
 type lookout struct {
 	writer *writer
 	plan   *Plan
-	next   time.Time
-	pins   pinSets
+	// next is when to look again.
+	next time.Time
+	// pins are those of the last look, and interferes is true if one of them concerns the plan.
+	pins       pinSets
+	interferes bool
 }
 
 // guard returns a filter that also refuses what is pinned now. If the zone cannot be read, that is not known, and the write stops.
@@ -30,23 +34,22 @@ func (l *lookout) guard(ctx context.Context, filter Filter) Filter {
 		}
 		l.next = time.Now().Add(max(PinLookInterval, 10*time.Since(start)))
 		l.pins = findPins(l.plan.Zone, live)
+		l.interferes = l.concernsPlan(time.Now())
 	}
-	now := time.Now()
-	isNew := func(name record.Name) bool {
-		_, known := l.plan.Pinned(name)
-		return !known && l.pins.holds(name, now)
-	}
-	if len(l.pins.sets) == 0 || !slices.ContainsFunc(l.pins.names(), isNew) && !l.concernsPlan(now) {
+	if !l.interferes {
 		return filter
 	}
+	// Under any filter, no mark, marker or expired pin is removed.
 	return func(changes []*Change) bool {
-		return !l.pins.holds(changes[0].Name, now) && (filter == nil || filter(changes))
+		return !l.pins.holds(changes[0].Name, time.Now()) && (filter == nil || filter(changes))
 	}
 }
 
-// concernsPlan reports whether a change is at a pinned name. That finds the pins that cannot be read, too.
+// concernsPlan reports whether the plan would write anything for a name that is pinned.
 func (l *lookout) concernsPlan(now time.Time) bool {
-	return len(l.pins.names()) < len(l.pins.sets) && slices.ContainsFunc(l.plan.Changes, func(c Change) bool { return l.pins.holds(c.Name, now) })
+	return slices.ContainsFunc(l.plan.Changes, func(c Change) bool { return l.pins.holds(c.Name, now) }) ||
+		slices.ContainsFunc(l.plan.unusedMarks, func(mark *record.Set) bool { return l.pins.holds(markedName(mark), now) }) ||
+		slices.ContainsFunc(l.plan.markerRemovals, func(r markerRemoval) bool { return l.pins.holds(cmp.Or(r.pinOf, r.edit.Key().Name), now) })
 }
 
 // warn says which changes were left out for a pin.

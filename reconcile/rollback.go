@@ -110,20 +110,20 @@ func (p *planner) storedForm(other *render.Desired, change *Change) *record.Set 
 	return p.in.Limits.AsStored(want.Set, live)
 }
 
-// dropUnverified takes out the changes that do not follow a source, while nothing is known of later commits.
+// dropUnverified takes out the changes that neither follow a source nor end a pin, while nothing is known of later commits.
 func (p *planner) dropUnverified() {
 	if !p.in.Unverified {
 		return
 	}
 	followsSource := map[record.Name]bool{}
 	for i := range p.plan.Changes {
-		if change := &p.plan.Changes[i]; change.From != "" {
+		if change := &p.plan.Changes[i]; change.mayGoUnverified() {
 			followsSource[change.Name] = true
 		}
 	}
 	p.dropChanges("Git has not answered since the start, so the commit in force may be an old one", func(change *Change) bool {
 		makesRoom := change.Action == Delete && !change.counted && followsSource[change.Name]
-		return change.Hold == "" && change.From == "" && !makesRoom
+		return change.Hold == "" && !change.mayGoUnverified() && !makesRoom
 	})
 }
 

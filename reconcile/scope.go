@@ -20,6 +20,12 @@ func (p *Plan) Narrow(keep func(record.Name) bool) *Plan {
 			narrow.heldOutOfScope = append(narrow.heldOutOfScope, change)
 		}
 	}
+	narrow.Records = map[string]int{}
+	for _, want := range p.inventory.wanted {
+		if keep(want.Name) {
+			narrow.Records[want.Team]++
+		}
+	}
 	narrow.Pins = slices.DeleteFunc(slices.Clone(p.Pins), func(pin Pin) bool { return !keep(pin.Name) })
 	narrow.unusedMarks = slices.DeleteFunc(slices.Clone(p.unusedMarks), func(mark *record.Set) bool { return !keep(markedName(mark)) })
 	narrow.markerRemovals = slices.DeleteFunc(slices.Clone(p.markerRemovals), func(r markerRemoval) bool {

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"slices"
 	"time"
 
 	"github.com/zonegate/zonegate/reconcile/provider"
@@ -72,7 +73,7 @@ func planDesired(in StepInput, desired *render.Desired) (*Plan, Memory) {
 	p.reportUnsure()
 	p.suggestIgnoringChallenges()
 	if in.Unverified {
-		p.plan.markerRemovals = nil
+		p.plan.markerRemovals = slices.DeleteFunc(p.plan.markerRemovals, func(r markerRemoval) bool { return r.pinOf == "" })
 	} else {
 		p.plan.release(in.Approved.Has)
 	}

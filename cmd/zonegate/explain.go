@@ -5,7 +5,6 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -85,7 +84,7 @@ func (a *app) explain(ctx context.Context, name record.Name) (e reconcile.Explan
 			return e, false, err
 		}
 	}
-	tree.plans = reconcile.ReleaseApproved(reconcile.GuardAcrossZones(tree.plans, time.Now()), estate.Approves)
+	tree.plans = guardAndRelease(estate, tree.plans)
 	tree.problems = append(tree.problems, a.warningsAround(zone, tree, readings)...)
 	complete = !slices.ContainsFunc(tree.plans, func(plan *reconcile.Plan) bool { return plan.Unread })
 	return reconcile.Explain(name, estate, sources, readings, a.summarize(tree)), complete, nil

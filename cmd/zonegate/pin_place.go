@@ -56,6 +56,8 @@ type pinSearch struct {
 	// zone is "" if it is not known, and setting is nil unless the working tree's policy has that zone.
 	zone    record.Name
 	setting *zones.Setting
+	// zoneIsGiven is true for --zone, which alone can choose a delegation over the apex of its child.
+	zoneIsGiven bool
 	// asked lists the providers to ask, and required those that must have the zone.
 	asked, required []string
 }
@@ -70,7 +72,7 @@ func (a *app) searchFor(place pinPlace, text string) (pinSearch, error) {
 	if err := a.loadConfig(); err != nil {
 		return pinSearch{}, err
 	}
-	search := pinSearch{name: name, zone: place.zone, asked: slices.Sorted(maps.Keys(a.config.Providers))}
+	search := pinSearch{name: name, zone: place.zone, zoneIsGiven: place.zone != "", asked: slices.Sorted(maps.Keys(a.config.Providers))}
 	if search.zone != "" && !name.Within(search.zone) {
 		return search, fmt.Errorf("%s is not in the zone %s; write the name in full", name, search.zone)
 	}
@@ -158,7 +160,7 @@ func (s pinSearch) at(ctx context.Context, providerName string, p provider.Provi
 		return pinSite{}, fmt.Errorf("%s is kept for ownership marks and pins", marks)
 	}
 	for _, set := range live {
-		if set.Type == record.NS && set.Name != zone && s.name.Below(set.Name) {
+		if set.Type == record.NS && set.Name != zone && s.name.Within(set.Name) && (s.name != set.Name || !s.zoneIsGiven) {
 			return pinSite{}, fmt.Errorf("%s delegates %s, so the name is not served from there; give its zone with --zone", zone, set.Name)
 		}
 	}

@@ -88,14 +88,18 @@ func (a *app) planTree(ctx context.Context, part scope) (treePlan, error) {
 	if err != nil {
 		return treePlan{}, err
 	}
-	now := time.Now()
-	approves := func(team, id string) bool { return estate.ApprovesAt(now, team, id) }
-	tree.plans = part.narrow(estate, reconcile.ReleaseApproved(reconcile.GuardAcrossZones(append(plans, others...), now), approves))
+	tree.plans = part.narrow(estate, guardAndRelease(estate, append(plans, others...)))
 	tree.problems = append(tree.problems, findings.Warnings(func(zone record.Name, provider string) *lint.Listing {
 		return listings[reconcile.Target{Zone: zone, Provider: provider}]
 	}, nil)...)
 	a.warnOfHeldOutOfScope(tree.plans)
 	return tree, nil
+}
+
+// guardAndRelease counts each team's deletions over all the plans, and lets go what the files approve.
+func guardAndRelease(estate *zones.Estate, plans []*reconcile.Plan) []*reconcile.Plan {
+	now := time.Now()
+	return reconcile.ReleaseApproved(reconcile.GuardAcrossZones(plans, now), func(team, id string) bool { return estate.ApprovesAt(now, team, id) })
 }
 
 // planZones reads and plans the chosen zones, in the order of their targets. It keeps the listings of the zones in doubts.

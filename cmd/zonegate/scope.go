@@ -146,7 +146,7 @@ func (s scope) narrow(estate *zones.Estate, plans []*reconcile.Plan) []*reconcil
 
 // checkName returns an error if the scope's name is neither declared, discovered nor live, as after a slip of the finger.
 func (s scope) checkName(estate *zones.Estate, plans []*reconcile.Plan) error {
-	if s.name == "" || estate.Policy == nil {
+	if s.name == "" || len(plans) == 0 {
 		return nil
 	}
 	isAtName := func(problem record.Problem) bool { return problem.Name == s.name }

@@ -70,6 +70,7 @@ type Server struct {
 	password string
 	branches int
 	forked   bool
+	stop     func()
 }
 
 // Start serves a repository until the test ends. Without Gitea it skips the test, or fails it if
@@ -107,6 +108,9 @@ func StartPaged(t testing.TB, pageSize int) *Server {
 
 // Credential returns Token; the method value serves as an option.
 func (s *Server) Credential(context.Context) (string, error) { return s.Token, nil }
+
+// Stop ends the server for good, as in an outage.
+func (s *Server) Stop() { s.stop() }
 
 func (s *Server) launch(program string, pageSize int) {
 	s.t.Helper()
@@ -150,10 +154,11 @@ func (s *Server) launch(program string, pageSize int) {
 		_ = web.Wait() // the log says why
 		close(exited)
 	}()
-	s.t.Cleanup(func() {
+	s.stop = func() {
 		_ = web.Process.Kill() // it may have exited already
 		<-exited
-	})
+	}
+	s.t.Cleanup(s.stop)
 	for deadline := time.After(timeout); ; {
 		if _, err := s.try(owner, http.MethodGet, "/user", nil, nil); err == nil {
 			return

@@ -46,6 +46,7 @@ func (d *draft) finish(current reconcile.Summary, matched map[string]bool, provi
 	if d.beforeStart {
 		d.dropOtherTeams()
 	}
+	d.dropUnrelatedPins()
 	gathered := len(d.result.Changes)
 	d.addFileErrors()
 	d.addLaterFileErrors(current)

@@ -197,5 +197,6 @@ func (r *targetResult) settle(pass syncer.PassReport, afterLaterMerge bool) {
 
 // leavesUndone reports whether a problem means that something is not as the files say.
 func leavesUndone(problem record.Problem) bool {
-	return problem.Severity == record.Error || problem.Code == record.CodeSourceUnknown || problem.Code == record.CodeSuperseded
+	return problem.Severity == record.Error || problem.Code == record.CodeSourceUnknown || problem.Code == record.CodeSuperseded ||
+		problem.Cause == record.CauseWithheld
 }
