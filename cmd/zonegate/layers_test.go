@@ -115,6 +115,7 @@ var controllerParts = map[string][]string{
 	"causes":   {"state", "branch", "approval"},
 	"syncer":   {"wake", "faults", "state", "branch", "approval", "causes"},
 	"review":   {"wake", "faults", "state", "branch", "sources", "approval", "syncer"},
+	"notices":  {"wake", "state", "syncer"},
 	"status":   {"wake", "faults", "state", "approval", "syncer"},
 }
 

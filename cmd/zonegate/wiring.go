@@ -64,6 +64,7 @@ func (a *app) newReplica() (_ *replica, release func(), _ error) {
 		DeleteAfter:     c.DeleteAfter(),
 		DetectWAN:       a.wanDetector(),
 		Store:           controller.FileStore(filepath.Join(stateDir, "state.json")),
+		Notify:          c.Notify,
 		Metrics:         meter,
 		Log:             log,
 		Redact:          c.Redactor.Redact,

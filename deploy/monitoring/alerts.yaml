@@ -77,3 +77,24 @@ spec:
           annotations:
             summary: Team {{ $labels.team }} is Degraded.
             description: "See the cause with: kubectl describe dnssyncs -n {{ $labels.namespace }}"
+        - alert: ZonegateChangesHeld
+          # The window covers a failover, in which no replica knows yet what is held.
+          expr: max by (namespace, team) (max_over_time(zonegate_held_changes[3m])) > 0
+          for: 4h
+          labels: {severity: warning}
+          annotations:
+            summary: Changes of team {{ $labels.team }} have waited for approval for 4 hours.
+            description: "See the plan id with: kubectl describe dnssyncs -n {{ $labels.namespace }}"
+        - alert: ZonegateSourceGone
+          expr: max by (namespace, team) (max_over_time(zonegate_sources_gone[3m])) > 0
+          for: 30m
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $value }} names of team {{ $labels.team }} follow a cluster object that does not exist."
+            description: "They keep their last address, which may pass to someone else. See which with: zonegate audit"
+        - alert: ZonegatePinExpiring
+          expr: min by (namespace, team) (zonegate_pin_expiry_timestamp_seconds) - time() < 15 * 60 > 0
+          labels: {severity: warning}
+          annotations:
+            summary: A pin of team {{ $labels.team }} expires in {{ $value | humanizeDuration }}.
+            description: The value in Git then returns. Merge the fix, or pin the name again.

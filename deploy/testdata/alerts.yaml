@@ -101,3 +101,27 @@
     zonegate_team_health{namespace="a",team="b",health="Pending"}: 1x20
   quiet: [9m, 17m]
   firing: [11m]
+
+- alert: ZonegateChangesHeld
+  when: one team's changes stay held across a failover with a gap, and another's are approved in time
+  series:
+    zonegate_held_changes{namespace="a",team="a",pod="1"}: 3x100 stale
+    zonegate_held_changes{namespace="a",team="a",pod="2"}: _x102 0 3x150 0x20
+    zonegate_held_changes{namespace="a",team="b",pod="1"}: 1x200 0x80
+  quiet: [235m, 260m]
+  firing: [245m]
+
+- alert: ZonegateSourceGone
+  when: one team's object stays away, and another's is soon made again
+  series:
+    zonegate_sources_gone{namespace="a",team="a"}: 2x40 0x10
+    zonegate_sources_gone{namespace="a",team="b"}: 1x10 0x40
+  quiet: [29m, 45m]
+  firing: [31m]
+
+- alert: ZonegatePinExpiring
+  when: a pin that ends at 30m is extended to 60m, and then expires
+  series:
+    zonegate_pin_expiry_timestamp_seconds{namespace="a",team="a"}: 1800x20 3600x45
+  quiet: [14m, 22m, 44m, 61m]
+  firing: [16m, 20m, 46m, 59m]

@@ -19,6 +19,7 @@ import (
 	"github.com/zonegate/zonegate/reconcile/controller/internal/approval"
 	"github.com/zonegate/zonegate/reconcile/controller/internal/branch"
 	"github.com/zonegate/zonegate/reconcile/controller/internal/faults"
+	"github.com/zonegate/zonegate/reconcile/controller/internal/notices"
 	"github.com/zonegate/zonegate/reconcile/controller/internal/review"
 	"github.com/zonegate/zonegate/reconcile/controller/internal/sources"
 	"github.com/zonegate/zonegate/reconcile/controller/internal/state"
@@ -40,6 +41,9 @@ type Controller struct {
 	plans   *review.Previews
 	results *review.Results
 	status  *status.Reporter
+	notices *notices.Notifier
+	// onChange is Options.OnChange.
+	onChange func()
 	// statusChanged wakes the Reporter.
 	statusChanged wake.Signal
 	// polled is true after the first poll of Git has been acted on.
@@ -50,7 +54,7 @@ type Controller struct {
 func New(options Options) *Controller {
 	o := options.withDefaults()
 	providers := slices.Sorted(maps.Keys(o.Providers))
-	c := &Controller{owner: o.Owner, forge: o.Forge, statusChanged: wake.New()}
+	c := &Controller{owner: o.Owner, onChange: o.OnChange, forge: o.Forge, statusChanged: wake.New()}
 	board := faults.New(o.Log, o.Redact, c.statusChanged.Send)
 	ledger := approval.New(o.Log)
 
@@ -76,7 +80,7 @@ func New(options Options) *Controller {
 	})
 	c.status = status.New(status.Options{
 		Overview: c.syncer.Overview, Limits: c.syncer.Limits, Spent: ledger.Spent, Changed: c.statusChanged, Save: c.state.Save, Interval: o.Resync,
-		GitInterval: o.GitInterval, OnChange: o.OnChange, OnApply: o.OnApply,
+		GitInterval: o.GitInterval, OnChange: c.published, OnApply: o.OnApply,
 		Faults: board, Metrics: o.Metrics,
 	})
 	c.plans = review.NewPreviews(review.Options{
@@ -93,7 +97,13 @@ func New(options Options) *Controller {
 		OnChange: c.statusChanged.Send,
 		Faults:   board,
 	})
-	c.state.Keep(c.branch, ledger, c.syncer, c.status.Journal(), c.results)
+	c.notices = notices.New(notices.Options{
+		Owner: o.Owner, Sinks: o.Notify, Ready: c.Ready, Overview: c.syncer.Overview,
+		Summary: func() reconcile.Summary { return c.Status().Summary },
+		Links:   func() gitsync.Links { return gitsync.LinksOf(o.Forge) },
+		Save:    c.state.Save, Metrics: o.Metrics, Log: o.Log,
+	})
+	c.state.Keep(c.branch, ledger, c.syncer, c.status.Journal(), c.results, c.notices)
 	return c
 }
 
@@ -106,6 +116,7 @@ func (c *Controller) Run(ctx context.Context) {
 	parts.Go(func() { c.plans.Run(ctx) })
 	parts.Go(func() { c.results.Run(ctx) })
 	parts.Go(func() { c.status.Run(ctx) })
+	parts.Go(func() { c.notices.Run(ctx) })
 	parts.Wait()
 	c.state.SaveBeforeExit(ctx)
 }
@@ -118,6 +129,7 @@ func (c *Controller) Once(ctx context.Context) Status {
 		c.syncer.Drain(ctx)
 		c.results.Tell(ctx)
 		c.plans.Once(ctx)
+		c.notices.Once(ctx)
 		c.state.SaveBeforeExit(ctx)
 	}))
 }
@@ -170,6 +182,12 @@ func (c *Controller) passed(outcome syncer.PassReport) {
 
 func (c *Controller) applied(apply report.Apply, tried []reconcile.Change) {
 	c.status.Applied(apply, tried)
+	c.notices.Applied(tried)
+}
+
+func (c *Controller) published() {
+	c.notices.Wake()
+	c.onChange()
 }
 
 func (c *Controller) planned() { c.results.Wake() }

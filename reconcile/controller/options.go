@@ -14,6 +14,7 @@ import (
 	"github.com/zonegate/zonegate/render/wanip"
 	"github.com/zonegate/zonegate/report"
 	"github.com/zonegate/zonegate/report/metrics"
+	"github.com/zonegate/zonegate/report/notify"
 	"github.com/zonegate/zonegate/zones"
 	"github.com/zonegate/zonegate/zones/codeowners"
 )
@@ -55,6 +56,8 @@ type Options struct {
 	Store   Store
 	Metrics *metrics.Metrics
 	Log     *slog.Logger
+	// Notify lists the webhooks that are told of each change of state.
+	Notify []notify.Sink
 	// Redact, if set, removes credentials from the text of errors.
 	Redact func(string) string
 	// OnChange, if set, is called when the status may have changed. It must not block.

@@ -25,12 +25,15 @@ type Metrics struct {
 	updateDuration, reviewDuration                          *prometheus.HistogramVec
 	lastUpdate, lastSync, inSync, wanIP, teamHealth, held   *prometheus.GaugeVec
 	leader, waiting, wanDetected                            *prometheus.GaugeVec
-	wanCacheReads, wanFallbacks                             *prometheus.CounterVec
+	sourcesGone, pinExpiry                                  *prometheus.GaugeVec
+	notifications, wanCacheReads, wanFallbacks              *prometheus.CounterVec
 	git, forge, http, provider                              calls
 
 	mu sync.Mutex
 	// teams are those of the last summary.
 	teams map[string]bool
+	// pinned has the teams that have a pinExpiry.
+	pinned map[string]bool
 	// cachedAt says, by IP family, when a WAN address that was just read from the cache was detected.
 	cachedAt map[string]time.Time
 }
@@ -62,6 +65,9 @@ func New() *Metrics {
 	m.inSync = m.gauge("state_in_sync", "1 if every team is Ready and there is no error.")
 	m.teamHealth = m.gauge("team_health", "1 for each team's current health, 0 for the others.", "team", "health")
 	m.held = m.gauge("held_changes", "Changes that wait for approval.", "team")
+	m.sourcesGone = m.gauge("sources_gone", "Names that follow a cluster object which is gone.", "team")
+	m.pinExpiry = m.gauge("pin_expiry_timestamp_seconds", "When the first of a team's pins expires.", "team")
+	m.notifications = m.counter("notifications_total", "Notifications that were sent or given up.", "result")
 	m.wanIP = m.gauge("current_wan_ip_info", "The WAN address in use.", "family", "ip")
 	m.wanChanges = m.counter("wan_ip_changes_total", "Changes of the WAN address.", "family")
 	m.wanFailures = m.counter("wan_ip_failures_total", "Detections of the WAN address that found no quorum.", "family")
@@ -197,7 +203,7 @@ func (m *Metrics) SetLeader(leading bool) {
 	if leading {
 		return
 	}
-	for _, gauge := range []*prometheus.GaugeVec{m.lastUpdate, m.lastSync, m.inSync, m.wanIP, m.wanDetected, m.teamHealth, m.held, m.waiting} {
+	for _, gauge := range []*prometheus.GaugeVec{m.lastUpdate, m.lastSync, m.inSync, m.wanIP, m.wanDetected, m.teamHealth, m.held, m.sourcesGone, m.pinExpiry, m.waiting} {
 		gauge.Reset()
 	}
 }
@@ -213,11 +219,13 @@ func (m *Metrics) SetSummary(summary reconcile.Summary) {
 	gone := m.teams
 	m.teams = map[string]bool{}
 	inSync := !record.HasErrors(summary.Problems)
+	sourceless := namesWithoutSource(summary.Problems)
 	for _, team := range summary.Teams {
 		m.teams[team.Name] = true
 		delete(gone, team.Name)
 		inSync = inSync && team.Health == reconcile.Ready
 		m.held.WithLabelValues(team.Name).Set(float64(team.Held))
+		m.sourcesGone.WithLabelValues(team.Name).Set(float64(len(sourceless[team.Name])))
 		for _, health := range []reconcile.Health{reconcile.Ready, reconcile.Pending, reconcile.Degraded} {
 			m.teamHealth.WithLabelValues(team.Name, string(health)).Set(oneIf(team.Health == health))
 		}
@@ -225,8 +233,57 @@ func (m *Metrics) SetSummary(summary reconcile.Summary) {
 	for name := range gone {
 		m.teamHealth.DeletePartialMatch(prometheus.Labels{"team": name})
 		m.held.DeleteLabelValues(name)
+		m.sourcesGone.DeleteLabelValues(name)
 	}
 	m.inSync.WithLabelValues().Set(oneIf(inSync))
+}
+
+// namesWithoutSource returns each team's names that follow an object which is gone.
+func namesWithoutSource(problems []record.Problem) map[string]map[record.Name]bool {
+	names := map[string]map[record.Name]bool{}
+	for _, problem := range problems {
+		if problem.Cause != record.CauseObjectGone {
+			continue
+		}
+		if names[problem.Team] == nil {
+			names[problem.Team] = map[record.Name]bool{}
+		}
+		names[problem.Team][problem.Name] = true
+	}
+	return names
+}
+
+// SetPins sets when each team's first pin expires. A pin that cannot be read never does.
+func (m *Metrics) SetPins(pins map[string][]reconcile.Pin) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	gone := m.pinned
+	m.pinned = map[string]bool{}
+	for team, list := range pins {
+		var first time.Time
+		for _, pin := range list {
+			if !pin.Until.IsZero() && (first.IsZero() || pin.Until.Before(first)) {
+				first = pin.Until
+			}
+		}
+		if !first.IsZero() {
+			m.pinExpiry.WithLabelValues(team).Set(float64(first.Unix()))
+			m.pinned[team] = true
+			delete(gone, team)
+		}
+	}
+	for team := range gone {
+		m.pinExpiry.DeleteLabelValues(team)
+	}
+}
+
+// Notified counts a notification that was delivered or, with an error, given up.
+func (m *Metrics) Notified(err error) {
+	result := "sent"
+	if err != nil {
+		result = "dropped"
+	}
+	m.notifications.WithLabelValues(result).Inc()
 }
 
 func oneIf(condition bool) float64 {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/reconcile/provider/zonefile"
+	"github.com/zonegate/zonegate/report/notify"
 	"github.com/zonegate/zonegate/zones"
 	"github.com/zonegate/zonegate/zones/record"
 	"github.com/zonegate/zonegate/zones/yamlfile"
@@ -33,6 +34,7 @@ type Config struct {
 	Resync time.Duration
 	Listen Listen
 	Log    Log
+	Notify []notify.Sink
 	// StatusToken protects the status page. It is nil if there is none.
 	StatusToken provider.Credential
 	// Redactor knows every credential that has been handed out.

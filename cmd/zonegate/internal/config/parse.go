@@ -18,7 +18,7 @@ import (
 
 // The keys and words that the parser takes, from which the schema is made too.
 var (
-	topKeys     = []string{"owner", "git", "forge", "providers", "wan", "cluster", "clusters", "resync", "listen", "stateDir", "log", "statusToken"}
+	topKeys     = []string{"owner", "git", "forge", "providers", "wan", "cluster", "clusters", "resync", "listen", "stateDir", "log", "statusToken", "notify"}
 	gitKeys     = []string{"url", "branch", "dir", "interval", "requireMergedPR", "token", "username", "sshKey", "knownHosts"}
 	appKeys     = []string{"id", "privateKey"}
 	remoteKeys  = []string{"kubeconfig"}
@@ -61,6 +61,7 @@ func Parse(path string, data []byte) (*Config, error) {
 		c.Listen = p.listen(top.Get("listen"), c.Listen)
 		c.StatusToken = p.credential(top.Get("statusToken"), "statusToken")
 		c.stateDir = p.text(top.Get("stateDir"), "stateDir", "")
+		c.Notify = p.notify(top.Get("notify"))
 		c.Log = p.log(top.Get("log"))
 	}
 	if p.Errors() > 0 {
@@ -69,7 +70,7 @@ func Parse(path string, data []byte) (*Config, error) {
 	return c, nil
 }
 
-var credentialKey = regexp.MustCompile(`(?i)(token|secret|key|password)["']?\s*:`)
+var credentialKey = regexp.MustCompile(`(?i)(token|secret|key|password|notify|- +\{?url)["']?\s*:`)
 
 // unreadable rewords the errors of a file that is not YAML. Those on a line with a credential may quote it.
 func unreadable(doc *yamlfile.Doc, data []byte) Problems {

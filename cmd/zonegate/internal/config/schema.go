@@ -66,6 +66,7 @@ func Schema() yamlfile.Schema {
 			"format": yamlfile.ChoiceSchema(logFormats...).About("The default is text."),
 			"level":  yamlfile.ChoiceSchema(logLevels...).About("The default is info."),
 		}).About("How the log is written."),
+		"notify":      notifySchema(),
 		"statusToken": credential.About("Protects the status page."),
 	}, "owner", "providers").Root("Zonegate configuration")
 }

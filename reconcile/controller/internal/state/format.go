@@ -10,6 +10,7 @@ import (
 	"github.com/zonegate/zonegate/gitsync"
 	"github.com/zonegate/zonegate/reconcile"
 	"github.com/zonegate/zonegate/report"
+	"github.com/zonegate/zonegate/report/notify"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
@@ -42,6 +43,7 @@ type document struct {
 	Guarded      []savedSet   `json:"guarded,omitempty"`
 	Deleted      []savedSet   `json:"deleted,omitempty"`
 	FormerGrants []savedSet   `json:"formerGrants,omitempty"`
+	Told         notify.Told  `json:"told,omitzero"`
 	// Losses lists the targets whose memory is not whole, and Loss applies to all.
 	Losses []savedSet     `json:"losses,omitempty"`
 	Loss   reconcile.Loss `json:"loss,omitempty"`
@@ -69,7 +71,7 @@ func (s savedSet) key() record.Key { return record.Key{Name: s.Name, Type: s.Typ
 func encode(s State) ([]byte, error) {
 	doc := document{
 		Version: formatVersion, Commit: s.Commit, Pull: s.Pull, CommitTime: s.CommitTime.UTC(), Withheld: s.Withheld,
-		Begun: s.Begun, Spent: s.Spent, Merges: s.Unreported,
+		Begun: s.Begun, Spent: s.Spent, Merges: s.Unreported, Told: s.Told,
 	}
 	for _, merge := range s.Unreported {
 		for _, pull := range merge.Pulls {
@@ -178,7 +180,7 @@ func decode(data []byte) (State, error) {
 	}
 	s := State{
 		Commit: doc.Commit, Pull: doc.Pull, CommitTime: doc.CommitTime, Files: doc.Files, Withheld: doc.Withheld,
-		Begun: doc.Begun, Spent: doc.Spent, Unreported: doc.merges(),
+		Begun: doc.Begun, Spent: doc.Spent, Unreported: doc.merges(), Told: doc.Told,
 		Memories: map[reconcile.Target]reconcile.Memory{}, Loss: doc.loss(),
 		Causes: doc.Causes, Journal: newLog(doc.Journal, doc.Dropped),
 	}

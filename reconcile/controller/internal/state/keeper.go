@@ -15,6 +15,7 @@ import (
 	"github.com/zonegate/zonegate/gitsync"
 	"github.com/zonegate/zonegate/reconcile"
 	"github.com/zonegate/zonegate/reconcile/controller/internal/faults"
+	"github.com/zonegate/zonegate/report/notify"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
@@ -42,6 +43,8 @@ type State struct {
 	// Causes and Journal get the room that the rest leaves.
 	Causes  Causes
 	Journal Log
+	// Told is what notifications have announced.
+	Told notify.Told
 }
 
 // Merge is the pull requests that one commit put in force. A state of the first release has only their numbers.

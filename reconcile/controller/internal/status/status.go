@@ -146,6 +146,7 @@ func (r *Reporter) Run(ctx context.Context) {
 
 func (r *Reporter) publish(status Status) {
 	r.options.Metrics.SetSummary(status.Summary)
+	r.options.Metrics.SetPins(r.options.Overview().PinsByTeam())
 	r.options.Metrics.SetWaiting(status.Waiting)
 	if status.Commit != "" && len(r.options.Overview().Views) == 0 {
 		r.options.Metrics.Synced() // there is nothing to read, which is no failure
