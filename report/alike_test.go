@@ -160,9 +160,10 @@ func TestValueThatNamesOneOfTheZonesByChance(t *testing.T) {
 func TestThousandsOfDifferentChanges(t *testing.T) {
 	update := change("team-y", "www", record.A, set(300, "192.0.2.1"), set(300, "192.0.2.2"))
 	changes := append(bulk(4996, 3), update)
+	changes[999].Hold = reconcile.HeldDryRun
 	comment := Comment(Review{Changes: changes, Locate: locateAtHead})
 	wantLinesInSight(t, comment, 40)
-	contains(t, inSight(comment), "3 to delete, 1 to update, 4,996 to create", "gone0.", "gone1.", "gone2.", "! update  www.example.com", "And 4,981 more changes")
+	contains(t, inSight(comment), "3 to delete, 1 to update, 4,995 to create", "(held)  new999.", "gone0.", "gone1.", "gone2.", "! update  www.example.com", "And 4,981 more changes")
 
 	// The plan fills the comment, and gives way to the failures.
 	result := MergeResult{Changes: applied(changes)}

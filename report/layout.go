@@ -97,8 +97,8 @@ func (p *page) add(sections ...section) {
 }
 
 // foldAfter parts a section into what stays in sight and a folded rest. Deletions and errors all stay, and so does
-// as much else as fits in the given number of lines. An update alters an answer that someone may rely on, so
-// updates get that room before creations do.
+// as much else as fits in the given number of lines. Held changes get that room first. Updates come next,
+// as they alter an answer that someone may rely on.
 func (s section) foldAfter(lines int) (inSight, more section) {
 	order := make([]int, len(s.entries))
 	for i := range order {
@@ -106,7 +106,7 @@ func (s section) foldAfter(lines int) (inSight, more section) {
 	}
 	slices.SortStableFunc(order, func(i, j int) int {
 		a, b := &s.entries[i], &s.entries[j]
-		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(b.counts.updates, a.counts.updates))
+		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(b.counts.held, a.counts.held), cmp.Compare(b.counts.updates, a.counts.updates))
 	})
 	stays, headers := make([]bool, len(s.entries)), map[string]bool{"": true}
 	for _, i := range order {
