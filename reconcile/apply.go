@@ -136,7 +136,7 @@ func (c *Change) madeIn(live map[record.Key]*record.Set) bool {
 	if c.Action == Adopt && c.mark.After == nil && c.mark.Before != nil && live[c.mark.Key()] != nil {
 		return false // the former owner's mark is still there
 	}
-	return live[c.Key].Same(c.After)
+	return c.ShownBy(live[c.Key])
 }
 
 func (c *Change) failed(err error, live *record.Set) record.Problem {

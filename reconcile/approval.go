@@ -65,7 +65,8 @@ func (p *planner) holdDryRuns() {
 	for i := range p.plan.Changes {
 		change := &p.plan.Changes[i]
 		// The two teams differ for a deletion under a former grant.
-		if p.zone.Members[change.Team].Strategy == zones.DryRun || p.zone.Members[p.zone.Holder(change.Name)].Strategy == zones.DryRun {
+		holderWaits := change.share == nil && p.zone.Members[p.zone.Holder(change.Name)].Strategy == zones.DryRun
+		if p.zone.Members[change.Team].Strategy == zones.DryRun || holderWaits {
 			change.Hold = HeldDryRun
 		}
 	}
@@ -81,11 +82,10 @@ func (p *Plan) Release(approved func(*Change) bool) *Plan {
 
 func (p *Plan) release(approved func(*Change) bool) {
 	for changes := range byName(p.Changes) {
-		if slices.ContainsFunc(changes, func(c Change) bool { return c.Hold != "" && !approved(&c) }) {
-			continue
-		}
+		// A team's share of a TXT set depends on no other change, and so goes by itself.
+		othersWait := slices.ContainsFunc(changes, func(c Change) bool { return c.Hold != "" && c.share == nil && !approved(&c) })
 		for i := range changes {
-			if changes[i].Hold != "" {
+			if changes[i].Hold != "" && (changes[i].share == nil && !othersWait || changes[i].share != nil && approved(&changes[i])) {
 				changes[i].Hold, changes[i].Approved = "", true
 			}
 		}

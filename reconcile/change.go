@@ -86,6 +86,8 @@ type Change struct {
 	needsRoom bool
 	// inTheWay is true for the deletion of a set that a desired one cannot stand beside.
 	inTheWay bool
+	// share is set if it changes only its team's part of a shared TXT set. The plan may then have other changes of that set.
+	share *share
 	// rule says why the guard holds it.
 	rule GuardRule
 }
@@ -105,8 +107,26 @@ func (c *Change) Fingerprint() string {
 			}
 		}
 	}
+	if c.share != nil {
+		text = c.share.describe(c)
+	}
 	sum := sha256.Sum256(text)
 	return hex.EncodeToString(sum[:16])
+}
+
+// Subject tells the changes of one plan apart.
+type Subject struct {
+	record.Key
+	// Sharer is the team whose values of a shared TXT set are changed. It is "" for a change of a whole set.
+	Sharer string
+}
+
+// Subject returns what the change is about.
+func (c *Change) Subject() Subject {
+	if c.share == nil {
+		return Subject{Key: c.Key}
+	}
+	return Subject{Key: c.Key, Sharer: c.Team}
 }
 
 // byName yields the runs of changes that share a name. The changes are sorted by key.

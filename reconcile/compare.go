@@ -28,6 +28,7 @@ func CompareFiles(before, after *zones.Zone) []Change {
 		if len(after.Providers) > 1 {
 			target.Provider = provider
 		}
+		changes = append(changes, compareContributions(before, after, target, provider)...)
 		old := recordsAt(before, provider)
 		for key, rec := range recordsAt(after, provider) {
 			change := Change{Target: target, Key: key, Team: rec.Team, Action: Create, After: &rec.Set, At: rec.At, From: sourceOf(rec)}
@@ -52,6 +53,41 @@ func CompareFiles(before, after *zones.Zone) []Change {
 		}
 	}
 	return changes
+}
+
+// compareContributions lists how the values that each contributor adds to a shared TXT set differ. A change shows only those.
+func compareContributions(before, after *zones.Zone, target Target, provider string) (changes []Change) {
+	for _, name := range after.SharedNames() {
+		for _, team := range after.Contributors(name) {
+			change := Change{Target: target, Key: record.Key{Name: name, Type: record.TXT}, Team: team, Action: Update}
+			change.Before, _ = contributionOf(before, team, name, provider)
+			change.After, change.At = contributionOf(after, team, name, provider)
+			switch {
+			case change.Before.Same(change.After) || after.Members[team].Partial || after.FaultyContribution(team, name):
+				continue
+			case change.Before == nil:
+				change.Action = Create
+			case change.After == nil:
+				change.Action = Delete
+			}
+			changes = append(changes, change)
+		}
+	}
+	return changes
+}
+
+// contributionOf returns all that a team adds at a name, or nil, and the place of its last record there.
+func contributionOf(zone *zones.Zone, team string, name record.Name, provider string) (set *record.Set, at record.Position) {
+	if zone == nil {
+		return nil, at
+	}
+	for _, rec := range zone.ContributionsAt(name) {
+		if rec.Team == team && rec.Providers.Has(provider) {
+			joined := record.NewExactSet(name, record.TXT, zones.DefaultTTL, slices.Concat(valuesOf(set), rec.ExactValues())...)
+			set, at = &joined, rec.At
+		}
+	}
+	return set, at
 }
 
 func recordsAt(zone *zones.Zone, provider string) map[record.Key]*zones.Record {

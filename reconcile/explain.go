@@ -137,6 +137,12 @@ func (e *Explanation) noteFiles(zone *zones.Zone) {
 			e.notef("the policy's ignore list covers its %s, so that is never written or deleted", typ)
 		}
 	}
+	for _, team := range zone.Contributors(e.Name) {
+		e.notef("%s may add values to its TXT", team)
+	}
+	for _, rec := range zone.ContributionsAt(e.Name) {
+		e.notef("%s adds %.120q to its TXT (%s)", rec.Team, rec.ShownValues(), rec.At)
+	}
 	switch {
 	case e.Ignored:
 		e.notef("the policy's ignore list covers it, so it is never written or deleted")

@@ -314,7 +314,7 @@ func (p *planner) withoutChangesOfType(changes []Change) []*Change {
 	for _, created := range changes {
 		clashes := func(c Change) bool { return c.Action == Delete && p.excludes(c.Before, created.After) }
 		switch {
-		case created.Action != Create:
+		case created.Action != Create || created.share != nil:
 		case slices.ContainsFunc(changes, clashes):
 			deletions = slices.DeleteFunc(deletions, func(c *Change) bool { return clashes(*c) })
 		default:

@@ -27,6 +27,8 @@ type Memory struct {
 	// FormerGrants holds the grants that were removed or moved, each with the team that had it, for as long as sets
 	// are left under it.
 	FormerGrants map[record.Name]string
+	// Gifts says which teams gave each value of the shared TXT sets.
+	Gifts map[Gift]bool
 
 	// Pinned holds the names that have had a pin, until they are as desired. It is not saved: only a pin that is removed,
 	// and does not expire, leaves no other trace.
@@ -61,6 +63,7 @@ func (m Memory) Join(saved Memory) Memory {
 		Guarded:      joined(saved.Guarded, m.Guarded),
 		FormerGrants: joined(saved.FormerGrants, m.FormerGrants),
 		Pinned:       m.Pinned,
+		Gifts:        joined(saved.Gifts, m.Gifts),
 		Loss:         saved.Loss,
 	}
 }
@@ -76,7 +79,7 @@ func joined[K comparable, V any](older, newer map[K]V) map[K]V {
 func (m Memory) Equal(other Memory) bool {
 	return m.Incomplete == other.Incomplete && m.Loss == other.Loss &&
 		maps.Equal(m.Removed, other.Removed) && maps.Equal(m.Added, other.Added) && maps.Equal(m.Vanished, other.Vanished) && maps.Equal(m.Deleted, other.Deleted) &&
-		maps.Equal(m.Guarded, other.Guarded) && maps.Equal(m.FormerGrants, other.FormerGrants)
+		maps.Equal(m.Guarded, other.Guarded) && maps.Equal(m.FormerGrants, other.FormerGrants) && maps.Equal(m.Gifts, other.Gifts)
 }
 
 // Expecting notes the grants and the records that the remembered zone has at a provider, and the next zone lacks. Step does

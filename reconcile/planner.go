@@ -32,6 +32,8 @@ type planner struct {
 	unsure map[string][]string
 	// refused holds the names at which a desired set cannot be written.
 	refused map[record.Name]bool
+	// shared holds the TXT sets that are planned value by value.
+	shared map[record.Name]*sharedSet
 	// editless holds the adoptions that need no edit, because the zone has no marks.
 	editless []Change
 }
@@ -66,6 +68,7 @@ func newPlanner(in StepInput, desired *render.Desired) *planner {
 	p.registry, p.live = newRegistry(in.Owner, p.zone.Setting, p.zone.OwnershipAt(desired.Provider), in.Live, &in.Limits)
 	p.desired = p.withAliases(desired).WithLiveAddresses(p.liveSet)
 	p.refuseUnmarkable()
+	p.setAsideSharedSets()
 	return p
 }
 
@@ -113,6 +116,7 @@ type occupant struct {
 
 // planName plans all the types at one name together, as a CNAME depends on its neighbours.
 func (p *planner) planName(name record.Name, wanted []render.Record, live []*record.Set) {
+	wanted, live = p.withoutSharedSet(name, wanted, live)
 	team := p.zone.Holder(name)
 	if p.zone.Members[team].Strategy == zones.Disabled {
 		p.noteUndeclared(name, live)

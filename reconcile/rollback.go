@@ -34,6 +34,8 @@ func (p *planner) dropRollbacks() {
 			return false
 		case p.tipGivesUp(change):
 			return true
+		case change.share != nil:
+			return p.undoesLater(change, later)
 		case change.Action == Delete && slices.ContainsFunc(later, func(desired *render.Desired) bool { return wants(desired, change.Key) }):
 			// If one later commit adds it and another removes it, its deletion is that one's, and counts with that one's others.
 			return true
@@ -132,7 +134,7 @@ func (p *planner) dropChanges(reason string, drop func(*Change) bool) {
 	var kept []Change
 	dropped := map[string][]string{}
 	for changes := range byName(p.plan.Changes) {
-		swaps := func(c Change) bool { return c.Action == Create || c.Action == Delete }
+		swaps := func(c Change) bool { return c.share == nil && (c.Action == Create || c.Action == Delete) }
 		dropsSwap := changesType(changes) && slices.ContainsFunc(changes, func(c Change) bool { return swaps(c) && drop(&c) })
 		for _, change := range changes {
 			if drop(&change) || dropsSwap && swaps(change) {
@@ -152,7 +154,7 @@ func (p *planner) dropChanges(reason string, drop func(*Change) bool) {
 // changesType reports whether the changes at one name both create and delete.
 func changesType(changes []Change) bool {
 	has := func(action Action) bool {
-		return slices.ContainsFunc(changes, func(c Change) bool { return c.Action == action })
+		return slices.ContainsFunc(changes, func(c Change) bool { return c.share == nil && c.Action == action })
 	}
 	return has(Create) && has(Delete)
 }

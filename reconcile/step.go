@@ -59,6 +59,7 @@ func Step(in StepInput) (*Plan, Memory) {
 func planDesired(in StepInput, desired *render.Desired) (*Plan, Memory) {
 	p := newPlanner(in, desired)
 	p.compareNames()
+	p.planSharedSets()
 	p.warnOfCoveredNames()
 	p.honourPins()
 	p.dropRollbacks()

@@ -86,18 +86,21 @@ func (p *Plan) units() []*unit {
 	var units []*unit
 	for changes := range byName(p.Changes) {
 		has := func(action Action) bool {
-			return slices.ContainsFunc(changes, func(c Change) bool { return c.Due() && c.Action == action })
+			return slices.ContainsFunc(changes, func(c Change) bool { return c.Due() && c.share == nil && c.Action == action })
 		}
 		retyped := len(changes) > 1 && has(Create) && has(Delete)
 		var swap []*Change
 		for i := range changes {
 			switch change := &changes[i]; {
-			case !change.Due():
+			case !change.Due() || change.share != nil:
 			case retyped && (change.Action == Create || change.Action == Delete):
 				swap = append(swap, change)
 			default:
 				units = append(units, newUnit(change))
 			}
+		}
+		if shares := sharesUnit(changes); shares != nil {
+			units = append(units, shares)
 		}
 		if retyped {
 			units = append(units, newUnit(swap...))

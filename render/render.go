@@ -29,6 +29,8 @@ type Record struct {
 	Pooled bool
 	// Partial is true if one of those is not known, so that it may lack addresses. See Desired.WithLiveAddresses.
 	Partial bool
+	// Shares is set for a TXT to which contributors add values. Team and At are then a contributor's if the holder has none.
+	Shares *Shares
 }
 
 // Desired is one zone as it should be at one provider.
@@ -70,6 +72,7 @@ func Zone(zone *zones.Zone, provider string, sources Sources) *Desired {
 	if !sorted || len(r.Records) > declared {
 		slices.SortFunc(r.Records, func(a, b Record) int { return a.Key().Compare(b.Key()) })
 	}
+	r.addContributions()
 	return r.Desired
 }
 
@@ -83,7 +86,7 @@ func (d *Desired) Keeps(team string, key record.Key) bool {
 		}
 		return unknown == key.Type || key.Type.IsAddress() && (unknown == "" || unknown.Clashes(key.Type))
 	}
-	return d.Zone.Faulty[key.Name] || d.mayBePod(key) || d.Unsure(team, key) || slices.ContainsFunc(d.unknown[key.Name], standsFor)
+	return d.Zone.Faulty[key.Name] || d.mayBePod(key) || d.mayBeContributed(key) || d.Unsure(team, key) || slices.ContainsFunc(d.unknown[key.Name], standsFor)
 }
 
 // mayBePod reports whether a pod that is not known could have published such a set.

@@ -12,6 +12,8 @@ import (
 // newZone checks the teams' blocks against the policy and against each other.
 func newZone(setting *Setting, blocks []*block) *Zone {
 	z := &Zone{Setting: setting, blocks: blocks, Faulty: map[record.Name]bool{}, Disputed: map[record.Name]bool{}, disputes: map[record.Key]bool{}}
+	z.contributions, z.faultyContributions = map[record.Name][]*Record{}, map[teamAtName]bool{}
+	var contributions []*Record
 	for _, key := range setting.misfiled {
 		z.dispute(key)
 	}
@@ -21,7 +23,9 @@ func newZone(setting *Setting, blocks []*block) *Zone {
 		}
 		z.Records = slices.Grow(z.Records, len(b.records))
 		for _, rec := range b.records {
-			if code, message := z.checkRecord(rec); message != "" {
+			if z.isContribution(rec) {
+				contributions = append(contributions, rec)
+			} else if code, message := z.checkRecord(rec); message != "" {
 				z.reject(rec, code, message)
 			} else {
 				z.Records = append(z.Records, rec)
@@ -40,6 +44,7 @@ func newZone(setting *Setting, blocks []*block) *Zone {
 	})
 	z.checkNames()
 	z.checkCuts()
+	z.addContributions(contributions)
 	return z
 }
 
@@ -55,9 +60,13 @@ func (z *Zone) addEphemeral(b *block) {
 
 // keep protects the live sets behind a record that is not applied.
 func (z *Zone) keep(team string, key record.Key) {
-	if z.Holder(key.Name) == team {
+	switch {
+	case z.Holder(key.Name) == team:
 		z.Faulty[key.Name] = true
-	} else {
+	case slices.Contains(z.Contributors(key.Name), team):
+		// Whatever it has declared, it never had more here than TXT values.
+		z.faultyContributions[teamAtName{team: team, name: key.Name}] = true
+	default:
 		z.dispute(key)
 	}
 }

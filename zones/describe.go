@@ -225,6 +225,7 @@ func (d *description) teams(before, after *Policy) {
 		if old.MaxDeletes != team.MaxDeletes {
 			d.say("%s may delete %d record sets at once over all its zones without approval, instead of %d", name, team.MaxDeletes, old.MaxDeletes)
 		}
+		describeList(d, old.AddTXT, team.AddTXT, name+" may add TXT values at %s", name+" may no longer add TXT values at %s")
 		d.limits(name, old.Limits, team.Limits)
 		describeList(d, old.Reviewers, team.Reviewers, "%s becomes a reviewer for "+name, "%s is no longer a reviewer for "+name)
 	}

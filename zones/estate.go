@@ -229,13 +229,16 @@ func (e *Estate) settings(blocks map[record.Name][]*block) map[record.Name]*Sett
 			}
 		}
 	}
-	grant := func(setting *Setting, name record.Name, team string) {
-		setting.grants[name] = team
+	admit := func(setting *Setting, team string) {
 		setting.Members[team] = Member{
 			Strategy: e.Teams[team].Strategy, Partial: e.Teams[team].Partial,
 			Namespaces: e.Policy.Teams[team].Namespaces, Nodes: e.Policy.Teams[team].Nodes, Discovering: discovering[team],
 			MaxDeletes: e.Policy.Teams[team].MaxDeletes, Limits: e.Policy.Teams[team].Limits,
 		}
+	}
+	grant := func(setting *Setting, name record.Name, team string) {
+		setting.grants[name] = team
+		admit(setting, team)
 	}
 	for name, team := range e.Policy.grants {
 		if zone, ok := e.Policy.ZoneOf(name); ok {
@@ -258,6 +261,13 @@ func (e *Estate) settings(blocks map[record.Name][]*block) map[record.Name]*Sett
 				if granted.Within(name) {
 					grant(settings[above], granted, team)
 				}
+			}
+		}
+	}
+	for _, team := range slices.Sorted(maps.Keys(e.Policy.Teams)) {
+		for _, name := range e.Policy.Teams[team].AddTXT {
+			if zone, ok := e.Policy.ZoneOf(name); ok && settings[zone].addContributor(team, name) {
+				admit(settings[zone], team)
 			}
 		}
 	}

@@ -68,6 +68,8 @@ type TeamPolicy struct {
 	Nodes      bool
 	Reviewers  []string
 	Limits     TeamLimits
+	// AddTXT lists, sorted, the names at which it may add values to another team's TXT.
+	AddTXT []record.Name
 	// MaxDeletes bounds its deletions over all its zones.
 	MaxDeletes int
 }
@@ -114,7 +116,7 @@ var (
 	policyKeys      = []string{"zones", "teams", "admins", "approve", "freeze"}
 	zonePolicyKeys  = []string{"providers", "ownership", "ignore", "maxDeletes", "takeOverFrom", "externalDNS"}
 	externalDNSKeys = []string{"prefix", "suffix", "wildcard", "guess"}
-	teamPolicyKeys  = []string{"names", "namespaces", "nodes", "types", "ttl", "wildcards", "reviewers", "maxDeletes"}
+	teamPolicyKeys  = []string{"names", "namespaces", "nodes", "addTXT", "types", "ttl", "wildcards", "reviewers", "maxDeletes"}
 )
 
 // word is a kind of identifier, with what to say when a text is not one.
@@ -281,6 +283,8 @@ func (p *Policy) parseTeams(doc *yamlfile.Doc, node *yaml.Node) (warnings []reco
 			grantLines[grant], p.grants[grant] = item.Line, name
 			team.Names = append(team.Names, grant)
 		}
+		addTXT, outside := p.parseAddTXT(doc, fields.Get("addTXT"), name)
+		team.AddTXT, warnings = addTXT, append(warnings, outside...)
 		p.Teams[name] = team
 	}
 	return warnings

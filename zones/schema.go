@@ -127,6 +127,7 @@ func PolicySchema() yamlfile.Schema {
 		"nodes":      yamlfile.BoolSchema().About("Lets the team read Nodes."),
 		"types":      yamlfile.ListSchema(yamlfile.ChoiceSchema(allTypes...), 1).About("The only types that the team may publish. Left out, all of them."),
 		"ttl":        yamlfile.FieldsSchema(ttlLimitKeys, schemas{"min": ttlSchema(), "max": ttlSchema()}).About("The lowest and the highest TTL that the team may use."),
+		"addTXT":     names.About("Full names, held by other teams, at which the team may add values to the TXT."),
 		"wildcards":  yamlfile.BoolSchema().About("false forbids the team to publish wildcards."),
 		"reviewers":  reviewers.About("Who reviews the team's files."),
 		"maxDeletes": yamlfile.CountSchema().With("default", DefaultTeamMaxDeletes).About("More deletions at once than this, over all the team's zones, wait for approval."),

@@ -17,7 +17,7 @@ const NoTeam = "(no team)"
 type Setting struct {
 	Name record.Name
 	ZonePolicy
-	// Members has the teams that have a grant in the zone, and NoTeam.
+	// Members has the teams that have a grant in the zone or may add TXT values there, and NoTeam.
 	Members map[string]Member
 	// Freeze is the policy's.
 	Freeze Freeze
@@ -26,6 +26,8 @@ type Setting struct {
 	// children are the policy's zones below this one, each with its discovery rules.
 	children map[record.Name][]*Rule
 	ignored  ignoreList
+	// contributors has the teams that may add to the TXT at each name.
+	contributors map[record.Name][]string
 	// misfiled are the sets of this zone that a file declares under a zone above it.
 	misfiled []record.Key
 }
@@ -109,6 +111,9 @@ type Zone struct {
 	ephemeral map[string][]record.Name
 	// disputes has the keys behind Disputed; a key with no type stands for any.
 	disputes map[record.Key]bool
+	// contributions has the contributors' sound records at each name, and faultyContributions says where they have others.
+	contributions       map[record.Name][]*Record
+	faultyContributions map[teamAtName]bool
 	// withUnsoundRule lists the teams that have an unsound rule here.
 	withUnsoundRule []string
 }

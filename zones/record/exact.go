@@ -82,6 +82,13 @@ func NewExactSet(name Name, typ Type, ttl uint32, values ...Value) Set {
 	return set
 }
 
+// WithValues returns a set with the same name, type, TTL and options, and other values.
+func (s *Set) WithValues(values []Value) *Set {
+	set := NewExactSet(s.Name, s.Type, s.TTL, values...)
+	set.Options = s.Options
+	return &set
+}
+
 // ExactValues lists the set's records in the order of Values. There are more of them than Values if two differ
 // only in their boundaries.
 func (s *Set) ExactValues() []Value {

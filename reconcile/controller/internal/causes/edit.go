@@ -45,6 +45,7 @@ func (e *edit) keepOnly(keys map[record.Key]bool) {
 func changedSets(before, after *zones.Zone, provider string, sources render.Sources) map[record.Key]bool {
 	changed := differing(declared(before, provider), declared(after, provider), sameDeclaration)
 	maps.Copy(changed, differing(discovered(rendered(before, provider, sources)), discovered(rendered(after, provider, sources)), (*record.Set).Same))
+	maps.Copy(changed, differing(contributed(before, provider), contributed(after, provider), (*record.Set).Same))
 	return changed
 }
 
@@ -80,6 +81,26 @@ func declared(zone *zones.Zone, provider string) map[record.Key]*zones.Record {
 	return records
 }
 
+// contributed returns the values that contributors add to each shared TXT set.
+func contributed(zone *zones.Zone, provider string) map[record.Key]*record.Set {
+	if !isAt(zone, provider) {
+		return nil
+	}
+	sets := map[record.Key]*record.Set{}
+	for _, name := range zone.SharedNames() {
+		var values []record.Value
+		for _, rec := range zone.ContributionsAt(name) {
+			if rec.Providers.Has(provider) {
+				values = append(values, rec.ExactValues()...)
+			}
+		}
+		if set := record.NewExactSet(name, record.TXT, 0, values...); len(values) > 0 {
+			sets[set.Key()] = &set
+		}
+	}
+	return sets
+}
+
 // sameDeclaration ignores where the records stand in their files.
 func sameDeclaration(a, b *zones.Record) bool {
 	sameSource := a.From == b.From || a.From != nil && b.From != nil && a.From.String() == b.From.String()
@@ -109,7 +130,10 @@ func discovered(desired *render.Desired) map[record.Key]*record.Set {
 
 // mends reports whether the edit mends an error that kept the sets at a name from being deleted.
 func (e *edit) mends(name record.Name) bool {
-	broken := func(zone *zones.Zone) bool { return zone.Faulty[name] || zone.Partial(zone.Holder(name)) }
+	broken := func(zone *zones.Zone) bool {
+		hasError := func(team string) bool { return zone.Members[team].Partial || zone.FaultyContribution(team, name) }
+		return zone.Faulty[name] || zone.Partial(zone.Holder(name)) || slices.ContainsFunc(zone.Contributors(name), hasError)
+	}
 	return e.before != nil && broken(e.before) && !broken(e.after)
 }
 

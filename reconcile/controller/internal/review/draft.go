@@ -82,11 +82,11 @@ func (d *draft) finish(current reconcile.Summary, matched map[string]bool, provi
 func lastOfEachSet(changes []reconcile.Change) []reconcile.Change {
 	type place struct {
 		reconcile.Target
-		record.Key
+		reconcile.Subject
 	}
 	last := make(map[place]reconcile.Change, len(changes))
 	for _, change := range changes {
-		last[place{Target: change.Target, Key: change.Key}] = change
+		last[place{Target: change.Target, Subject: change.Subject()}] = change
 	}
 	return slices.Collect(maps.Values(last))
 }

@@ -55,7 +55,7 @@ type mergedPull struct {
 // targetResult is what a merge did at one target.
 type targetResult struct {
 	// changes are those that the merge caused, and problems those that came with it.
-	changes  map[record.Key]*reconcile.Change
+	changes  map[reconcile.Subject]*reconcile.Change
 	problems []record.Problem
 	// last is the plan of the last pass, and failed is true if another pass may go better.
 	last   *reconcile.Plan
@@ -119,7 +119,7 @@ func (m *merge) record(pass syncer.PassReport) {
 		return
 	}
 	if result == nil {
-		result = &targetResult{changes: map[record.Key]*reconcile.Change{}}
+		result = &targetResult{changes: map[reconcile.Subject]*reconcile.Change{}}
 		m.results[pass.Target] = result
 	}
 	result.add(pass, pass.Move > m.move)
@@ -144,13 +144,13 @@ func (r *targetResult) add(pass syncer.PassReport, afterLaterMerge bool) {
 	}
 	retrying, plannedBefore := pass.Failed, r.last != nil && !r.last.Unread
 	for i := range pass.Plan.Changes {
-		change, own := &pass.Plan.Changes[i], followed[pass.Plan.Changes[i].Key]
+		change, own := &pass.Plan.Changes[i], followed[pass.Plan.Changes[i].Subject()]
 		if own != nil && afterLaterMerge && change.From == "" && !change.After.Same(own.After) {
 			continue // the later commit wants something else there
 		}
 		movedMeanwhile := plannedBefore && change.From != "" && change.Action == reconcile.Update && !r.leftUndone(change.Name)
 		if own != nil || change.Approved || !change.Drift && !older.Has(change) && !movedMeanwhile {
-			r.changes[change.Key] = change
+			r.changes[change.Subject()] = change
 			retrying = retrying || change.Outcome == reconcile.Failed
 		}
 	}
@@ -176,22 +176,22 @@ func (r *targetResult) leftUndone(name record.Name) bool {
 // the newer plan has the ones that are still wanted. After a later merge they stay, as changes that were never made.
 // One that is pending is not judged yet.
 func (r *targetResult) settle(pass syncer.PassReport, afterLaterMerge bool) {
-	for key, change := range r.changes {
-		if change.Outcome == reconcile.Applied && !change.Unconfirmed || pass.Pending[key] {
+	for subject, change := range r.changes {
+		if change.Outcome == reconcile.Applied && !change.Unconfirmed || pass.Pending[change.Key] {
 			continue
 		}
 		settled := *change
 		settled.Unconfirmed = false
 		switch {
-		case change.Outcome != "" && pass.Listing.Find(key).Same(change.After):
+		case change.Outcome != "" && change.ShownBy(pass.Listing.Find(change.Key)):
 			settled.Outcome = reconcile.Applied
 		case !afterLaterMerge:
-			delete(r.changes, key)
+			delete(r.changes, subject)
 			continue
 		case change.Unconfirmed:
 			settled.Outcome = ""
 		}
-		r.changes[key] = &settled
+		r.changes[subject] = &settled
 	}
 }
 

@@ -44,6 +44,7 @@ type document struct {
 	Deleted      []savedSet   `json:"deleted,omitempty"`
 	FormerGrants []savedSet   `json:"formerGrants,omitempty"`
 	Told         notify.Told  `json:"told,omitzero"`
+	Gifts        []savedSet   `json:"gifts,omitempty"`
 	// Losses lists the targets whose memory is not whole, and Loss applies to all.
 	Losses []savedSet     `json:"losses,omitempty"`
 	Loss   reconcile.Loss `json:"loss,omitempty"`
@@ -63,6 +64,7 @@ type savedSet struct {
 	Since    time.Time           `json:"since,omitzero"`
 	Rule     reconcile.GuardRule `json:"rule,omitempty"`
 	Team     string              `json:"team,omitempty"`
+	Value    string              `json:"value,omitempty"`
 	Loss     reconcile.Loss      `json:"loss,omitempty"`
 }
 
@@ -82,7 +84,11 @@ func encode(s State) ([]byte, error) {
 		doc.Files = s.Files
 	}
 	removed, added, vanished, guarded, deleted, formerGrants, losses := list{}, list{}, list{}, list{}, list{}, list{}, list{}
+	gifts := list{}
 	for target, memory := range s.Memories {
+		for gift := range memory.Gifts {
+			gifts.add(target, savedSet{Name: gift.Name, Value: gift.Value, Team: gift.Team})
+		}
 		for key := range memory.Removed {
 			removed.add(target, savedSet{Name: key.Name, Type: key.Type})
 		}
@@ -110,6 +116,8 @@ func encode(s State) ([]byte, error) {
 	doc.Vanished, _ = vanished.fit()
 	// Added sets are live before their first Step only after an old state was restored, so they may be left out too.
 	doc.Added, _ = added.fit()
+	// A value whose giver is left out counts as any team's, which is safe.
+	doc.Gifts, _ = gifts.fit()
 	// Anything else that is left out could let a deletion go.
 	fitOrLose := func(l list) []savedSet {
 		sets, leftOut := l.fit()
@@ -158,12 +166,14 @@ func (l list) fit() (sets []savedSet, leftOut []reconcile.Target) {
 	size := 0
 	for i, target := range targets {
 		for _, set := range l[target] {
-			size += len(set.Zone) + len(set.Provider) + len(set.Name) + len(set.Team) + overhead
+			size += len(set.Zone) + len(set.Provider) + len(set.Name) + len(set.Team) + len(set.Value) + overhead
 		}
 		if size > maxListSize {
 			return sets, targets[i:]
 		}
-		slices.SortFunc(l[target], func(a, b savedSet) int { return a.key().Compare(b.key()) })
+		slices.SortFunc(l[target], func(a, b savedSet) int {
+			return cmp.Or(a.key().Compare(b.key()), cmp.Compare(a.Value, b.Value), cmp.Compare(a.Team, b.Team))
+		})
 		sets = append(sets, l[target]...)
 	}
 	return sets, nil
@@ -194,6 +204,7 @@ func decode(data []byte) (State, error) {
 				Deleted:      map[record.Key]time.Time{},
 				Guarded:      map[record.Key]reconcile.GuardRule{},
 				FormerGrants: map[record.Name]string{},
+				Gifts:        map[reconcile.Gift]bool{},
 				Loss:         s.Loss,
 			}
 		}
@@ -222,6 +233,9 @@ func decode(data []byte) (State, error) {
 	}
 	for _, set := range doc.Deleted {
 		memoryOf(set).Deleted[set.key()] = set.Since
+	}
+	for _, set := range doc.Gifts {
+		memoryOf(set).Gifts[reconcile.Gift{Name: set.Name, Value: set.Value, Team: set.Team}] = true
 	}
 	for _, set := range doc.FormerGrants {
 		memoryOf(set).FormerGrants[set.Name] = set.Team

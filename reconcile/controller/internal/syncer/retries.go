@@ -17,7 +17,7 @@ const (
 
 // retries remembers, from pass to pass of one target, the sets that will not stay as they are written: the
 // provider refuses or alters them, or another writer changes them back. The zero value is empty.
-type retries map[record.Key]*retryState
+type retries map[reconcile.Subject]*retryState
 
 // retryState counts the attempts to make one set into goal, which is nil for a deletion.
 type retryState struct {
@@ -48,7 +48,7 @@ func (r *retries) note(tried []reconcile.Change, failures []record.Problem, now 
 			cause = change.Errorf(record.CodeNotConverging, "%s at %s does not converge: it is changed back each time that it is written; "+
 				"look for another writer, such as a second installation with the same owner", change.Key, change.Provider)
 		case made:
-			delete(*r, change.Key)
+			delete(*r, change.Subject())
 			continue
 		case !refused:
 			continue
@@ -69,7 +69,7 @@ func (r *retries) note(tried []reconcile.Change, failures []record.Problem, now 
 
 // find returns nil unless the same change has been tried before.
 func (r *retries) find(change *reconcile.Change) *retryState {
-	if retry := (*r)[change.Key]; retry != nil && retry.goal.Same(change.After) {
+	if retry := (*r)[change.Subject()]; retry != nil && retry.goal.Same(change.After) {
 		return retry
 	}
 	return nil
@@ -83,7 +83,7 @@ func (r *retries) stateFor(change *reconcile.Change) *retryState {
 		*r = retries{}
 	}
 	retry := &retryState{goal: change.After}
-	(*r)[change.Key] = retry
+	(*r)[change.Subject()] = retry
 	return retry
 }
 
