@@ -117,7 +117,7 @@ func (r *retries) forget(plan *reconcile.Plan, now time.Time, quiet time.Duratio
 		planned[plan.Changes[i].Key] = true
 	}
 	for key, retry := range *r {
-		if !planned[key] && now.Sub(retry.last) > quiet {
+		if !planned[key.Key] && now.Sub(retry.last) > quiet {
 			delete(*r, key)
 		}
 	}
