@@ -194,10 +194,16 @@ func (p *Plan) UnwantedSets(listed Listed) []Standing {
 	return standings
 }
 
+// changeOf returns the change of a set. Of several, as a shared TXT has, it prefers one that is held or has failed.
 func (p *Plan) changeOf(key record.Key) *Change {
 	i, found := slices.BinarySearchFunc(p.Changes, key, func(change Change, key record.Key) int { return change.Key.Compare(key) })
 	if !found {
 		return nil
+	}
+	for next := i; next < len(p.Changes) && p.Changes[next].Key == key; next++ {
+		if stateOf(&p.Changes[next]) != SetPending {
+			return &p.Changes[next]
+		}
 	}
 	return &p.Changes[i]
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/zonegate/zonegate/reconcile"
 	"github.com/zonegate/zonegate/report"
 	"github.com/zonegate/zonegate/zones/record"
 )
@@ -34,11 +35,8 @@ func newNamePage(s report.Status, name record.Name, now time.Time) *namePage {
 
 	v.PinRows.First = pinRows(&v.frame, slices.DeleteFunc(slices.Clone(s.Pins), func(pin report.StatusPin) bool { return pin.Name != name }))
 
-	// A problem of a whole target concerns each name there.
 	problems := slices.DeleteFunc(slices.Clone(s.Problems), func(p record.Problem) bool {
-		return p.Name != name && !slices.ContainsFunc(v.Rows, func(row recordRow) bool {
-			return p.Name == "" && p.Zone == row.Zone && p.Provider == row.Provider && (p.Team == "" || p.Team == row.Team)
-		})
+		return p.Name != name && !slices.ContainsFunc(v.Rows, func(row recordRow) bool { return concerns(p, row) })
 	})
 	groups, _ := groupProblems(&s, problems)
 	v.Groups = fold(groups, shownRows)
@@ -55,4 +53,12 @@ func newNamePage(s report.Status, name record.Name, now time.Time) *namePage {
 		return a.OmittedChanges > 0 && name.Within(a.Zone)
 	})
 	return v
+}
+
+// concerns reports whether a problem that names no set bears on a row: it is one of the row's whole target, or an error
+// of the team that may be why the set is kept.
+func concerns(p record.Problem, row recordRow) bool {
+	ofTarget := p.Zone == row.Zone && p.Provider == row.Provider && (p.Team == "" || p.Team == row.Team)
+	keepsIt := row.State == reconcile.SetKept && p.Team == row.Team && p.Severity == record.Error
+	return p.Name == "" && (ofTarget || keepsIt)
 }

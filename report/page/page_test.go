@@ -6,56 +6,18 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
-	"flag"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"net/netip"
-	"os"
 	"reflect"
 	"strings"
 	"testing"
-	"time"
 
+	"github.com/zonegate/zonegate/gitsync"
 	"github.com/zonegate/zonegate/reconcile"
 	"github.com/zonegate/zonegate/report"
 	"github.com/zonegate/zonegate/zones/record"
 )
-
-var save = flag.String("save", "", "write the example page to this `file`, to look at it in a browser")
-
-func example() report.Status {
-	at := time.Date(2026, 3, 9, 14, 2, 11, 0, time.UTC)
-	const conflict = "shop.example.com A is managed by external-dns:default; list that owner under takeOverFrom to adopt it"
-	set := func(team string, name record.Name, typ record.Type, line int, from string, values ...string) report.Record {
-		return report.Record{Team: team, Zone: "example.com", Provider: "gandi", Name: name, Type: typ, TTL: 300, Values: values, Source: fmt.Sprintf("zones/%s.yaml:%d", team, line), From: from}
-	}
-	return report.Status{
-		Owner: "prod", Leader: "zonegate-6d5f8c7b9-x2k4q", Commit: "4be91c07d2b43f9a1c07d2b43f9a1c07d2b43f9a",
-		WAN: report.WAN{IPv4: netip.MustParseAddr("203.0.113.7"), IPv6: netip.MustParseAddr("2001:db8::7")},
-		Teams: []report.Team{
-			{Name: "labs", Health: reconcile.Pending, Strategy: "DryRun", PlanID: "3f9a1c07d2b4", ApproveIn: "zones/labs.yaml", Records: 1, Held: 1, Reasons: []string{"1 change held: the strategy is DryRun"}},
-			{Name: "platform", Health: reconcile.Ready, Strategy: "FullSync", Records: 2, Reasons: []string{}},
-			{Name: "shop", Health: reconcile.Degraded, Strategy: "FullSync", Records: 2, Reasons: []string{conflict}},
-		},
-		Problems: []record.Problem{{Severity: record.Error, Code: record.CodeConflict, Message: conflict, Team: "shop", Provider: "gandi", Position: record.Position{File: "zones/shop.yaml", Line: 9}}},
-		Changes: []report.Change{{
-			Team: "labs", Zone: "example.com", Provider: "gandi", Action: reconcile.Update, Name: "labs.example.com", Type: "A", Held: true,
-			Before: &report.Set{TTL: 300, Values: []string{"192.0.2.40"}}, After: &report.Set{TTL: 300, Values: []string{"192.0.2.41"}},
-		}},
-		Applies: []report.Apply{
-			{Time: at, Zone: "example.com", Provider: "gandi", Commit: "4be91c07d2b4", Pull: 128, Teams: []string{"platform", "shop"}, Created: 1, Updated: 1, Changes: []report.Change{}},
-			{Time: at.Add(-4321 * time.Second), Zone: "example.com", Provider: "gandi", Commit: "a07d52e9c1f3", Pull: 127, Teams: []string{"platform"}, Updated: 1, Drift: 1, Changes: []report.Change{}},
-		},
-		Records: []report.Record{
-			set("shop", "api.shop.example.com", "A", 8, "service/shop/api", "198.51.100.24"),
-			set("platform", "example.com", "MX", 5, "", "10 mail.example.net."),
-			set("labs", "labs.example.com", "A", 6, "", "192.0.2.41"),
-			set("shop", "shop.example.com", "A", 9, "ingress/shop/web", "198.51.100.20"),
-			set("platform", "vpn.example.com", "A", 7, "wan", "203.0.113.7"),
-		},
-	}
-}
 
 func many(n int) (s report.Status) {
 	for i := range n {
@@ -83,8 +45,8 @@ func shows(t *testing.T, s report.Status, target string, parts ...string) string
 
 func TestPage(t *testing.T) {
 	body := shows(t, example(), "/", "1 team Degraded; 1 error", "approve: [3f9a1c07d2b4]", "<code>zones/labs.yaml</code>", "zones/shop.yaml:9", "takeOverFrom",
-		"203.0.113.7, 2001:db8::7", ">4be91c0<", "#128", "1 updated, 1 created", "service/shop/api", "192.0.2.40")
-	for _, outside := range []string{`="/`, "://", "<script src", `class="note"`} {
+		"203.0.113.7, 2001:db8::7", ">4be91c0<", "merge of #128", "1 updated, 1 created", "service/shop/api", "192.0.2.40")
+	for _, outside := range []string{`="/`, " src=", "<link", "url(", "@import"} {
 		if strings.Contains(body, outside) {
 			t.Errorf("the page holds %s", outside)
 		}
@@ -94,11 +56,6 @@ func TestPage(t *testing.T) {
 	sum := sha256.Sum256([]byte(css))
 	if got := get(example(), "/").Header().Get("Content-Security-Policy"); !strings.Contains(got, base64.StdEncoding.EncodeToString(sum[:])) {
 		t.Errorf("the policy does not allow the page's style: %s", got)
-	}
-	if *save != "" {
-		if err := os.WriteFile(*save, []byte(body), 0o600); err != nil {
-			t.Fatal(err)
-		}
 	}
 }
 
@@ -111,7 +68,7 @@ func TestSaysWhatIsMissing(t *testing.T) {
 
 func TestSearchAndPages(t *testing.T) {
 	for query, want := range map[string]string{
-		"VPN.example.com.": "of 1 found", "mx": "of 1 found", "198.51": "of 2 found", "shop+ingress/": "of 1 found", "platform.yaml": "of 2 found", "none": "No record matches",
+		"VPN.example.com.": "of 1 found", "mx": "of 1 found", "198.51": "of 3 found", "shop+ingress/": "of 1 found", "platform.yaml": "of 3 found", "none": "No record matches",
 	} {
 		shows(t, example(), "/?q="+query, want)
 	}
@@ -123,16 +80,28 @@ func TestSearchAndPages(t *testing.T) {
 
 func TestUsersTextStaysText(t *testing.T) {
 	const x = "\"><img src=x>\u202e\x1b"
+	set := &report.Set{Values: []string{x}}
 	s := report.Status{
 		Owner: x, Leader: x, Commit: x,
 		Teams:    []report.Team{{Name: x, Strategy: x, PlanID: x, ApproveIn: x, Reasons: []string{x}}},
 		Problems: []record.Problem{{Code: x, Message: x, Team: x, Name: x, Provider: x, Object: x, Position: record.Position{File: x}}},
 		Changes:  []report.Change{{Team: x, Action: x, Name: x, Type: x, Provider: x, After: &report.Set{Values: []string{x}}}},
-		Applies:  []report.Apply{{Zone: x, Provider: x, Commit: x, Teams: []string{x}}},
-		Records:  []report.Record{{Team: x, Provider: x, Name: x, Type: x, Values: []string{x}, Source: x, From: x}},
+		Applies: []report.Apply{{
+			Zone: x, Provider: x, Commit: x, Teams: []string{x}, Pull: 1, PullURL: "javascript:alert(1)",
+			Changes: []report.Change{{Action: x, Name: "a.com", Type: x, Before: set, After: set}},
+		}},
+		Records:  []report.Record{{Team: x, Zone: x, Provider: x, Name: x, Type: x, Values: []string{x}, Source: x, From: x, State: x, Reason: x, Live: set, Wanted: set}},
+		Unwanted: []report.Record{{Team: x, Name: "a.com", Type: x, State: x, Reason: x, Live: &report.Set{Values: []string{"v"}}}},
+		Readings: []report.Reading{{Kind: x, Name: x}},
+		Pins:     []report.StatusPin{{Name: "a.com", Provider: x, Team: x, Reason: x}},
+		Freeze:   report.StatusFreeze{Until: exampleTime, Reason: x},
+		Links:    gitsync.Links{Style: gitsync.GitHubLinks, Home: "javascript:" + x},
 	}
-	if body := shows(t, s, "/?q=%22%3E%3Cimg", `&lt;img src=x&gt;\u202e`, "of 1 found"); strings.Contains(body, "<img") || strings.ContainsAny(body, "\u202e\x1b") {
-		t.Errorf("not escaped:\n%s", body)
+	for _, target := range []string{"/?q=%22%3E%3Cimg", "/?team=%22%3E%3Cimg%1B", "/?name=a.com"} {
+		body := shows(t, s, target, `&lt;img src=x&gt;\u202e`)
+		if strings.Contains(body, "<img") || strings.Contains(body, "javascript:") || strings.ContainsAny(body, "\u202e\x1b") {
+			t.Errorf("%s is not escaped:\n%s", target, body)
+		}
 	}
 }
 
@@ -141,7 +110,7 @@ func TestRaw(t *testing.T) {
 	if err := json.Unmarshal(get(example(), "/raw").Body.Bytes(), &got); err != nil || !reflect.DeepEqual(got, example()) {
 		t.Errorf("got %+v, %v", got, err)
 	}
-	shows(t, example(), "/raw?records=false", `"records":[]`, `"omitted":{"records":5}`)
+	shows(t, example(), "/raw?records=false", `"records":[]`, `"omitted":{"records":6}`)
 	shows(t, example(), "/raw?records=nope", "true or false")
 	bare := report.Status{Teams: []report.Team{{}}, Changes: []report.Change{{Before: &report.Set{}}}, Applies: []report.Apply{{}}, Records: []report.Record{{}}}
 	for _, s := range []report.Status{{}, bare} {

@@ -108,7 +108,7 @@ func changeRows(changes []report.Change) []changeRow {
 
 // ID is the same for as long as the change waits.
 func (c changeRow) ID() string {
-	return elementID("change", string(c.Zone), c.Provider, string(c.Name), string(c.Type))
+	return elementID("change", c.Team, string(c.Zone), c.Provider, string(c.Name), string(c.Type))
 }
 
 // journalRow is an entry of the journal as it is shown.

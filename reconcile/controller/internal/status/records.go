@@ -1,11 +1,14 @@
 package status
 
 import (
+	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/zonegate/zonegate/reconcile"
 	"github.com/zonegate/zonegate/reconcile/controller/internal/syncer"
 	"github.com/zonegate/zonegate/report"
+	"github.com/zonegate/zonegate/zones/record"
 )
 
 // Records returns up to limit of the desired sets, sorted, and how many there are. If it has to leave some out, it
@@ -41,12 +44,29 @@ func (r *Reporter) Records(limit int) (records []report.Record, total int) {
 
 // Unwanted returns, sorted, the live sets that are not desired and that the plans are concerned with.
 func (r *Reporter) Unwanted() (records []report.Record) {
+	fileErrors := sync.OnceValue(r.fileErrors)
 	for _, view := range r.plannedViews() {
 		for _, standing := range view.Plan.UnwantedSets(r.listed(view)) {
+			if standing.State == reconcile.SetKept && standing.Problem == nil {
+				standing.Problem = fileErrors()[standing.Team]
+			}
 			records = append(records, report.RecordOf(view.Target, standing))
 		}
 	}
 	return records
+}
+
+// fileErrors returns, for each team whose files have errors, why its sets are kept. A record that cannot be parsed has no
+// name to be found by, so the first error stands for all.
+func (r *Reporter) fileErrors() map[string]*record.Problem {
+	byTeam := map[string]*record.Problem{}
+	for _, problem := range r.options.Overview().InForce.Estate.Problems() {
+		if problem.Severity == record.Error && byTeam[problem.Team] == nil {
+			problem.Message = fmt.Sprintf("it stays while its team's files have errors; the first is at %s: %s", problem.Position, problem.Message)
+			byTeam[problem.Team] = &problem
+		}
+	}
+	return byTeam
 }
 
 // plannedViews returns, sorted, the targets that have had a pass.
