@@ -227,3 +227,12 @@ func TestMissingApprovalIsNothingToFix(t *testing.T) {
 		t.Errorf("the check is %s", got)
 	}
 }
+
+func TestUnapprovedMergeIsNotCalledADirectPush(t *testing.T) {
+	warning := record.Warnf(record.CodeUnreviewed, record.Position{}, "an earlier change comes into force too")
+	comment := Comment(Review{Along: bulk(0, 1), Problems: []record.Problem{warning}})
+	contains(t, comment, "1 deletion from earlier unapproved changes", "They bring: 1 to delete.")
+	if strings.Contains(comment, "direct push") {
+		t.Errorf("it speaks of direct pushes:\n%s", comment)
+	}
+}

@@ -48,7 +48,7 @@ func Comment(r Review) string {
 	p.add(changeSections("Changes", Planned, r.Changes)...)
 	p.add(heldSections(r.Held, slices.Concat(r.Changes, r.Along, r.Pending))...)
 	p.add(listSection("⚠️ Comes along from direct pushes", "These commits were pushed with no pull request. **This merge puts them in force too.**", "commit", commits).foldAfter(linesInSight))
-	p.add(alongSections(r.Along)...)
+	p.add(alongSections(r)...)
 	p.add(foldedSections("Already pending: ", ", with or without this pull request", Planned, r.Pending)...)
 	p.add(existingSection(r.Existing))
 	p.linkSources(r.Locate)
@@ -108,11 +108,15 @@ func policySections(r Review) []section {
 	}
 }
 
-func alongSections(changes []reconcile.Change) []section {
+func alongSections(r Review) []section {
 	var v verdict
-	v.sayChanges(Planned, joinProviders(changes))
-	sections := changeSections("", Planned, changes)
+	v.sayChanges(Planned, joinProviders(r.Along))
+	sections := changeSections("", Planned, r.Along)
 	sections[0].intro = "The direct pushes bring: " + v.String() + "."
+	if r.bringsUnapprovedMerge() {
+		sections[0].title = "⚠️ Comes along from earlier unapproved changes"
+		sections[0].intro = "They bring: " + v.String() + "."
+	}
 	return sections
 }
 

@@ -44,6 +44,11 @@ type Review struct {
 	Existing []record.Problem
 }
 
+// bringsUnapprovedMerge reports whether Along comes from a pull request that was merged without approval.
+func (r Review) bringsUnapprovedMerge() bool {
+	return len(r.Unreviewed) == 0 && slices.ContainsFunc(r.Problems, func(p record.Problem) bool { return p.Code == record.CodeUnreviewed })
+}
+
 // Landing is the earlier name of MergeResult.
 type Landing = MergeResult
 

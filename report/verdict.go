@@ -195,7 +195,11 @@ func reviewVerdict(r Review) verdict {
 			deletions++
 		}
 	}
-	v.say(len(along), careful, countChanges(len(along), deletions, "from direct pushes"))
+	origin := "from direct pushes"
+	if r.bringsUnapprovedMerge() {
+		origin = "from earlier unapproved changes"
+	}
+	v.say(len(along), careful, countChanges(len(along), deletions, origin))
 	if r.Offline {
 		v.otherwise("no record changes in the files")
 	}
