@@ -39,7 +39,10 @@ func TestLinksOpenOnGitea(t *testing.T) {
 		links.Commit(head):        "A title to find",
 		links.File(head, path, 2): `id="L2"`,
 	} {
-		response := must(http.Get(address))
+		response, err := http.Get(address)
+		if err != nil {
+			t.Fatal(err)
+		}
 		page := must(io.ReadAll(response.Body))
 		response.Body.Close()
 		if response.StatusCode != http.StatusOK || !strings.Contains(string(page), want) {
