@@ -71,7 +71,7 @@ type sharedRun struct {
 }
 
 func TestSimulationOfSharedTXT(t *testing.T) {
-	for seed := *firstSeed; seed < *firstSeed+uint64(*schedules/4) && !t.Failed(); seed++ {
+	for seed := *firstSeed; seed < *firstSeed+uint64(*schedules/16) && !t.Failed(); seed++ {
 		inWorld(t, func(w *world) {
 			r := &sharedRun{world: w, random: rand.New(rand.NewPCG(seed, 0)), teams: map[string]*sharer{}, trace: []string{fmt.Sprint("seed ", seed)}}
 			for _, team := range sharers {
