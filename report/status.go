@@ -16,6 +16,8 @@ type Status struct {
 	Owner string `json:"owner"`
 	// Leader names the replica that does the work; "" if none does.
 	Leader string `json:"leader"`
+	// LeaderAddress is where followers reach its status listener. It is given only with leader election.
+	LeaderAddress netip.AddrPort `json:"leaderAddress,omitzero"`
 	// Commit is in force; "" if none is.
 	Commit gitsync.Hash `json:"commit"`
 	WAN    WAN          `json:"wan"`
@@ -26,6 +28,8 @@ type Status struct {
 	Changes []Change `json:"changes"`
 	// Applies are the most recent, newest first.
 	Applies []Apply `json:"applies"`
+	// DroppedApplies counts the entries that the journal has dropped to make room.
+	DroppedApplies int `json:"droppedApplies,omitempty"`
 	// Records are the desired sets, sorted by zone, provider, name and type.
 	Records []Record `json:"records"`
 	// Unwanted are the live sets that are not desired: ours that are yet to go, and foreign ones that are in the way.

@@ -17,29 +17,39 @@ import (
 )
 
 func (a *app) explainCommand() *cobra.Command {
-	return &cobra.Command{
+	var address string
+	cmd := &cobra.Command{
 		Use:   "explain NAME",
 		Short: "Say who may own a name, where its value comes from, and why it is missing",
-		Long:  "Explain one full name, from the working tree and what the providers hold. This writes nothing.",
+		Long:  "Explain one full name, from the working tree and what the providers hold, or as a running controller sees it. This writes nothing.",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			name, err := record.ParseName(args[0])
 			if err != nil {
 				return err
 			}
+			if address != "" {
+				return a.explainAt(cmd.Context(), address, name)
+			}
 			explanation, complete, err := a.explain(cmd.Context(), name)
 			if err != nil {
 				return err
 			}
-			write := map[format]func(io.Writer, reconcile.Explanation) error{
-				formatText: report.ExplainText, formatJSON: report.ExplainJSON, formatMarkdown: report.ExplainMarkdown,
-			}[a.output]
-			if err = write(a.stdout, explanation); err == nil && !complete {
+			if err = writeExplanation(a.stdout, a.output, explanation); err == nil && !complete {
 				return exitError
 			}
 			return err
 		},
 	}
+	cmd.Flags().StringVar(&address, "url", "", "ask the controller with the status page at this `URL`, which needs no files and no provider credential")
+	return cmd
+}
+
+func writeExplanation(w io.Writer, as format, explanation reconcile.Explanation) error {
+	write := map[format]func(io.Writer, reconcile.Explanation) error{
+		formatText: report.ExplainText, formatJSON: report.ExplainJSON, formatMarkdown: report.ExplainMarkdown,
+	}[as]
+	return write(w, explanation)
 }
 
 // explain reports complete as false if the policy is unusable or a provider could not be read.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"net/netip"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -20,6 +21,8 @@ import (
 type replica struct {
 	identity string
 	options  controller.Options
+	// address is where the other replicas reach its status listener, if that is known.
+	address netip.AddrPort
 	// home and board are nil where there is no election: the process then always leads.
 	home  *kube.Home
 	board *kubestatus.Board
@@ -107,7 +110,7 @@ func (r *replica) wake() {
 
 func (r *replica) reportOf(c *controller.Controller) report.Status {
 	status := c.Report()
-	status.Leader = r.identity
+	status.Leader, status.LeaderAddress = r.identity, r.address
 	return status
 }
 

@@ -76,10 +76,10 @@ func (a *app) control(ctx context.Context) error {
 		defer debug.SetGCPercent(debug.SetGCPercent(40))
 	}
 
-	status := statusHandler(r.ready, meter.Handler(), page.Handler(r.status, a.config.StatusToken))
-	endpoints := []endpoint{{"status", a.config.Listen.Status, status}}
+	status := statusHandler(r.ready, meter.Handler(), page.Handler(r.status, a.config.StatusToken), page.Guard(a.explainHandler(r), a.config.StatusToken))
+	endpoints := []endpoint{{name: "status", address: a.config.Listen.Status, handler: status, bound: r.noteStatusListener}}
 	if forge := a.config.Forge; forge != nil && forge.Webhook != nil {
-		endpoints = append(endpoints, endpoint{"webhook", a.config.Listen.Webhook, webhookHandler(forge.Webhook(r.wake))})
+		endpoints = append(endpoints, endpoint{name: "webhook", address: a.config.Listen.Webhook, handler: webhookHandler(forge.Webhook(r.wake))})
 	}
 	running, fail := context.WithCancelCause(ctx)
 	defer fail(nil)

@@ -138,7 +138,7 @@ func TestRunListeners(t *testing.T) {
 
 func TestNotReady(t *testing.T) {
 	answer := httptest.NewRecorder()
-	statusHandler(func() bool { return false }, http.NotFoundHandler(), http.NotFoundHandler()).ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "/readyz", nil))
+	statusHandler(func() bool { return false }, http.NotFoundHandler(), http.NotFoundHandler(), http.NotFoundHandler()).ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "/readyz", nil))
 	if answer.Code != http.StatusServiceUnavailable {
 		t.Errorf("got %d", answer.Code)
 	}

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/netip"
 	"time"
 )
 
@@ -17,12 +18,15 @@ const drainTime = 5 * time.Second
 type endpoint struct {
 	name, address string
 	handler       http.Handler
+	// bound, if set, is told the address before anything is served.
+	bound func(netip.AddrPort)
 }
 
-func statusHandler(ready func() bool, metrics, page http.Handler) http.Handler {
+func statusHandler(ready func() bool, metrics, page, explain http.Handler) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /{$}", page)
 	mux.Handle("GET /raw", page)
+	mux.Handle("GET /explain", explain)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
 		if !ready() {
@@ -48,6 +52,9 @@ func (e endpoint) start(log *slog.Logger, fail func(error)) (stop func(), err er
 		return nil, fmt.Errorf("listen.%s: %w", e.name, err)
 	}
 	log.Info("listening", "listener", e.name, "address", listener.Addr().String())
+	if address, isTCP := listener.Addr().(*net.TCPAddr); isTCP && e.bound != nil {
+		e.bound(address.AddrPort())
+	}
 	server := &http.Server{
 		Handler:           e.handler,
 		ReadHeaderTimeout: 10 * time.Second,

@@ -91,10 +91,11 @@ func (a *app) statusURL(address string) (*url.URL, error) {
 	return raw, nil
 }
 
-func fetchStatus(ctx context.Context, raw *url.URL, token string) (status report.Status, err error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, raw.String(), nil)
+// askController returns only an answer with the code 200. The caller closes its body.
+func askController(ctx context.Context, route *url.URL, token string) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, route.String(), nil)
 	if err != nil {
-		return status, err
+		return nil, err
 	}
 	if token != "" {
 		request.Header.Set("Authorization", "Bearer "+token)
@@ -105,22 +106,39 @@ func fetchStatus(ctx context.Context, raw *url.URL, token string) (status report
 		if failure := new(url.Error); errors.As(err, &failure) {
 			err = failure.Err // the caller names the URL
 		}
-		return status, fmt.Errorf("%w; check that the controller runs there, or give --url", err)
+		return nil, fmt.Errorf("%w; check that the controller runs there, or give --url", err)
+	}
+	if err := refusalIn(response, token); err != nil {
+		response.Body.Close()
+		return nil, err
+	}
+	return response, nil
+}
+
+func refusalIn(response *http.Response, token string) error {
+	switch code := response.StatusCode; {
+	case response.Header.Get(refusalHeader) != "":
+		return errors.New(response.Header.Get(refusalHeader))
+	case code == http.StatusUnauthorized && token == "":
+		return errors.New("it needs a token; set $" + statusTokenVariable)
+	case code == http.StatusUnauthorized:
+		return errors.New("it refused the token in $" + statusTokenVariable)
+	case code == http.StatusServiceUnavailable:
+		return errors.New("HTTP 503: the controller cannot read its statusToken, or a proxy cannot reach it")
+	case code/100 == 3:
+		return fmt.Errorf("HTTP %d: redirects are not followed; give the final address as --url", code)
+	case code != http.StatusOK:
+		return fmt.Errorf("HTTP %d %s", code, http.StatusText(code))
+	}
+	return nil
+}
+
+func fetchStatus(ctx context.Context, raw *url.URL, token string) (status report.Status, err error) {
+	response, err := askController(ctx, raw, token)
+	if err != nil {
+		return status, err
 	}
 	defer response.Body.Close()
-
-	switch code := response.StatusCode; {
-	case code == http.StatusUnauthorized && token == "":
-		return status, errors.New("it needs a token; set $" + statusTokenVariable)
-	case code == http.StatusUnauthorized:
-		return status, errors.New("it refused the token in $" + statusTokenVariable)
-	case code == http.StatusServiceUnavailable:
-		return status, errors.New("HTTP 503: the controller cannot read its statusToken, or a proxy cannot reach it")
-	case code/100 == 3:
-		return status, fmt.Errorf("HTTP %d: redirects are not followed; give the final address as --url", code)
-	case code != http.StatusOK:
-		return status, fmt.Errorf("HTTP %d %s", code, http.StatusText(code))
-	}
 	if err := json.NewDecoder(http.MaxBytesReader(nil, response.Body, maxStatusAnswer)).Decode(&status); err != nil {
 		return status, fmt.Errorf("the answer is not a whole Zonegate status: %w", err)
 	}

@@ -14,6 +14,10 @@ spec:
     - ports:
         - port: status
       from:
+        # A follower passes /explain on to the leader.
+        - podSelector:
+            matchLabels:
+              app.kubernetes.io/name: zonegate
         - namespaceSelector:
             matchLabels:
               kubernetes.io/metadata.name: monitoring

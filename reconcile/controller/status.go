@@ -36,6 +36,7 @@ func (c *Controller) Report() report.Status {
 		Teams: report.Teams(status.Teams), Problems: status.Problems, Changes: report.Changes(status.Changes), Applies: status.Applies,
 		Unwanted: c.status.Unwanted(), Pins: c.status.Pins(), Freeze: c.status.Freeze(),
 		Readings: append(c.status.Readings(), c.sources.Readings()...), Links: gitsync.LinksOf(c.forge),
+		DroppedApplies: c.status.Journal().Dropped(),
 	}
 }
 

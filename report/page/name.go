@@ -49,7 +49,7 @@ func newNamePage(s report.Status, name record.Name, now time.Time) *namePage {
 	}
 
 	v.Journal = fold(journalRows(&v.frame, report.AppliesAt(s.Applies, name)), shownEntries)
-	v.JournalIsCut = s.Omitted.Applies > 0 || slices.ContainsFunc(s.Applies, func(a report.Apply) bool {
+	v.JournalIsCut = s.Omitted.Applies+s.DroppedApplies > 0 || slices.ContainsFunc(s.Applies, func(a report.Apply) bool {
 		return a.OmittedChanges > 0 && name.Within(a.Zone)
 	})
 	return v

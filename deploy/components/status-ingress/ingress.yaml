@@ -22,3 +22,7 @@ spec:
             pathType: Exact
             backend:
               service: {name: zonegate, port: {name: status}}
+          - path: /explain
+            pathType: Exact
+            backend:
+              service: {name: zonegate, port: {name: status}}

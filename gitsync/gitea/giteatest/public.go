@@ -2,8 +2,7 @@ package giteatest
 
 import "net/http"
 
-// MakePublic lets anyone open the repository's web pages, which take no token.
+// MakePublic lets anyone clone the repository and open its pages.
 func (s *Server) MakePublic() {
-	s.t.Helper()
-	s.call(owner, http.MethodPatch, s.path(""), object{"private": false}, nil)
+	s.call(owner, http.MethodPatch, s.path(""), map[string]bool{"private": false}, nil)
 }
