@@ -78,7 +78,7 @@ func TestReleasedStateResumesItsCommit(t *testing.T) {
 	putFile(t, "objects.yaml", strings.Replace(fileText("objects.yaml"), "192.0.2.80", "192.0.2.90", 1))
 
 	url := in.start()
-	want := parseJSON(t, `{"commit": "`+string(in.commit)+`", "applies": [{"zone": "example.com", "pull": 6, "updated": 1}]}`)
+	want := parseJSON(t, `{"commit": "`+string(in.commit)+`", "applies": [{"zone": "example.com", "cause": "source", "updated": 1}]}`)
 	in.eventually(func() []string { return lostFromJSON("/raw", want, parseJSON(t, httpText(t, url+"/raw"))) })
 	wantText(t, fileText(comZone), "192.0.2.90")
 	wantNoText(t, fileText(comZone), "192.0.2.66")

@@ -16,6 +16,7 @@
 package causes
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"sync"
@@ -103,7 +104,7 @@ func (t *Tracker) Expect(revision branch.Revision, move int, sources render.Sour
 	if t.first == "" {
 		t.first = revision.InForce.Commit
 	}
-	t.noteApprovals(steps, revision.InForce)
+	t.noteApprovals(steps, revision)
 	trails := map[reconcile.Target]*trail{}
 	for name, zone := range estate.Zones {
 		for _, provider := range zone.Providers {
@@ -137,7 +138,14 @@ func (t *Tracker) Expect(revision branch.Revision, move int, sources render.Sour
 }
 
 // noteApprovals is called with the lock held.
-func (t *Tracker) noteApprovals(steps []step, inForce *branch.Files) {
+func (t *Tracker) noteApprovals(steps []step, revision branch.Revision) {
+	inForce := revision.InForce
+	if revision.Previous == inForce && revision.BeforeMerge != branch.None {
+		// The state of an older release names only the pull request of the commit in force.
+		for _, added := range approval.AddedIDs(revision.BeforeMerge.Estate, inForce.Estate) {
+			t.approvals[added.ID] = cmp.Or(t.approvals[added.ID], state.PullLink{Number: revision.Pull})
+		}
+	}
 	for _, step := range steps {
 		for _, added := range approval.AddedIDs(step.before.Estate, step.after.Estate) {
 			t.approvals[added.ID] = step.pull
