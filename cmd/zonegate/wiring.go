@@ -72,6 +72,7 @@ func (a *app) newReplica() (_ *replica, release func(), _ error) {
 	if c.Forge != nil {
 		r.options.Forge, r.options.ForkPlans = c.Forge.Client, c.Forge.ForkPlans
 		r.options.CodeOwners = c.Forge.CodeOwners
+		r.options.RequireReview = c.Forge.RequireReview
 		c.Forge.Observe = meter.ForgeCall
 	}
 	if c.WAN != nil {

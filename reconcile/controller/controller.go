@@ -61,7 +61,8 @@ func New(options Options) *Controller {
 	c.state = state.NewKeeper(o.Store, board, o.Log)
 	c.branch = branch.New(branch.Options{
 		Dir: o.Dir, Repo: o.Repo, Forge: o.Forge, RequireMergedPR: o.RequireMergedPR, Providers: providers, Interval: o.GitInterval,
-		Faults: board, Metrics: o.Metrics, Log: o.Log,
+		RequireReview: o.RequireReview,
+		Faults:        board, Metrics: o.Metrics, Log: o.Log,
 	})
 	remote := map[zones.ClusterName]sources.Cluster{}
 	for name, cluster := range o.Remote {
@@ -87,8 +88,8 @@ func New(options Options) *Controller {
 		Owner: o.Owner, Dir: o.Dir, Repo: o.Repo, Forge: o.Forge, ForkPlans: o.ForkPlans, Providers: providers,
 		GitInterval: o.GitInterval, Resync: o.Resync, DeleteAfter: o.DeleteAfter,
 		Targets: c.syncer, Approvals: ledger, Sources: c.sources,
-		CodeOwners: o.CodeOwners,
-		OnPlanned:  c.planned, Redact: o.Redact,
+		CodeOwners: o.CodeOwners, RequireReview: o.RequireReview,
+		OnPlanned: c.planned, Redact: o.Redact,
 		Faults: board, Metrics: o.Metrics,
 	})
 	c.results = review.NewResults(review.ResultsOptions{

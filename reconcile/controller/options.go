@@ -37,6 +37,9 @@ type Options struct {
 	// Forge is nil for a repository with no pull requests. With RequireMergedPR, nothing is then applied.
 	Forge           gitsync.Forge
 	RequireMergedPR bool
+	// RequireReview puts a team's files in force only if its reviewers or an admin approved them. It needs RequireMergedPR, a
+	// Forge that is a gitsync.ReviewReader and a Repo that is a gitsync.History. Without those two, nothing new is applied.
+	RequireReview bool
 	// ForkPlans lets pull requests from forks see live data.
 	ForkPlans bool
 	// CodeOwners is how the forge reads that file. The zero value is GitHub's way.

@@ -66,11 +66,12 @@ type Server struct {
 	// Token is a bot's, with the least that a forge needs.
 	Token string
 
-	t        testing.TB
-	password string
-	branches int
-	forked   bool
-	stop     func()
+	t         testing.TB
+	password  string
+	branches  int
+	forked    bool
+	stop      func()
+	organised bool
 }
 
 // Start serves a repository until the test ends. Without Gitea it skips the test, or fails it if

@@ -36,6 +36,7 @@ type pull struct {
 	locked      bool
 	closed      bool
 	queued      gitsync.Ref
+	reviews     []review
 
 	pushedAt, updatedAt, mergedAt time.Time
 	// mergedOnto and mergeCommit are the tips of Base before and after the merge.
@@ -225,7 +226,7 @@ func (s *Server) pullJSON(p *pull) object {
 		head["ref"], head["repo"] = p.Base, object{"id": forkID, "full_name": "fork/dns"}
 	}
 	answer := object{
-		"number": p.number, "title": p.Title, "state": p.state(), "locked": p.locked,
+		"number": p.number, "title": p.Title, "state": p.state(), "locked": p.locked, "user": s.userJSON(Author),
 		"merged_at": timestamp(p.mergedAt), "updated_at": timestamp(p.updatedAt),
 		"html_url": fmt.Sprintf("%s/%s/pull/%d", strings.TrimSuffix(s.URL, "/api/v3"), s.opts.Repository, p.number),
 		"head":     head, "base": object{"ref": p.baseRef(), "repo": s.repoJSON()},

@@ -68,6 +68,8 @@ type Server struct {
 	filesLag      time.Duration
 	limit         Limit
 	limitedUntil  time.Time
+	teams         map[string]Team
+	userIDs       map[string]int
 	hookURL       string
 	hookSecret    string
 }
@@ -81,6 +83,8 @@ func NewServer(repo *gittest.Repo, o Options) *Server {
 		lastComment:   1 << 32, // real ids need 64 bits
 		statuses:      map[gitsync.Hash][]status{},
 		installTokens: map[string]time.Time{},
+		teams:         map[string]Team{},
+		userIDs:       map[string]int{},
 	}
 	s.server = httptest.NewUnstartedServer(s.routes())
 	s.URL = "http://" + s.server.Listener.Addr().String() + "/api/v3"
@@ -184,11 +188,15 @@ func (s *Server) routes() http.Handler {
 		"GET /api/v3/user":  s.getUser,
 		"POST /api/graphql": s.graphQL,
 
+		"GET /api/v3/orgs/{org}/teams/{slug}":                    s.getTeam,
+		"GET /api/v3/orgs/{org}/teams/{slug}/memberships/{user}": s.getMembership,
+
 		"GET " + repo:                                 s.getRepo,
 		"GET " + repo + "/pulls":                      s.listPulls,
 		"GET " + repo + "/pulls/{number}":             s.getPull,
 		"GET " + repo + "/pulls/{number}/files":       s.listPullFiles,
 		"GET " + repo + "/pulls/{number}/commits":     s.listPullCommits,
+		"GET " + repo + "/pulls/{number}/reviews":     s.listReviews,
 		"GET " + repo + "/contents/{path...}":         s.getFile,
 		"GET " + repo + "/commits/{sha}/pulls":        s.listCommitPulls,
 		"GET " + repo + "/git/matching-refs/{ref...}": s.listQueueRefs,

@@ -21,6 +21,8 @@ import (
 type Forge struct {
 	Client    gitsync.Forge
 	ForkPlans bool
+	// RequireReview makes the controller check who approved each pull request.
+	RequireReview bool
 	// CodeOwners is how this forge reads that file.
 	CodeOwners codeowners.Dialect
 	// Webhook returns the handler of signed deliveries. It is nil if there is no secret.
@@ -43,7 +45,7 @@ type forgeType struct {
 }
 
 func (t forgeType) keys() []string {
-	return append([]string{"webhookSecret", "forkPlans"}, t.accepts...)
+	return append([]string{"webhookSecret", "forkPlans", "requireReview"}, t.accepts...)
 }
 
 var forgeTypes = map[string]forgeType{
@@ -69,6 +71,10 @@ func (p *parser) forge(node *yaml.Node, owner string, git *Git) *Forge {
 	}
 	secret := p.credential(fields.Get("webhookSecret"), "forge.webhookSecret")
 	forkPlans := p.Bool(fields.Get("forkPlans"), "forge.forkPlans", false)
+	requireReview := p.Bool(fields.Get("requireReview"), "forge.requireReview", false)
+	if requireReview && git != nil && !git.RequireMergedPR {
+		p.Errorf(fields.Get("requireReview"), "forge.requireReview cannot hold while git.requireMergedPR is false, which applies every push; remove one of them")
+	}
 	branch, before := defaultBranch, p.Errors()
 	if git != nil {
 		branch = git.Branch
@@ -80,7 +86,7 @@ func (p *parser) forge(node *yaml.Node, owner string, git *Git) *Forge {
 		}
 		return nil
 	}
-	forge.ForkPlans, forge.CodeOwners = forkPlans, kind.codeOwners
+	forge.ForkPlans, forge.RequireReview, forge.CodeOwners = forkPlans, requireReview, kind.codeOwners
 	if git != nil {
 		git.CodeOwnersPaths = kind.codeOwners.Locations()
 	}

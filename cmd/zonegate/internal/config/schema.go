@@ -38,6 +38,7 @@ func Schema() yamlfile.Schema {
 			"token":         credential.About("An access token."),
 			"webhookSecret": credential.About("The secret that signs webhook deliveries."),
 			"paceWrites":    flag.About("false sends comments and statuses as fast as they come, for a server with no rate limits."),
+			"requireReview": flag.About("Applies a team's files only if one of its reviewers, or an admin, approved the pull request."),
 			"forkPlans":     flag.About("Shows live data in the plans of pull requests from forks."),
 			"app": yamlfile.FieldsSchema(appKeys, schemas{
 				"id":         count.About("The app's id."),

@@ -29,12 +29,15 @@ var (
 	gitFault       = faults.Part{Name: "branch", Code: record.CodeGitUnavailable, Severity: record.Error}
 	policyFault    = faults.Part{Name: "policy"}
 	pushesFault    = faults.Part{Name: "direct pushes"}
+	withheldFault  = faults.Part{Name: "reviews"}
 	providersFault = faults.Part{Name: "providers"}
 )
 
 // Repository is the part of controller.Repository that reads the branch.
 type Repository interface {
 	Fetch(ctx context.Context) (gitsync.Hash, error)
+	FetchRefs(ctx context.Context, refs []gitsync.Ref) error
+	Merge(tip, head gitsync.Hash) (gitsync.Merge, error)
 	Snapshot(commit gitsync.Hash) (gitsync.Snapshot, error)
 	InForce(ctx context.Context, tip, last gitsync.Hash, mergedPull func(context.Context, gitsync.Hash) (*gitsync.Pull, error)) (gitsync.Standing, error)
 }
@@ -45,6 +48,8 @@ type Options struct {
 	Repo            Repository
 	Forge           gitsync.Forge
 	RequireMergedPR bool
+	// RequireReview needs a Forge that is a gitsync.ReviewReader, and a Repo that is a gitsync.History.
+	RequireReview bool
 	// Providers names those of the configuration, sorted.
 	Providers []string
 	Interval  time.Duration
@@ -58,18 +63,23 @@ type Follower struct {
 	options Options
 	wake    wake.Signal
 
-	// These belong to the goroutine that polls. gate is nil if the repository is no gitsync.History.
+	// These belong to the goroutine that polls. gate is nil if the repository is no gitsync.History, and vetter
+	// is nil unless reviews are required and can be read.
 	gate           *gate
+	vetter         *vetter
 	loader         loader
 	unsettledSince time.Time
+	// restored holds the files of the saved state during one poll, so that they are one pointer.
+	restored *Files
 
 	mu       sync.Mutex
 	revision Revision
-	// saved is the commit in force, savedPull is its pull request, and packed holds its files. Until this process has
-	// put a commit in force, they are those of the saved state.
+	// saved is the commit in force, savedPull is its pull request, packed holds its files, and withheld lists the parts
+	// that are not the commit's. Until this process has put a commit in force, they are those of the saved state.
 	saved     position
 	savedPull int
 	packed    *state.PackedFiles
+	withheld  []state.Withheld
 }
 
 // New returns a follower with no commit in force.
@@ -81,7 +91,11 @@ func New(options Options) *Follower {
 		revision: Revision{InForce: None, Tip: None},
 	}
 	if history, ok := options.Repo.(gitsync.History); ok {
-		f.gate = &gate{dir: options.Dir, history: history, answers: newAnswers(options.Forge)}
+		f.gate = &gate{dir: options.Dir, history: history, answers: newAnswers(options.Forge), listsAll: options.RequireReview}
+	}
+	reviews, readsReviews := options.Forge.(gitsync.ReviewReader)
+	if options.RequireReview && readsReviews && f.gate != nil {
+		f.vetter = &vetter{dir: options.Dir, repo: options.Repo, forge: options.Forge, reviews: reviews, gate: f.gate, loader: &f.loader}
 	}
 	return f
 }
@@ -142,6 +156,7 @@ func (f *Follower) Accept(r Revision) {
 			"commit %s was in force, and the repository no longer has it; merge a pull request that changes the zone files", last.commit.Short()))
 	}
 	f.options.Faults.Set(policyFault, unusable)
+	f.options.Faults.Set(withheldFault, r.InForce.withheldWarnings())
 	f.options.Faults.Set(pushesFault, directPushes(r.directPushes))
 
 	r.Previous, r.BeforeMerge = None, None // they need not stay in memory
@@ -168,6 +183,7 @@ func (f *Follower) noteInForce(r Revision) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.saved, f.savedPull, f.packed = saved, r.Pull, packed
+	f.withheld = r.InForce.withheld
 }
 
 // timeOf returns the zero time if it is not known.
@@ -209,6 +225,7 @@ func (f *Follower) Capture(s *state.State) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	s.Commit, s.CommitTime, s.Pull, s.Files = f.saved.commit, f.saved.time, f.savedPull, f.packed
+	s.Withheld = f.withheld
 }
 
 // Restore implements state.Section. If the state is read late, the commit that this process has found stays in force.
@@ -217,5 +234,6 @@ func (f *Follower) Restore(s state.State) {
 	defer f.mu.Unlock()
 	if f.revision.InForce == None {
 		f.saved, f.savedPull, f.packed = position{commit: s.Commit, time: s.CommitTime}, s.Pull, s.Files
+		f.withheld = s.Withheld
 	}
 }

@@ -31,6 +31,8 @@ type gate struct {
 	dir     string
 	history gitsync.History
 	answers *answers
+	// listsAll makes a verdict list every merge since the last commit in force, also if the clone lacks that commit.
+	listsAll bool
 }
 
 // position is the commit that was last in force, and when it was committed. Either may be unknown.
@@ -43,6 +45,8 @@ type position struct {
 type verdict struct {
 	// commit is in force, or is "" if none is.
 	commit gitsync.Hash
+	// files are the commit's as vetted, and refusedFiles those of the newest refused merge. Both are nil without vetting.
+	files, refusedFiles *Files
 	// merged lists the merges that it brings, and refused the newer ones whose policy cannot be used.
 	merged, refused []gitsync.Merged
 	// later lists the commits after it that change the zone files.
@@ -190,7 +194,8 @@ func (w *walk) noteMerge(link gitsync.Link, merge gitsync.Merged) error {
 	w.takeOwnersMerges()
 	v.merged = appendOnce(v.merged, merge)
 	// With no earlier commit to go on from, the older merges are history, and are not told anything.
-	w.done = w.done || !w.lastIsFetched
+	goesOn := w.lastIsFetched || w.gate.listsAll && !w.last.time.IsZero()
+	w.done = w.done || !goesOn
 	return nil
 }
 

@@ -53,9 +53,13 @@ func (l *loader) isUsable(commit gitsync.Hash) (bool, error) {
 
 // keepOnly forgets the commits that the revision does not point to.
 func (l *loader) keepOnly(r Revision) {
+	whole := l.loaded[r.InForce.Commit]
 	clear(l.loaded)
-	for _, files := range append([]*Files{r.InForce, r.Tip}, r.Later...) {
-		l.loaded[files.Commit] = files
+	for _, files := range append([]*Files{whole, r.InForce, r.Tip}, r.Later...) {
+		// Files that withhold a part must never pass for those of their commit.
+		if files != nil && !files.Withholds() {
+			l.loaded[files.Commit] = files
+		}
 	}
 	l.like = r.InForce
 	if len(r.Later) > 0 && r.Tip.usable() {

@@ -1,6 +1,7 @@
 package branch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/zonegate/zonegate/gitsync"
+	"github.com/zonegate/zonegate/reconcile/controller/internal/state"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
@@ -42,6 +44,7 @@ func (f *Follower) Poll(ctx context.Context) Revision {
 		next.Needs = next.findNeeds(last)
 	}
 	f.loader.keepOnly(next)
+	f.restored = nil
 	return next
 }
 
@@ -67,7 +70,7 @@ func (f *Follower) read(ctx context.Context, r *Revision) error {
 		}
 		later = append(later, files)
 	}
-	if judgeErr == nil {
+	if judgeErr == nil || v.files != nil {
 		if err := f.follow(ctx, r, v, tip); err != nil {
 			return err
 		}
@@ -92,6 +95,9 @@ func (f *Follower) fetch(ctx context.Context) (gitsync.Hash, error) {
 func (f *Follower) judge(ctx context.Context, tip *Files) (verdict, error) {
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
+	if f.options.RequireReview {
+		return f.judgeReviewed(ctx, tip.Commit)
+	}
 	last, _ := f.lastInForce()
 	var v verdict
 	var err error
@@ -127,16 +133,16 @@ func (f *Follower) askRepository(ctx context.Context, tip, last gitsync.Hash) (v
 // follow puts the verdict's commit in force, and notes the merges that are refused.
 func (f *Follower) follow(ctx context.Context, r *Revision, v verdict, tip *Files) error {
 	last, _ := f.lastInForce()
-	if v.commit != "" && v.commit != last.commit {
-		next, err := f.loader.load(v.commit)
-		if err != nil {
-			return err
-		}
+	next, err := f.filesToFollow(v, last.commit)
+	if err != nil {
+		return err
+	}
+	if next != nil {
 		switch {
 		case !next.usable():
 			r.Refused = refusalOf(next, v.merged)
 			return nil
-		case f.options.RequireMergedPR && len(v.unreviewed) > 0 && f.wasRewritten(last.commit, tip):
+		case f.options.RequireMergedPR && len(v.unreviewed) > 0 && v.commit != last.commit && f.wasRewritten(last.commit, tip):
 			// The last commit stays in force: the newest merge that the forge still links is an older one.
 		default:
 			f.putInForce(ctx, r, next, v.merged)
@@ -148,9 +154,28 @@ func (f *Follower) follow(ctx context.Context, r *Revision, v verdict, tip *File
 		if err != nil {
 			return err
 		}
-		r.Refused = refusalOf(refused, v.refused)
+		r.Refused = refusalOf(cmp.Or(v.refusedFiles, refused), v.refused)
 	}
 	return nil
+}
+
+// filesToFollow returns the files that a verdict puts in force, or nil if those in force stay.
+func (f *Follower) filesToFollow(v verdict, last gitsync.Hash) (*Files, error) {
+	switch {
+	case v.files != nil && v.files == f.loadSaved():
+		return nil, nil
+	case v.files != nil:
+		return v.files, nil
+	case v.commit == "":
+		return nil, nil
+	case v.commit != last:
+		return f.loader.load(v.commit)
+	case !f.options.RequireReview && f.loadSaved().Withholds():
+		// Reviews are no longer required. If the clone has lost the commit, the files stay until the next merge.
+		whole, _ := f.loader.load(v.commit)
+		return whole, nil
+	}
+	return nil, nil
 }
 
 // wasRewritten reports whether the branch has lost the last commit in force, and still has the same zone files.
@@ -196,8 +221,14 @@ func (f *Follower) noteTip(r *Revision, v verdict, tip *Files, later []*Files) {
 		inForce = f.loadSaved()
 	}
 	r.Tip, r.Later, r.Unreviewed, r.directPushes = tip, later, v.unreviewed, v.unreviewed[v.unsettled:]
+	// A withheld part was never applied, so it is no later version, and must not keep the approved one from being restored.
+	merged := inForce
+	if inForce.Withholds() {
+		whole, _ := f.loader.load(inForce.Commit) // a force-push may have dropped it
+		merged = cmp.Or(whole, inForce)
+	}
 	switch {
-	case !inForce.sameZoneFiles(tip):
+	case !merged.sameZoneFiles(tip):
 		if len(later) == 0 || !later[0].sameZoneFiles(tip) {
 			r.Later = append([]*Files{tip}, later...)
 		}
@@ -207,6 +238,7 @@ func (f *Follower) noteTip(r *Revision, v verdict, tip *Files, later []*Files) {
 	default:
 		r.Later = nil
 	}
+	r.Later = f.withMayBeLive(r.Later, inForce, tip)
 
 	unsettled := len(r.Unreviewed) > len(r.directPushes)
 	if !unsettled {
@@ -217,16 +249,38 @@ func (f *Follower) noteTip(r *Revision, v verdict, tip *Files, later []*Files) {
 	r.Unsettled = unsettled && time.Since(f.unsettledSince) < maxUnsettled
 }
 
+// withMayBeLive adds the withheld merges that an earlier process may have applied to the later commits, so that they are not undone.
+func (f *Follower) withMayBeLive(later []*Files, inForce, tip *Files) []*Files {
+	for _, commit := range inForce.mayBeLive() {
+		if len(later) == 0 {
+			later = []*Files{tip}
+		}
+		files, err := f.loader.load(commit)
+		if err == nil && !slices.Contains(later, files) {
+			later = append(later, files)
+		}
+	}
+	return later
+}
+
 // loadSaved returns the files of the commit that was last in force, from the clone or else from the saved state. It
 // returns None if neither has them.
 func (f *Follower) loadSaved() *Files {
 	f.mu.Lock()
 	inForce, commit, packed := f.revision.InForce, f.saved.commit, f.packed
+	withheld := f.withheld
 	f.mu.Unlock()
 	if inForce != None || commit == "" {
 		return inForce
 	}
-	if files, err := f.loader.load(commit); err == nil {
+	if f.restored == nil || f.restored.Commit != commit {
+		f.restored = f.restore(commit, withheld, packed)
+	}
+	return f.restored
+}
+
+func (f *Follower) restore(commit gitsync.Hash, withheld []state.Withheld, packed *state.PackedFiles) *Files {
+	if files, err := f.loader.loadWithheld(commit, withheld); err == nil {
 		return files
 	}
 	if packed == nil {
@@ -237,7 +291,12 @@ func (f *Follower) loadSaved() *Files {
 		f.options.Log.Warn("the files in the state are damaged", "error", err)
 		return None
 	}
-	return f.loader.add(snapshot)
+	if len(withheld) == 0 {
+		return f.loader.add(snapshot)
+	}
+	files := Parse(f.options.Dir, snapshot, f.loader.like)
+	files.withheld = withheld
+	return files
 }
 
 // LoadPair returns the files of two commits, with None for one that the clone lacks. A zone that is the same in both is

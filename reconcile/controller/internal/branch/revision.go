@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/zonegate/zonegate/gitsync"
+	"github.com/zonegate/zonegate/reconcile/controller/internal/state"
 	"github.com/zonegate/zonegate/render"
 	"github.com/zonegate/zonegate/zones"
 	"github.com/zonegate/zonegate/zones/record"
@@ -79,6 +80,8 @@ type Files struct {
 	CodeOwners gitsync.File
 	// zoneFiles are what Estate was parsed from.
 	zoneFiles []gitsync.File
+	// withheld lists the parts in which those are an earlier commit's, for want of approval.
+	withheld []state.Withheld
 }
 
 // None stands for no commit. It has no policy, no teams and no zones.

@@ -84,8 +84,8 @@ func lingeringWarning(target reconcile.Target, team string, key record.Key) reco
 func (j *job) comparePlans() {
 	inForce := j.outlookOf(j.base.InForce)
 	atTip := inForce
-	if j.base.Tip != j.base.InForce {
-		atTip = j.outlookOf(j.base.Tip)
+	if j.tip != j.base.InForce {
+		atTip = j.outlookOf(j.tip)
 	}
 	merged := j.outlookOf(j.proposed)
 
@@ -129,12 +129,13 @@ func (j *job) compareFiles() {
 		})
 	}
 	r := &j.preview
-	r.Existing, r.Problems = splitProblems(problemsOf(j.proposed), problemsOf(j.base.Tip))
+	r.Existing, r.Problems = splitProblems(problemsOf(j.proposed), problemsOf(j.tip))
 	r.Existing = slices.DeleteFunc(r.Existing, func(problem record.Problem) bool { return !j.concerns(problem) })
 	j.addWarnings(nil, nil)
 	for name, versions := range j.inputs.zones {
-		r.Along = append(r.Along, reconcile.CompareFiles(versions.inForce, versions.tip)...)
-		r.Changes = append(r.Changes, reconcile.CompareFiles(versions.tip, j.proposed.Estate.Zones[name])...)
+		atTip := j.tip.Estate.Zones[name]
+		r.Along = append(r.Along, reconcile.CompareFiles(versions.inForce, atTip)...)
+		r.Changes = append(r.Changes, reconcile.CompareFiles(atTip, j.proposed.Estate.Zones[name])...)
 	}
 	reconcile.SortChanges(r.Along)
 	reconcile.SortChanges(r.Changes)
@@ -143,6 +144,9 @@ func (j *job) compareFiles() {
 
 // checkCodeOwners adds the warnings about CODEOWNERS. One that is pressing earns the pull request a comment.
 func (j *job) checkCodeOwners() {
+	if j.previews.options.RequireReview {
+		return // nothing rests on that file then
+	}
 	of := func(v *branch.Files) codeowners.Version {
 		return codeowners.Version{File: zones.File(v.CodeOwners), Estate: v.Estate}
 	}

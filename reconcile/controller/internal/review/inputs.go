@@ -70,6 +70,8 @@ type planInputs struct {
 	touchesZones bool
 
 	shared sharedInputs
+	// approvals is what the check of the reviews found.
+	approvals approvalCheck
 	// zones holds each zone that was planned.
 	zones map[record.Name]zoneVersions
 	// neighbours change only with the tip, so they are compared when it has moved.

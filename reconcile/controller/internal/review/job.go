@@ -33,16 +33,17 @@ type job struct {
 	previews *Previews
 	review   *review
 	subject  subject
-	// seenAt and failures are the review's.
-	seenAt   time.Time
-	failures int
-	base     base
+	// seenAt, updatedAt and failures are the review's.
+	seenAt, updatedAt time.Time
+	failures          int
+	base              base
 	// old is what the posted plan was made from, or nil, and inputs is what this one is made from.
 	old, inputs *planInputs
 
 	// proposed is the pull request as merged onto the tip, and touched lists the zone files that it changes.
-	proposed *branch.Files
-	touched  []string
+	// Where reviews are required, it and tip have only the parts that this merge can put in force.
+	tip, proposed *branch.Files
+	touched       []string
 	// spent is as the ledger had it when the plan began.
 	spent approval.Spent
 	// views are the targets that are planned.
@@ -68,9 +69,10 @@ func (j *job) run(ctx context.Context) error {
 		j.base = j.base.withoutDirectPushes()
 	}
 	j.inputs.content, j.inputs.shared = digestMerge(merge), j.base.sharedInputs()
+	j.inputs.approvals = j.checkApprovals(ctx, merge)
 	if j.postedPlanStands() {
 		same := *j.old
-		same.tip = j.inputs.tip
+		same.tip, same.approvals = j.inputs.tip, j.inputs.approvals
 		j.inputs = &same
 		return nil
 	}
@@ -92,20 +94,20 @@ func (j *job) run(ctx context.Context) error {
 // onlyTheProviderFailed reports whether the plan is incomplete, while a complete one of the same files is posted.
 func (j *job) onlyTheProviderFailed() bool {
 	return len(j.preview.Unread) > 0 && !j.isNewHead() && j.review.posted.complete && j.old.content == j.inputs.content &&
-		j.old.shared.equal(j.inputs.shared) && maps.Equal(j.old.zones, j.inputs.zones)
+		j.old.approvals.same(j.inputs.approvals) && j.old.shared.equal(j.inputs.shared) && maps.Equal(j.old.zones, j.inputs.zones)
 }
 
 func (j *job) isNewHead() bool { return j.old == nil || j.old.subject != j.subject }
 
 func (j *job) postedPlanStands() bool {
 	return !j.isNewHead() && j.old.content == j.inputs.content && j.old.unchanged(j.base, &j.previews.options) &&
-		j.old.neighbours.sameOn(j.base.Tip.Estate, j.base.changedSince(j.old.tip))
+		j.old.approvals.same(j.inputs.approvals) && j.old.neighbours.sameOn(j.base.Tip.Estate, j.base.changedSince(j.old.tip))
 }
 
 func (j *job) plan(ctx context.Context, snapshot gitsync.Snapshot) {
 	start := time.Now()
 	j.previews.parsing <- struct{}{}
-	j.proposed = branch.Parse(j.previews.options.Dir, snapshot, j.base.Tip)
+	j.tip, j.proposed = j.parse(snapshot)
 	<-j.previews.parsing
 
 	j.spent = j.previews.options.Approvals.Spent()
@@ -118,6 +120,8 @@ func (j *job) plan(ctx context.Context, snapshot gitsync.Snapshot) {
 	}
 	j.checkCodeOwners()
 	j.preview.Unreviewed = j.base.Unreviewed
+	j.noteAlong()
+	j.preview.Problems = record.SortProblems(append(j.preview.Problems, j.inputs.approvals.problems...))
 	j.preview.Policy = zones.DescribeChanges(j.base.InForce.Estate, j.proposed.Estate)
 	j.preview.PolicySummary = zones.SummarizeChanges(j.base.InForce.Estate, j.proposed.Estate)
 	j.preview.Locate = newLocator(j.previews.options.Forge, j.previews.options.Repo, j.proposed, j.subject.Commit, j.base.Tip.Commit)
@@ -130,7 +134,7 @@ func (j *job) chooseZones() {
 	in, inForce, merged := j.inputs, j.base.InForce.Estate, j.proposed.Estate
 	in.zones, in.teams, in.generations = map[record.Name]zoneVersions{}, map[string]bool{}, map[reconcile.Target]int{}
 	for name, zone := range merged.Zones {
-		if versions := j.base.versionsOf(name); zone != versions.inForce || zone != versions.tip {
+		if versions := j.base.versionsOf(name); zone != versions.inForce || zone != j.tip.Estate.Zones[name] {
 			in.zones[name] = versions
 			for team := range zone.Members {
 				in.teams[team] = true

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/zonegate/zonegate/gitsync"
+	"github.com/zonegate/zonegate/reconcile/controller/internal/branch"
 	"github.com/zonegate/zonegate/report"
 	"github.com/zonegate/zonegate/zones/record"
 )
@@ -32,7 +33,7 @@ func (j *job) post(ctx context.Context) error {
 	if !j.previews.isCurrent(j) {
 		return nil
 	}
-	known, status := &j.review.posted, report.CommitStatus(j.preview)
+	known, status := &j.review.posted, j.inputs.approvals.amend(report.CommitStatus(j.preview), j.preview)
 	if known.commit == j.subject.Commit && known.status.Verdict == status.Verdict && len(j.preview.Along) == 0 {
 		ctx = gitsync.Routine(ctx) // nobody is blocked: this head has had its verdict
 	}
@@ -79,7 +80,8 @@ func (j *job) postComment(ctx context.Context) error {
 		}
 	}
 	known.meaning, known.noComment = [sha256.Size]byte{}, false // a write that fails may or may not have been made
-	if err := forge.SetComment(ctx, j.subject.number, report.Comment(j.preview)); err != nil {
+	text := branch.TagComment(report.Comment(j.preview), len(j.inputs.approvals.problems) > 0)
+	if err := forge.SetComment(ctx, j.subject.number, text); err != nil {
 		return err
 	}
 	known.meaning = meaning

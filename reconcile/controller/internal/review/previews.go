@@ -50,8 +50,10 @@ type Options struct {
 	Owner, Dir string
 	Repo       Repository
 	Forge      gitsync.Forge
-	ForkPlans  bool
-	CodeOwners codeowners.Dialect
+	// RequireReview needs a Forge that is a gitsync.ReviewReader.
+	RequireReview bool
+	ForkPlans     bool
+	CodeOwners    codeowners.Dialect
 	// Providers names those of the configuration, sorted.
 	Providers []string
 	Targets   Targets
@@ -94,6 +96,8 @@ type review struct {
 	closed bool
 	// seenAt is when its head was first seen. That is zero if it was there at the start.
 	seenAt time.Time
+	// updatedAt is when the forge says that it last changed. It is zero unless reviews are required.
+	updatedAt time.Time
 	// cancel ends its running job. It is nil if there is none.
 	cancel context.CancelFunc
 	// inputs is what the posted plan was made from; nil until there is one.
@@ -223,11 +227,13 @@ func (p *Previews) startOutdated(ctx context.Context, work *sync.WaitGroup) (nex
 		case p.outdated(r):
 			working, cancel := context.WithCancel(ctx)
 			r.cancel = cancel
-			job := &job{previews: p, review: r, subject: r.subject, seenAt: r.seenAt, failures: r.failures, base: p.base, old: r.inputs}
+			job := &job{previews: p, review: r, subject: r.subject, seenAt: r.seenAt, updatedAt: r.updatedAt, failures: r.failures, base: p.base, old: r.inputs}
 			work.Go(func() {
 				defer cancel()
 				p.finish(working, job, job.run(working))
 			})
+		case r.inputs.approvals.askAt.After(now) && r.inputs.approvals.askAt.Before(next):
+			next = r.inputs.approvals.askAt
 		}
 	}
 	return next
@@ -254,7 +260,7 @@ func (p *Previews) outdated(r *review) bool {
 			return false
 		}
 	}
-	return r.inputs.tip != p.base.Tip.Commit || !r.inputs.unchanged(p.base, &p.options)
+	return r.inputs.approvals.outdated(r.updatedAt) || r.inputs.tip != p.base.Tip.Commit || !r.inputs.unchanged(p.base, &p.options)
 }
 
 // finish records how a job ended, and schedules its retry if it failed.

@@ -48,6 +48,10 @@ func (p *Previews) list(ctx context.Context) error {
 	listing, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
 	subjects, err := p.openSubjects(listing)
+	var updates map[int]time.Time
+	if err == nil {
+		updates, err = p.pullUpdates(listing)
+	}
 	p.options.Faults.Report(ctx, listFault, err)
 
 	p.mu.Lock()
@@ -55,6 +59,11 @@ func (p *Previews) list(ctx context.Context) error {
 	p.base = p.base.moveTo(revision)
 	if subjects != nil {
 		p.setSubjects(subjects)
+	}
+	for number, at := range updates {
+		if r := p.reviews[pullRef(number)]; r != nil {
+			r.updatedAt = at
+		}
 	}
 	return err
 }

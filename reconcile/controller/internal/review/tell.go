@@ -9,6 +9,7 @@ import (
 
 	"github.com/zonegate/zonegate/gitsync"
 	"github.com/zonegate/zonegate/reconcile/controller/internal/approval"
+	"github.com/zonegate/zonegate/reconcile/controller/internal/branch"
 	"github.com/zonegate/zonegate/reconcile/delay"
 	"github.com/zonegate/zonegate/report"
 )
@@ -63,12 +64,13 @@ func (r *Results) tell(ctx context.Context, m *merge) {
 
 	result := d.finish(r.options.Summary(), matches.IDs, r.options.Providers)
 	result.Locate = d.locator(r.options.Forge, r.options.Repo)
+	result.Problems = append(d.inForce.Unapproved(m.numbers()), result.Problems...)
 	for _, pull := range due {
 		if r.options.Busy(pull.number) {
 			continue
 		}
 		result.With = slices.DeleteFunc(slices.Clone(together), func(other int) bool { return other == pull.number })
-		err := r.post(ctx, pull, result, m.beforeStart)
+		err := r.post(ctx, pull, result, m.beforeStart, d.inForce.Withholds())
 		r.noteAttempt(ctx, pull, updates, err)
 	}
 
@@ -95,8 +97,8 @@ func (r *Results) noteAttempt(ctx context.Context, pull *mergedPull, updates int
 }
 
 // post puts a result above the plan in a pull request's comment, and a status on its merge commit. beforeStart is true
-// if the merge was there when this process started.
-func (r *Results) post(ctx context.Context, pull *mergedPull, result report.MergeResult, beforeStart bool) error {
+// if the merge was there when this process started, and withholds if some part of the branch is not in force for want of approval.
+func (r *Results) post(ctx context.Context, pull *mergedPull, result report.MergeResult, beforeStart, withholds bool) error {
 	ctx, cancel := context.WithTimeout(ctx, postTimeout)
 	defer cancel()
 	forge := r.options.Forge
@@ -118,7 +120,7 @@ func (r *Results) post(ctx context.Context, pull *mergedPull, result report.Merg
 	// The status goes first, so that a comment with a result shows that both were written.
 	statusErr := r.postStatus(ctx, pull, report.MergeStatus(result))
 	hasNews := len(result.Changes)+len(result.Problems) > 0 && len(result.With) == 0
-	text := report.WithResult(comment, result)
+	text := branch.TagComment(report.WithResult(branch.TagComment(comment, false), result), withholds)
 	if comment == "" && !hasNews || text == comment {
 		return statusErr
 	}

@@ -47,7 +47,7 @@ func (j *job) isOverlay(provider string) bool {
 // addWarnings adds the likely mistakes in and around the zones that the pull request changes. It is
 // given the planned changes without and with the pull request.
 func (j *job) addWarnings(atTip, merged []reconcile.Change) {
-	before, after := j.base.Tip.Estate, j.proposed.Estate
+	before, after := j.tip.Estate, j.proposed.Estate
 	changed := map[record.Name]bool{}
 	for name, zone := range after.Zones {
 		if zone != before.Zones[name] {

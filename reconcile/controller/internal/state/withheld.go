@@ -15,7 +15,7 @@ type Withheld struct {
 	Pulls []int `json:"pulls,omitempty"`
 	// Undecided lists the merges that may have been approved, oldest first.
 	Undecided []Undecided `json:"undecided,omitempty"`
-	// MayBeLive lists the merges that an earlier process has judged too, perhaps otherwise, newest first.
+	// MayBeLive lists the merges that an earlier process has judged too, perhaps otherwise, oldest first.
 	MayBeLive []gitsync.Hash `json:"mayBeLive,omitempty"`
 }
 
