@@ -54,7 +54,7 @@ type Forge interface {
 	// Comment returns the text last given to SetComment for the pull request, or "" if there is none.
 	Comment(ctx context.Context, number int) (string, error)
 	// SetComment creates or edits the installation's one comment, and writes nothing if it is the
-	// same. The text may have up to 65,000 bytes.
+	// same. The text may have up to 65,100 bytes.
 	SetComment(ctx context.Context, number int, text string) error
 	// SetStatus posts the installation's status on a commit, and writes nothing if it is the same.
 	SetStatus(ctx context.Context, commit Hash, status Status) error

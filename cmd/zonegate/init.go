@@ -26,6 +26,13 @@ var starterConfig string
 //go:embed starter/validate.yaml
 var starterWorkflow string
 
+// giteaStarter turns the starter configuration into one for Gitea.
+var giteaStarter = strings.NewReplacer(
+	"https://github.com/", "https://git.example.com/",
+	"type: github,", `type: gitea, apiURL: "https://git.example.com/api/v1",`,
+	"GITHUB_TOKEN", "GITEA_TOKEN",
+)
+
 // schemaDir is hidden, so it is never read as a team's folder.
 const schemaDir = ".zonegate"
 
@@ -89,6 +96,8 @@ func (a *app) initRepository(root string, dialect codeowners.Dialect) error {
   zonegate apply%[2]s    # write it to dns-out/, with no account
 
 Then put your own zone in %s/_policy.yaml and your provider in zonegate.yaml, and add --config zonegate.yaml.
+The example has several teams, so its forge has requireReview. Without that, whoever may merge can change any team's records,
+unless the forge enforces CODEOWNERS.
 For checks on GitHub, set the variable that .github/workflows/zonegate.yaml names.
 `, steps, flag, dir)
 	return err
@@ -133,6 +142,9 @@ func starterFilesFor(dialect codeowners.Dialect, dir string) (files map[string]s
 		"zonegate.yaml":                   schemaLine("", "config") + starterConfig,
 		".gitignore":                      "/dns-out/\n",
 		".github/workflows/zonegate.yaml": strings.Replace(starterWorkflow, `"zones"`, strconv.Quote(dir), 1),
+	}
+	if dialect == codeowners.Gitea {
+		files["zonegate.yaml"] = giteaStarter.Replace(files["zonegate.yaml"])
 	}
 	for kind, schema := range fileSchemas() {
 		var text strings.Builder

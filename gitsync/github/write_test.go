@@ -44,8 +44,8 @@ func TestOneCommentEditedInPlace(t *testing.T) {
 			equal(t, "text after a restart", must(f.Comment(t.Context(), 1)), " one\n")
 			check(t, f.SetComment(t.Context(), 1, " one\n"))
 			equal(t, "writes", s.Counts().Writes, 1)
-			check(t, f.SetComment(t.Context(), 1, strings.Repeat("<", 65000)))
-			fails(t, f.SetComment(t.Context(), 1, strings.Repeat("<", 65000+1)), "the limit is")
+			check(t, f.SetComment(t.Context(), 1, strings.Repeat("<", 65100)))
+			fails(t, f.SetComment(t.Context(), 1, strings.Repeat("<", 65100+1)), "the limit is")
 			ours := s.Comments(1)[3]
 			equal(t, "comment", fmt.Sprint(len(s.Comments(1)), ours.Author, ours.Edits), fmt.Sprint(4, author, 1))
 

@@ -37,7 +37,7 @@ func Review(inForce *zones.Policy, base, merged Version, touched []string) (pres
 //
 // pressing warns of the unprotected files that the pull request touches, judged by the base's CODEOWNERS and
 // the policy in force, and of those that it would leave newly unprotected. rest has at most one warning,
-// which sums up the files that were unprotected already.
+// which sums up the files that were unprotected already. A policy that names no reviewer or admin gets no warning.
 func (d Dialect) Review(inForce *zones.Policy, base, merged Version, touched []string) (pressing, rest []record.Problem) {
 	forge := d.rules()
 	for _, given := range []string{base.File.Path, merged.File.Path} {
@@ -69,10 +69,7 @@ func (d Dialect) Review(inForce *zones.Policy, base, merged Version, touched []s
 	}
 	for _, g := range forge.check(merged.File, after, files) {
 		switch {
-		case !namesAnyone(after):
-			if g.strangers == "" { // with nobody named, any owner will do
-				old = append(old, g)
-			}
+		case !namesAnyone(after): // a policy with no reviewers asks for no protection
 		case !known[g.unplaced()] && (!shown[g.unplaced()] || g.whole != ""):
 			brought = append(brought, g)
 		case !shown[g.unplaced()]:

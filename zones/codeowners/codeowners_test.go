@@ -81,9 +81,9 @@ func TestTouchedFilesAreJudgedByTheBase(t *testing.T) {
 	}
 }
 
-func TestHomeLabGetsOneFoldedLine(t *testing.T) {
+func TestAPolicyWithNoReviewersGetsNoWarning(t *testing.T) {
 	v := version("zones", "zones: {x.com: {providers: p}}\nteams: {a: {names: x.com}}", "")
-	if pressing, rest := codeowners.Review(nil, v, v, []string{"zones/a.yaml", "zones/_policy.yaml"}); len(pressing) > 0 || len(rest) != 1 {
+	if pressing, rest := codeowners.Review(nil, v, v, []string{"zones/a.yaml", "zones/_policy.yaml"}); len(pressing)+len(rest) > 0 {
 		t.Errorf("got %v and %v", pressing, rest)
 	}
 }

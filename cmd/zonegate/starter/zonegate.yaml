@@ -13,7 +13,9 @@ providers:
 
 # For "zonegate run":
 #git: {url: "https://github.com/acme/dns.git", branch: main}
-#forge: {type: github, repository: acme/dns, token: {env: GITHUB_TOKEN}}
+# requireReview applies a team's files only if its reviewers or an admin approved them. Without it, only the forge's
+# branch rules keep the teams apart, and on Gitea nothing does. Remove it if you work alone: an author cannot approve.
+#forge: {type: github, repository: acme/dns, token: {env: GITHUB_TOKEN}, requireReview: true}
 
 # For records that follow the WAN IP. Each of these detectors has both IPv4 and IPv6.
 #wan:

@@ -8,7 +8,7 @@ import (
 
 const (
 	maxOwner = 100
-	maxText  = 65000
+	maxText  = 65100
 )
 
 var (
