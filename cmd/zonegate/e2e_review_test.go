@@ -114,7 +114,7 @@ func TestRequiredReviewsInEveryMergeStyle(t *testing.T) {
 		r.wantDNS("www.a.example.com", record.A, fmt.Sprint("192.0.2.", 10+i))
 	}
 
-	// An admin's approval of something else brings no direct push along, even one that is named like the pull request's commits.
+	// An admin's approval of something else brings no direct push along, nor does that of a change to CODEOWNERS alone.
 	value(r.github.PushDirect("Change DNS", map[string]string{"zones/team-a.yaml": addressFile("www.a", 66)}))(r)
 	for i, files := range []map[string]string{{"zones/team-b.yaml": addressFile("www.b", 1)}, {"CODEOWNERS": "* @root\n"}} {
 		number := r.open(files)
@@ -123,7 +123,7 @@ func TestRequiredReviewsInEveryMergeStyle(t *testing.T) {
 		probe := r.open(map[string]string{"zones/team-b.yaml": addressFile("www.b", 2+i)})
 		approve(probe, "bob")
 		r.merge(probe, gittest.Squash)
-		r.untilComment(probe, "Merged and applied")
+		r.untilDNS("www.b.example.com", record.A, fmt.Sprint("192.0.2.", 2+i))
 		r.wantDNS("www.a.example.com", record.A, "192.0.2.12")
 	}
 }

@@ -90,6 +90,16 @@ func (f *reviewForge) PullUpdates(ctx context.Context) (map[int]time.Time, error
 	return answer(ctx, &f.forge, &f.mu, func() map[int]time.Time { return maps.Clone(f.updated) })
 }
 
+func (f *reviewForge) ChangedPaths(context.Context, gitsync.Pull) ([]string, bool, error) {
+	return nil, false, nil
+}
+
+// CommitSubjects gives each pull request commits with the subject that all commits have, so that a direct push before its merge
+// looks like one of its own that was rebased.
+func (f *reviewForge) CommitSubjects(context.Context, gitsync.Pull) ([]string, bool, error) {
+	return []string{"", "", ""}, true, nil
+}
+
 // reviewWorld is a world in which reviews have just been required.
 type reviewWorld struct {
 	*world
@@ -335,5 +345,20 @@ func TestAHiddenTeamDelaysOnlyItself(t *testing.T) {
 		w.wait(time.Minute)
 		w.wantLive("new www")
 		w.wantSaid(number, "Merged and applied", true)
+	})
+}
+
+func TestAMergeCommitWithMoreThanItsHeadIsNotApproved(t *testing.T) {
+	inReviewWorld(t, func(w *reviewWorld) {
+		number := w.review(teamA("www", "new"))
+		w.setApprovers(number, "root")
+		w.locked(func() {
+			pull := w.open[number]
+			w.tip = w.commit(w.tip, teamA("www", "new", "sneaked"), &pull)
+			delete(w.open, number)
+		})
+		w.notify()
+		w.wantSaid(number, "is not applied", true)
+		w.wantLive("www")
 	})
 }

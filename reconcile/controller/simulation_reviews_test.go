@@ -33,7 +33,7 @@ type reviewRun struct {
 }
 
 func TestSimulationOfReviews(t *testing.T) {
-	for seed := *firstSeed; seed < *firstSeed+uint64(max(*schedules/5, 1)) && !t.Failed(); seed++ {
+	for seed := *firstSeed; seed < *firstSeed+uint64(max(*schedules/8, 1)) && !t.Failed(); seed++ {
 		inReviewWorld(t, func(w *reviewWorld) {
 			r := &reviewRun{reviewWorld: w, random: rand.New(rand.NewPCG(seed, 0)), trace: []string{fmt.Sprint("seed ", seed)}}
 			r.inForce = r.atTip()

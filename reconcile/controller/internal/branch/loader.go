@@ -13,6 +13,9 @@ type loader struct {
 	loaded map[gitsync.Hash]*Files
 	// like is what a new commit most likely has in common with.
 	like *Files
+	// doubted is the answer of mayBeLive for doubtedOf.
+	doubtedOf *Files
+	doubted   []*Files
 }
 
 // load returns None for "".

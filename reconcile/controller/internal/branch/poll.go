@@ -238,7 +238,12 @@ func (f *Follower) noteTip(r *Revision, v verdict, tip *Files, later []*Files) {
 	default:
 		r.Later = nil
 	}
-	r.Later = f.withMayBeLive(r.Later, inForce, tip)
+	if doubted := f.loader.mayBeLive(inForce); len(doubted) > 0 {
+		if len(r.Later) == 0 {
+			r.Later = []*Files{tip}
+		}
+		r.Later = slices.Concat(r.Later, doubted)
+	}
 
 	unsettled := len(r.Unreviewed) > len(r.directPushes)
 	if !unsettled {
@@ -247,20 +252,6 @@ func (f *Follower) noteTip(r *Revision, v verdict, tip *Files, later []*Files) {
 		f.unsettledSince = time.Now()
 	}
 	r.Unsettled = unsettled && time.Since(f.unsettledSince) < maxUnsettled
-}
-
-// withMayBeLive adds the withheld merges that an earlier process may have applied to the later commits, so that they are not undone.
-func (f *Follower) withMayBeLive(later []*Files, inForce, tip *Files) []*Files {
-	for _, commit := range inForce.mayBeLive() {
-		if len(later) == 0 {
-			later = []*Files{tip}
-		}
-		files, err := f.loader.load(commit)
-		if err == nil && !slices.Contains(later, files) {
-			later = append(later, files)
-		}
-	}
-	return later
 }
 
 // loadSaved returns the files of the commit that was last in force, from the clone or else from the saved state. It

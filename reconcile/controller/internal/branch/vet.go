@@ -212,8 +212,18 @@ func (t *vetter) release(inForce *Files, part zones.Part, approved state.Undecid
 			entry.From = approved.Commit
 			entry.Undecided = entry.Undecided[slices.IndexFunc(entry.Undecided, isApproved)+1:]
 			entry.Pulls = entry.Pulls[slices.Index(entry.Pulls, approved.Number)+1:]
+			entry.MayBeLive = commitsAfter(entry.MayBeLive, approved.Commit)
 		}
 		withheld = append(withheld, entry)
 	}
 	return t.loader.withhold(newest, parts, withheld, inForce)
+}
+
+// commitsAfter returns the commits that follow one in a list. If the list lacks it, they are all taken to be older.
+func commitsAfter(commits []gitsync.Hash, commit gitsync.Hash) []gitsync.Hash {
+	i := slices.Index(commits, commit)
+	if i < 0 {
+		return nil
+	}
+	return commits[i+1:]
 }

@@ -36,14 +36,6 @@ func (f *Files) withoutUndecided(part zones.Part, pull state.Pull) *Files {
 	return &files
 }
 
-// mayBeLive lists the withheld merges that an earlier process may have applied.
-func (f *Files) mayBeLive() (commits []gitsync.Hash) {
-	for _, entry := range f.withheld {
-		commits = append(commits, entry.MayBeLive...)
-	}
-	return commits
-}
-
 // Unapproved returns an error for each part that one of the pull requests changed, and that is withheld.
 func (f *Files) Unapproved(pulls []int) (problems []record.Problem) {
 	for _, entry := range f.withheld {
@@ -115,4 +107,27 @@ func (l *loader) loadWithheld(commit gitsync.Hash, withheld []state.Withheld) (*
 		old[entry.Part] = PartsOf(l.dir, snapshot.Files)[entry.Part]
 	}
 	return l.withhold(files, old, withheld, files), nil
+}
+
+// mayBeLive returns the files in force with one withheld part in turn as an earlier process may have applied it. They count as
+// later commits, so that the rule against rollbacks keeps them. The commit's other parts would not do, since those are older.
+func (l *loader) mayBeLive(inForce *Files) []*Files {
+	if l.doubtedOf == inForce {
+		return l.doubted
+	}
+	l.doubtedOf, l.doubted = inForce, nil
+	for _, entry := range inForce.withheld {
+		for _, commit := range entry.MayBeLive {
+			snapshot, err := l.repo.Snapshot(commit)
+			if err != nil {
+				l.doubtedOf = nil // the next poll tries again
+				continue
+			}
+			parts := inForce.Parts(l.dir).With(PartsOf(l.dir, snapshot.Files), entry.Part)
+			files := Parse(l.dir, parts.Snapshot(commit, inForce.CodeOwners), inForce)
+			files.withheld = inForce.withheld
+			l.doubted = append(l.doubted, files)
+		}
+	}
+	return l.doubted
 }
