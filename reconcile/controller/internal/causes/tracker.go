@@ -16,7 +16,6 @@
 package causes
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"sync"
@@ -104,7 +103,7 @@ func (t *Tracker) Expect(revision branch.Revision, move int, sources render.Sour
 	if t.first == "" {
 		t.first = revision.InForce.Commit
 	}
-	t.noteApprovals(steps, revision)
+	t.noteApprovals(steps, revision.InForce)
 	trails := map[reconcile.Target]*trail{}
 	for name, zone := range estate.Zones {
 		for _, provider := range zone.Providers {
@@ -138,14 +137,7 @@ func (t *Tracker) Expect(revision branch.Revision, move int, sources render.Sour
 }
 
 // noteApprovals is called with the lock held.
-func (t *Tracker) noteApprovals(steps []step, revision branch.Revision) {
-	inForce := revision.InForce
-	if revision.Previous == inForce && revision.BeforeMerge != branch.None {
-		// The state of an older release names only the pull request of the commit in force.
-		for _, added := range approval.AddedIDs(revision.BeforeMerge.Estate, inForce.Estate) {
-			t.approvals[added.ID] = cmp.Or(t.approvals[added.ID], state.PullLink{Number: revision.Pull})
-		}
-	}
+func (t *Tracker) noteApprovals(steps []step, inForce *branch.Files) {
 	for _, step := range steps {
 		for _, added := range approval.AddedIDs(step.before.Estate, step.after.Estate) {
 			t.approvals[added.ID] = step.pull
@@ -212,6 +204,12 @@ func (t *Tracker) Restore(s state.State) {
 	if t.first != "" && t.first == t.savedCommit {
 		for _, trail := range t.trails {
 			trail.dropGuesses()
+		}
+	}
+	if s.CommitTime.IsZero() {
+		// The first release saved no commit time, and credited an approval under way to the pull request in force.
+		for _, id := range s.Begun {
+			t.approvals[id] = state.PullLink{Number: s.Pull}
 		}
 	}
 	maps.Copy(t.approvals, s.Causes.Approvals)
