@@ -136,7 +136,16 @@ func encode(s State) ([]byte, error) {
 	}
 	doc.Losses, doc.Loss = listed, cmp.Or(loss, noLoss)
 
+	// The other lists and the files can fill the state by themselves. Without what was told, a notice is only sent again.
 	room := maxStateSize - sizeOf(doc)
+	if room < 0 {
+		doc.Told.Conditions = nil
+		room = maxStateSize - sizeOf(doc)
+	}
+	if room < 0 {
+		doc.Gifts = nil
+		room = maxStateSize - sizeOf(doc)
+	}
 	doc.Causes = s.Causes.fit(min(room/2, maxCausesSize))
 	journal := s.Journal.fit(room - sizeOf(doc.Causes))
 	doc.Journal, doc.Dropped = journal.applies(), journal.dropped
