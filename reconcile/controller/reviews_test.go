@@ -332,6 +332,20 @@ func TestALostStateNeitherPublishesNorUndoes(t *testing.T) {
 	})
 }
 
+func TestALostStatePublishesNothingThatWasWithheldLongAgo(t *testing.T) {
+	inReviewWorld(t, func(w *reviewWorld) {
+		w.landApproved(files{"b": zoneFile("b.com", "other")}, "bob")
+		w.landApproved(teamA("www", "sneaked"), "bob")
+		for i := range 55 {
+			w.landApproved(files{"b": zoneFile("b.com", fmt.Sprint("host", i))}, "bob")
+		}
+		w.wantLive("www")
+		w.loseState()
+		w.wait(10 * time.Minute)
+		w.wantLive("www")
+	})
+}
+
 func TestAHiddenTeamDelaysOnlyItself(t *testing.T) {
 	inReviewWorld(t, func(w *reviewWorld) {
 		w.hideTeams(true)

@@ -17,7 +17,8 @@ import (
 
 const (
 	unapprovedTag = "\n<!-- zonegate:unapproved -->"
-	// maxTrustSearch bounds the merges whose comments are read.
+	// maxTrustSearch bounds the merges with neither a result nor the tag whose comments are read. A tagged merge does not
+	// count: a part can stay withheld over any number of them, and to trust one would put that part in force.
 	maxTrustSearch = 50
 )
 
@@ -70,10 +71,7 @@ func (t *vetter) findTrusted(ctx context.Context, tip gitsync.Hash) (verdict, er
 	// These walks have a gate of their own, so that the other one keeps its answers about the newest commits.
 	past := &gate{dir: t.dir, history: t.gate.history, answers: newAnswers(t.forge)}
 	trusted := v
-	for range maxTrustSearch {
-		if v.commit == "" {
-			break
-		}
+	for silent := 0; silent < maxTrustSearch && v.commit != ""; {
 		comment, err := t.forge.Comment(ctx, v.merged[0].Number)
 		if err != nil {
 			return verdict{}, err
@@ -92,6 +90,8 @@ func (t *vetter) findTrusted(ctx context.Context, tip gitsync.Hash) (verdict, er
 		}
 		if tagged {
 			trusted, err = t.beneath(ctx, link, v)
+		} else {
+			silent++
 		}
 		if err != nil {
 			return verdict{}, err
