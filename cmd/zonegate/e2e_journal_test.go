@@ -38,6 +38,8 @@ listen:%s`, forge.CloneURL, forge.Repository, forge.APIURL, detector.URL, provid
 	// The forge names only the last commit of a rebase, and it is the first that changes the name.
 	number := forge.OpenPull("Follow the WAN", map[string]string{"zones/team-a.yaml": teamFile("{name: home, from: wan}")})
 	forge.Push(number, map[string]string{"README.md": "More\n"})
+	// Gitea can forget which commits it has fast-forwarded, so the branch moves first.
+	forge.Commit("main", "Add a note", map[string]string{"NOTES.md": "A note\n"})
 	forge.Merge(number, gittest.Rebase)
 	r.untilDNS(home, record.A, "203.0.113.1")
 	detector.Set(netip.MustParseAddr("203.0.113.2"))
