@@ -66,11 +66,12 @@ type Server struct {
 	// Token is a bot's, with the least that a forge needs.
 	Token string
 
-	t         testing.TB
-	password  string
-	branches  int
-	forked    bool
-	stop      func()
+	t        testing.TB
+	password string
+	branches int
+	forked   bool
+	// stop is a pointer so that a Server stays comparable.
+	stop      *func()
 	organised bool
 }
 
@@ -111,7 +112,7 @@ func StartPaged(t testing.TB, pageSize int) *Server {
 func (s *Server) Credential(context.Context) (string, error) { return s.Token, nil }
 
 // Stop ends the server for good, as in an outage.
-func (s *Server) Stop() { s.stop() }
+func (s *Server) Stop() { (*s.stop)() }
 
 func (s *Server) launch(program string, pageSize int) {
 	s.t.Helper()
@@ -155,11 +156,12 @@ func (s *Server) launch(program string, pageSize int) {
 		_ = web.Wait() // the log says why
 		close(exited)
 	}()
-	s.stop = func() {
+	stop := func() {
 		_ = web.Process.Kill() // it may have exited already
 		<-exited
 	}
-	s.t.Cleanup(s.stop)
+	s.stop = &stop
+	s.t.Cleanup(stop)
 	for deadline := time.After(timeout); ; {
 		if _, err := s.try(owner, http.MethodGet, "/user", nil, nil); err == nil {
 			return
