@@ -26,7 +26,8 @@ import (
 
 // startMoto runs moto, an implementation of the API that shares nothing with ours, and returns its address.
 func startMoto(t *testing.T) *url.URL {
-	program := testserver.Tool(t, "moto_server")
+	// numberBatches suits this version, which .ci/install links under that name. With another, sound writes can be refused.
+	program := testserver.Tool(t, "moto_server-5.1.22")
 	base := &url.URL{Scheme: "http"}
 	testserver.Keep(t, func() (*testserver.Process, error) {
 		addr, err := testserver.FreeAddr()
