@@ -40,6 +40,36 @@ type Versioner interface {
 	Version(ctx context.Context, zone record.Name) (string, error)
 }
 
+// NameReader is a Reader that can list a few names for less than the whole zone costs.
+type NameReader interface {
+	// ReadNames lists the sets of every type at exactly these names, in any order, each as Read would list it. The names
+	// are distinct and within the zone. One that has no sets adds nothing. A missing zone or an answer that ends early is
+	// an error, never a short list. It makes about one request a name.
+	//
+	// After errors.ErrUnsupported, the caller uses Read.
+	ReadNames(ctx context.Context, zone record.Name, names []record.Name) ([]record.Set, error)
+}
+
+// ChangeReader is a Versioner that can say what has changed since a version, for less than the whole zone costs.
+type ChangeReader interface {
+	// ReadChanges returns all that differs between the zone as it is now and as it was at the version since. known returns
+	// the sets that one name had then, as they were listed, and they must not be modified. That listing may be a little
+	// newer than since, as a version is asked for before the listing that it goes with.
+	//
+	// After any error the caller uses Read. A server that cannot tell, or whose answer does not fit what is known,
+	// gives errors.ErrUnsupported.
+	ReadChanges(ctx context.Context, zone record.Name, since string, known func(record.Name) []record.Set) (Changes, error)
+}
+
+// Changes turns an older listing of a zone into the present one.
+type Changes struct {
+	// Version is the version that the changes lead to.
+	Version string
+	// Names lists each name at which something may differ, once. Sets has all that is at those names now, as Read would list it.
+	Names []record.Name
+	Sets  []record.Set
+}
+
 // Closer is a Reader that holds something at its host between calls, such as a session.
 type Closer interface {
 	// Close gives it back. The program calls it when it stops. A later call to the provider starts afresh.
