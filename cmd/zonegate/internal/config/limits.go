@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/zones/record"
@@ -43,6 +44,22 @@ func (a adjusted) Close(ctx context.Context) error {
 		return closer.Close(ctx)
 	}
 	return nil
+}
+
+// ReadNames implements provider.NameReader. It gives errors.ErrUnsupported unless the wrapped provider is one.
+func (a adjusted) ReadNames(ctx context.Context, zone record.Name, names []record.Name) ([]record.Set, error) {
+	if reader, ok := a.Provider.(provider.NameReader); ok {
+		return reader.ReadNames(ctx, zone, names)
+	}
+	return nil, errors.ErrUnsupported
+}
+
+// ReadChanges implements provider.ChangeReader. It gives errors.ErrUnsupported unless the wrapped provider is one.
+func (a adjusted) ReadChanges(ctx context.Context, zone record.Name, since string, known func(record.Name) []record.Set) (provider.Changes, error) {
+	if reader, ok := a.Provider.(provider.ChangeReader); ok {
+		return reader.ReadChanges(ctx, zone, since, known)
+	}
+	return provider.Changes{}, errors.ErrUnsupported
 }
 
 // withLimits wraps a provider. A Versioner stays one.
