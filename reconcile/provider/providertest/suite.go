@@ -29,11 +29,14 @@ type Harness struct {
 	AliasTargets [2]string
 	// SkipBulk skips the case with 1,001 sets, for a provider that would take too long or charge for it.
 	SkipBulk bool
+	// MayNotReadInPart lets ReadNames and ReadChanges give errors.ErrUnsupported, for a server that cannot always answer them.
+	MayNotReadInPart bool
 }
 
 // Run tests a provider by taking team files through the real loader, planner and apply, in both
 // ownership modes. A provider without TXT is tested in exclusive mode only, with addresses in place of text. The cases
-// share the zone, so they run one after another.
+// share the zone, so they run one after another. After each pass, whether it ended or was cut off, a provider.NameReader
+// or provider.ChangeReader must agree with Read.
 func Run(t *testing.T, h Harness) {
 	t.Helper()
 	initial := h.read(t)
@@ -72,8 +75,12 @@ func Run(t *testing.T, h Harness) {
 	t.Run("cancelled", func(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		cancel()
-		if _, err := h.Provider.Read(ctx, h.Zone); !errors.Is(err, provider.ErrUnavailable) {
-			t.Errorf("Read gave %v, want %q", err, provider.ErrUnavailable)
+		errs := partialErrors(ctx, h.Provider, h.Zone)
+		_, errs["Read"] = h.Provider.Read(ctx, h.Zone)
+		for call, err := range errs {
+			if !errors.Is(err, provider.ErrUnavailable) {
+				t.Errorf("%s gave %v, want %q", call, err, provider.ErrUnavailable)
+			}
 		}
 	})
 }
@@ -86,7 +93,9 @@ func expectFailure(t *testing.T, p provider.Provider, zone record.Name, want err
 	}
 	set := record.NewSet("a."+zone, record.A, max(baseTTL, p.Limits().MinTTL), "192.0.2.1")
 	writeErr := p.Write(t.Context(), zone, []provider.Edit{{After: &set}})
-	for call, err := range map[string]error{"Read": readErr, "Write": writeErr} {
+	errs := partialErrors(t.Context(), p, zone)
+	errs["Read"], errs["Write"] = readErr, writeErr
+	for call, err := range errs {
 		if secret != "" && strings.Contains(fmt.Sprintf("%+v", err), secret) {
 			t.Errorf("the error from %s holds the credential", call)
 		} else if !errors.Is(err, want) {

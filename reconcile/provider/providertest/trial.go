@@ -29,6 +29,8 @@ type trial struct {
 	ownership string
 	// foreign contains the sets that every pass must leave as they are.
 	foreign map[record.Key]record.Set
+	// snapshots contains the zone as it was at each check of the partial reads, oldest first.
+	snapshots []snapshot
 }
 
 func (t *trial) set(label string, typ record.Type, texts ...string) record.Set {
@@ -170,7 +172,12 @@ func (t *trial) expectLive(ours []record.Set) {
 // pass plans and applies once, and returns the problems of both steps.
 func (t *trial) pass(p provider.Provider, want []record.Set) []record.Problem {
 	t.Helper()
-	return reconcile.Apply(t.Context(), p, t.plan(want), nil).Problems
+	if len(t.snapshots) == 0 {
+		t.expectPartialReads()
+	}
+	problems := reconcile.Apply(t.Context(), p, t.plan(want), nil).Problems
+	t.expectPartialReads()
+	return problems
 }
 
 func (t *trial) plan(want []record.Set) *reconcile.Plan {

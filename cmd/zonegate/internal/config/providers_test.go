@@ -75,7 +75,9 @@ func TestLiveProvider(t *testing.T) {
 	if err != nil || c.Providers[name] == nil {
 		t.Fatalf("set ZONEGATE_LIVE_PROVIDER to one of %v, and ZONEGATE_LIVE_ZONE to an empty zone", sortedKeys(c.Providers))
 	}
-	providertest.Run(t, providertest.Harness{Provider: c.Providers[name], Zone: zone, SkipBulk: os.Getenv("ZONEGATE_LIVE_BULK") == ""})
+	providertest.Run(t, providertest.Harness{
+		Provider: c.Providers[name], Zone: zone, SkipBulk: os.Getenv("ZONEGATE_LIVE_BULK") == "", MayNotReadInPart: true,
+	})
 }
 
 func TestZonefileProvidersMayNotShareAFolder(t *testing.T) {
