@@ -13,20 +13,22 @@ import (
 	"github.com/zonegate/zonegate/zones/record"
 )
 
-// serve answers one request on the loopback interface, in ways that BIND cannot be made to.
-func serve(t *testing.T, answer func(conn *dns.Conn, request *dns.Msg)) string {
+// serve answers one request with each function in turn, on the loopback interface, in ways that BIND cannot be made to.
+func serve(t *testing.T, answers ...func(conn *dns.Conn, request *dns.Msg)) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	t.Cleanup(func() { listener.Close() })
 	go func() {
-		accepted, err := listener.Accept()
-		if err != nil {
-			return
-		}
-		defer accepted.Close()
-		conn, request := &dns.Conn{Conn: accepted}, new(dns.Msg)
-		if wire, err := conn.ReadMsgHeader(nil); err == nil && request.Unpack(wire) == nil {
-			answer(conn, request)
+		for _, answer := range answers {
+			accepted, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			conn, request := &dns.Conn{Conn: accepted}, new(dns.Msg)
+			if wire, err := conn.ReadMsgHeader(nil); err == nil && request.Unpack(wire) == nil {
+				answer(conn, request)
+			}
+			accepted.Close()
 		}
 	}()
 	return listener.Addr().String()

@@ -17,7 +17,7 @@ const maxTransfer = 1 << 30
 
 // Read implements provider.Reader.
 func (p *Provider) Read(ctx context.Context, zone record.Name) ([]record.Set, error) {
-	rrs, err := p.transfer(ctx, zone)
+	rrs, listed, err := p.transfer(ctx, zone)
 	if err != nil {
 		return nil, err
 	}
@@ -25,16 +25,21 @@ func (p *Provider) Read(ctx context.Context, zone record.Name) ([]record.Set, er
 		record.EscapeUnpacked(rr)
 	}
 	p.noteSigned(zone, rrs)
-	sets := record.SetsFromRRs(rrs, zone)
-	keepWireForms(sets, rrs)
-	return sets, nil
+	p.listed.Store(zone, listed)
+	return setsOf(rrs, zone), nil
 }
 
-// transfer returns the records between the opening SOA and the closing one.
-func (p *Provider) transfer(ctx context.Context, zone record.Name) ([]dns.RR, error) {
+func setsOf(rrs []dns.RR, zone record.Name) []record.Set {
+	sets := record.SetsFromRRs(rrs, zone)
+	keepWireForms(sets, rrs)
+	return sets
+}
+
+// transfer returns the records between the opening SOA and the closing one, and their serial.
+func (p *Provider) transfer(ctx context.Context, zone record.Name) ([]dns.RR, serial, error) {
 	c, err := p.send(ctx, new(dns.Msg).SetAxfr(zone.FQDN()))
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	defer c.close()
 	var opening *dns.SOA
@@ -43,11 +48,11 @@ func (p *Provider) transfer(ctx context.Context, zone record.Name) ([]dns.RR, er
 		reply, err := c.receive(ctx)
 		switch {
 		case err != nil:
-			return nil, err
+			return nil, 0, err
 		case reply.Rcode != dns.RcodeSuccess && opening == nil:
-			return nil, p.denied(ctx, zone, "transfer", reply)
+			return nil, 0, p.denied(ctx, zone, "transfer", reply)
 		case reply.Rcode != dns.RcodeSuccess || len(reply.Answer) == 0:
-			return nil, p.errorf(provider.ErrUnavailable, "broke off the transfer of %s (%s)", zone, rcode(reply))
+			return nil, 0, p.errorf(provider.ErrUnavailable, "broke off the transfer of %s (%s)", zone, rcode(reply))
 		}
 		for i, rr := range reply.Answer {
 			soa, isSOA := apexSOA(rr, zone)
@@ -55,15 +60,15 @@ func (p *Provider) transfer(ctx context.Context, zone record.Name) ([]dns.RR, er
 			case isSOA && opening == nil:
 				opening = soa
 			case isSOA && soa.Serial == opening.Serial && i == len(reply.Answer)-1:
-				return rrs, nil
+				return rrs, serial(soa.Serial), nil
 			case isSOA || opening == nil:
-				return nil, p.errorf(provider.ErrUnavailable, "sent a transfer of %s that does not start and end with one SOA", zone)
+				return nil, 0, p.errorf(provider.ErrUnavailable, "sent a transfer of %s that does not start and end with one SOA", zone)
 			default:
 				rrs = append(rrs, rr)
 			}
 		}
 	}
-	return nil, p.errorf(provider.ErrUnavailable, "sent over 1 GiB for the zone %s", zone)
+	return nil, 0, p.errorf(provider.ErrUnavailable, "sent over 1 GiB for the zone %s", zone)
 }
 
 // keepWireForms fills in Stored, with each record's data in hex, for the sets whose canonical values
@@ -84,16 +89,15 @@ func keepWireForms(sets []record.Set, rrs []dns.RR) {
 			suspects[key] = append(group, rr)
 		}
 	}
-	scratch := make([]byte, 2*dns.MaxMsgSize)
 	for i := range sets {
 		set := &sets[i]
 		group, ok := suspects[set.Key()]
 		if !ok || set.Opaque {
 			continue
 		}
-		canonical, err := set.RRs()
-		live, want := wireForms(group, scratch), wireForms(canonical, scratch)
-		if err != nil || live == nil {
+		live, liveErr := wireForms(group)
+		want, wantErr := canonicalWireForms(set)
+		if liveErr != nil || wantErr != nil {
 			set.Opaque = true
 		} else if !slices.Equal(live, want) {
 			set.Stored = &record.Stored{Values: live}
@@ -126,19 +130,38 @@ func plainlyCanonical(rr dns.RR) bool {
 func keyOf(rr dns.RR) record.Key {
 	header := rr.Header()
 	name := strings.ToLower(strings.TrimSuffix(header.Name, "."))
-	return record.Key{Name: record.Name(name), Type: record.Type(dns.TypeToString[header.Rrtype])}
+	return record.Key{Name: record.Name(name), Type: record.Type(dns.Type(header.Rrtype).String())}
 }
 
-// wireForms returns the records' data in hex, sorted, or nil if one cannot be packed.
-func wireForms(rrs []dns.RR, scratch []byte) []string {
+// canonicalWireForms is wireForms for the records that a set's canonical values give.
+func canonicalWireForms(set *record.Set) ([]string, error) {
+	rrs, err := set.RRs()
+	if err != nil {
+		return nil, err
+	}
+	return wireForms(rrs)
+}
+
+// wireForms returns the wireForm of each record, sorted.
+func wireForms(rrs []dns.RR) ([]string, error) {
 	forms := make([]string, len(rrs))
 	for i, rr := range rrs {
-		end, err := dns.PackRR(rr, scratch, 0, nil, false)
+		form, err := wireForm(rr)
 		if err != nil {
-			return nil
+			return nil, err
 		}
-		forms[i] = hex.EncodeToString(scratch[end-int(rr.Header().Rdlength) : end])
+		forms[i] = form
 	}
 	slices.Sort(forms)
-	return forms
+	return forms, nil
+}
+
+// wireForm returns a record's data in hex, with no name compressed.
+func wireForm(rr dns.RR) (string, error) {
+	wire := make([]byte, dns.Len(rr)+1) // the packer wants a spare byte, as in dns.Msg.Pack
+	end, err := dns.PackRR(rr, wire, 0, nil, false)
+	if err != nil {
+		return "", err
+	}
+	return hex.EncodeToString(wire[end-int(rr.Header().Rdlength) : end]), nil
 }

@@ -1,4 +1,4 @@
-// Package rfc2136 manages zones on a primary name server: it reads by zone transfer (RFC 5936) and
+// Package rfc2136 manages zones on a primary name server: it reads by zone transfer (RFC 5936 and RFC 1995) and
 // writes by dynamic update (RFC 2136), over TCP and signed with TSIG (RFC 8945).
 package rfc2136
 
@@ -39,6 +39,8 @@ type Provider struct {
 	secret             provider.Credential
 	// signed holds, for each zone that has been read, whether it was signed.
 	signed *sync.Map
+	// listed holds, for each zone that has been read, the serial of its last whole listing.
+	listed *sync.Map
 }
 
 // New checks the options. It does no I/O.
@@ -51,7 +53,7 @@ func New(options Options) (*Provider, error) {
 		if options.KeyName != "" || options.Algorithm != "" {
 			return nil, errors.New("the TSIG key has no secret")
 		}
-		return &Provider{server: server, signed: new(sync.Map)}, nil
+		return &Provider{server: server, signed: new(sync.Map), listed: new(sync.Map)}, nil
 	}
 	if _, ok := dns.IsDomainName(options.KeyName); !ok {
 		return nil, errors.New("the TSIG key's name is missing or is not a domain name")
@@ -60,7 +62,7 @@ func New(options Options) (*Provider, error) {
 	if !slices.Contains(algorithms, algorithm) {
 		return nil, fmt.Errorf("the TSIG algorithm must be one of %s", strings.Join(algorithms, ", "))
 	}
-	return &Provider{server: server, keyName: dns.CanonicalName(options.KeyName), algorithm: algorithm + ".", secret: options.Secret, signed: new(sync.Map)}, nil
+	return &Provider{server: server, keyName: dns.CanonicalName(options.KeyName), algorithm: algorithm + ".", secret: options.Secret, signed: new(sync.Map), listed: new(sync.Map)}, nil
 }
 
 func hostAndPort(server string) (string, error) {
@@ -94,7 +96,7 @@ func (p *Provider) Version(ctx context.Context, zone record.Name) (string, error
 	}
 	for _, rr := range reply.Answer {
 		if soa, ok := apexSOA(rr, zone); ok && reply.Authoritative && reply.Rcode == dns.RcodeSuccess {
-			return strconv.FormatUint(uint64(soa.Serial), 10), nil
+			return serial(soa.Serial).String(), nil
 		}
 	}
 	return "", p.errorf(provider.ErrUnavailable, "does not serve the zone %s (%s)", zone, rcode(reply))

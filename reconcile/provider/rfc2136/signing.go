@@ -24,8 +24,10 @@ var signingPause = delay.BackOff{First: 2 * time.Millisecond, Max: 250 * time.Mi
 
 // noteSigned remembers whether a transfer showed the zone to be signed.
 func (p *Provider) noteSigned(zone record.Name, rrs []dns.RR) {
-	p.signed.Store(zone, slices.ContainsFunc(rrs, func(rr dns.RR) bool { return rr.Header().Rrtype == dns.TypeDNSKEY }))
+	p.signed.Store(zone, slices.ContainsFunc(rrs, isZoneKey))
 }
+
+func isZoneKey(rr dns.RR) bool { return rr.Header().Rrtype == dns.TypeDNSKEY }
 
 // watchSigning is called before an update of the set with the given key. It returns a function that waits until that
 // update is served. A server that does not answer queries is not waited for.
