@@ -20,7 +20,8 @@ import (
 //
 // What is held stays held, which is why the guard needs a memory. Say that a team replaces all 3 of its sets with 4
 // new ones. The deletions are held, as they are over half, and the 4 new sets are created. On the next pass the same
-// deletions are only 3 of 7, and would go ahead if the hold were not remembered.
+// deletions are only 3 of 7, and would go ahead if the hold were not remembered. For the same reason, sets that are over
+// half while they are in their grace period are taken for held from then on, before their deletions are due.
 //
 // Three kinds of deletion do not count, unless they are held already: a change of type at one name, a finished ACME challenge, and a discovered set
 // under a name that its team lists as ephemeral.
@@ -62,6 +63,7 @@ func (p *planner) guardDeletions() {
 			p.next.Guarded[change.Key] = change.rule
 		}
 	}
+	p.guardLingering()
 	if p.in.Memory.Incomplete {
 		p.holdUntilMemoryIsRead()
 	}
@@ -82,14 +84,35 @@ func (p *planner) guardAtTarget(team string, deletions []*Change) {
 		holdAll(deletions, heldBefore[0].rule)
 	}
 
-	inWindow, gone := p.plan.Tally.teams[team].unshown(p.in.Now), 0
+	if n, gone := p.countInWindow(team); p.ruleAgainst(team, n, gone) != "" {
+		holdAll(onlyUnshown(deletions), OverInWindow)
+	}
+}
+
+// countInWindow counts a team's unshown deletions at this target, and those of them that have been made already.
+func (p *planner) countInWindow(team string) (n, gone int) {
+	inWindow := p.plan.Tally.teams[team].unshown(p.in.Now)
 	for key := range inWindow {
 		if p.liveSet(key) == nil {
 			gone++
 		}
 	}
-	if p.ruleAgainst(team, len(inWindow), gone) != "" {
-		holdAll(onlyUnshown(deletions), OverInWindow)
+	return len(inWindow), gone
+}
+
+// guardLingering takes for held the sets in their grace period that are over half. By the time that they are due, the
+// sets that have been created meanwhile would lower their share. The other limits can wait, as no new set affects them.
+func (p *planner) guardLingering() {
+	lingering := map[string][]record.Key{}
+	for _, key := range p.plan.Lingering {
+		if team := p.teamOfUnwanted(key.Name); !p.isRoutine(team, key) && p.zone.Members[team].Strategy != zones.DryRun {
+			lingering[team] = append(lingering[team], key)
+		}
+	}
+	for team, keys := range lingering {
+		if n, gone := p.countInWindow(team); p.isOverHalf(team, n, gone) {
+			p.rememberHolds(keys, OverInWindow)
+		}
 	}
 }
 
@@ -98,10 +121,14 @@ func (p *planner) ruleAgainst(team string, n, gone int) GuardRule {
 	switch {
 	case n > p.zone.MaxDeletes:
 		return OverZoneLimit
-	case n >= minGuarded && 2*n > p.ownedBefore(team)+gone:
+	case p.isOverHalf(team, n, gone):
 		return OverHalf
 	}
 	return ""
+}
+
+func (p *planner) isOverHalf(team string, n, gone int) bool {
+	return n >= minGuarded && 2*n > p.ownedBefore(team)+gone
 }
 
 // ownedBefore counts the team's live sets, less the ephemeral ones and those that the newest commits have added. The

@@ -3,6 +3,7 @@ package reconcile_test
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"net/netip"
 	"strings"
 	"testing"
@@ -19,6 +20,8 @@ import (
 type stepper struct {
 	*world
 	in reconcile.StepInput
+	// loaded holds the files of the last step. While they stay the same, so does the zone, as in the controller.
+	loaded map[string]string
 }
 
 func newStepper(t *testing.T) *stepper {
@@ -29,7 +32,10 @@ func newStepper(t *testing.T) *stepper {
 }
 
 func (s *stepper) step() *reconcile.Plan {
-	s.in.Zone, s.in.Live, s.in.Limits = s.estate().Zones[zone], s.Sets(zone), s.Limits()
+	if !maps.Equal(s.files, s.loaded) {
+		s.in.Zone, s.loaded = s.estate().Zones[zone], maps.Clone(s.files)
+	}
+	s.in.Live, s.in.Limits = s.Sets(zone), s.Limits()
 	plan, memory := reconcile.Step(s.in)
 	s.in.Memory = memory
 	return plan
@@ -113,6 +119,35 @@ func TestObjectsThatGoOneByOne(t *testing.T) {
 			if deleted != tt.wantDeleted {
 				t.Errorf("%d sets were deleted, want %d", deleted, tt.wantDeleted)
 			}
+		})
+	}
+}
+
+func TestSetsCreatedDuringAGracePeriodDoNotLowerTheShare(t *testing.T) {
+	for name, tt := range map[string]struct {
+		under string
+		// The team has the Ingresses 0 to 7. Each pair gives those that it has a few seconds later.
+		then               [][2]int
+		wantFree, wantHeld int
+	}{
+		"new objects come with the loss": {under: zone, then: [][2]int{{5, 20}}, wantHeld: 5},
+		"new objects come after it":      {under: zone, then: [][2]int{{5, 8}, {5, 20}}, wantHeld: 5},
+		"the objects go one by one":      {under: zone, then: [][2]int{{2, 8}, {4, 8}, {5, 8}, {5, 20}}, wantHeld: 5},
+		"one comes back":                 {under: zone, then: [][2]int{{6, 20}, {5, 20}}, wantHeld: 5},
+		"all but two come back":          {under: zone, then: [][2]int{{6, 20}, {2, 20}}, wantFree: 2},
+		"only half go":                   {under: zone, then: [][2]int{{4, 20}}, wantFree: 4},
+		"they are ephemeral":             {under: "preview." + zone, then: [][2]int{{5, 20}}, wantFree: 5},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newStepper(t)
+			s.in.DeleteAfter, s.files["a"] = time.Minute, discovering
+			s.discover(tt.under, 0, 8)
+			for _, objects := range tt.then {
+				s.in.Now = s.in.Now.Add(time.Second)
+				s.wantDeletions(s.discover(tt.under, objects[0], objects[1]), 0, 0)
+			}
+			s.in.Now = s.in.Now.Add(time.Minute)
+			s.wantDeletions(s.step(), tt.wantFree, tt.wantHeld)
 		})
 	}
 }
