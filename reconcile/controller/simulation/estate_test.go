@@ -158,6 +158,11 @@ func (e *estate) wish(z *zone, h *host) wish {
 	return wish{declaration: e.records[h]}
 }
 
+// lists reports whether the files have a plan id. A broken file has only its error, whatever was meant to be in it.
+func (e *estate) lists(a *approval) bool {
+	return slices.Contains(e.approvals, a) && !e.teams[a.file].broken
+}
+
 func (e *estate) teamLimit(name string) int {
 	if limit := e.teams[name].maxDeletes; limit > 0 {
 		return limit

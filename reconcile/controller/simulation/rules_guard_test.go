@@ -70,7 +70,7 @@ func (w *world) admitDeletion(t *target, h *host, accounts []*merge) (objection 
 	at := place{target: t, host: h}
 	for _, m := range accounts {
 		for _, a := range m.approvals {
-			if a.shown[at] && !w.isSpent(a, at, m) {
+			if m.lists(a) && a.shown[at] && !w.isSpent(a, at, m) {
 				w.count("approved deletion")
 				a.used[at] = m
 				return ""

@@ -167,7 +167,7 @@ func (w *world) judgeSuccess(p *pull) {
 				mayLinger := w.deleteAfter > 0 && m.teams[m.holder(h)].discovers
 				withdrawn := slices.ContainsFunc(since, func(later *merge) bool { return !slices.Contains(later.approvals, a) })
 				regrouped := a.provisional && slices.ContainsFunc(w.merges, func(other *merge) bool { return other.holder(h) != m.holder(h) })
-				isNew := !slices.Contains(before.approvals, a) && !w.wasListed(a, m)
+				isNew := m.lists(a) && !slices.Contains(before.approvals, a) && !w.wasListed(a, m)
 				return a.shown[place{target: t, host: h}] && isNew && !mayLinger && !withdrawn && !regrouped
 			}
 			changed := !was.frozen && (was.declaration != wanted.declaration || slices.ContainsFunc(m.approvals, approves))

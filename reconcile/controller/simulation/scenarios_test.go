@@ -34,6 +34,17 @@ var scenarios = map[string]func(s scenario){
 		s.wantVerdict(s.mergeNow(both(mend, s.replaceAll())), gitsync.Pending)
 		s.wantHeld(4)
 	},
+	"new sets do not dilute deletions that an old state takes for lost objects": func(s scenario) {
+		s.store.backups = []backup{s.store.backUp()}
+		unknown := s.declareNew(6)
+		s.setCondition(gitHost, down)
+		s.restart(true, true, restored)
+		s.wait(notice)
+		s.land(remove(unknown))
+		s.setCondition(gitHost, up)
+		s.declareNew(6)
+		s.wantHeld(6)
+	},
 	"discovered sets do not dilute a hold whose state is lost": func(s scenario) {
 		s.mergeNow(remove(s.records))
 		for range 6 {
@@ -118,6 +129,15 @@ var scenarios = map[string]func(s scenario){
 		if p.comment != told {
 			s.violate("the result was\n%s\nand is now\n%s", told, p.comment)
 		}
+	},
+	"an id in a file that cannot be read approves nothing": func(s scenario) {
+		s.mergeNow(func(e *estate) { e.holders[spare] = "team-a"; delete(e.holders, "a") })
+		s.mergeNow(func(e *estate) { e.teams["team-a"] = team{broken: true} })
+		approval := s.heldNow()[0]
+		approval.file = "team-a"
+		other := declare(map[*host]declaration{s.newHost("r", "b", s.target.zone): {datum: s.newAddress()}})
+		s.wantVerdict(s.mergeNow(both(addApprovals(approval), other)), gitsync.Success)
+		s.wantHeld(4)
 	},
 	"an approval is no success while its provider is down": func(s scenario) {
 		s.mergeNow(remove(s.records))
@@ -270,6 +290,17 @@ func (s scenario) changeAll() edit {
 		records[h] = declaration{datum: s.newAddress()}
 	}
 	return declare(records)
+}
+
+// declareNew merges n new records of team-a.
+func (s scenario) declareNew(n int) (hosts []*host) {
+	records := map[*host]declaration{}
+	for range n {
+		h := s.newHost("r", "a", s.target.zone)
+		hosts, records[h] = append(hosts, h), declaration{datum: s.newAddress()}
+	}
+	s.mergeNow(declare(records))
+	return hosts
 }
 
 func (s scenario) mergeNow(change edit) *pull {
