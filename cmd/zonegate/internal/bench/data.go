@@ -6,9 +6,16 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/zonegate/zonegate/reconcile/provider/rfc2136/bindtest"
 	"github.com/zonegate/zonegate/zones/record"
 )
+
+// ttl is that of every set, and Zonegate's default.
+const ttl = 300
+
+func teamName(team int) string { return fmt.Sprint("team-", team) }
+
+// address makes a different address for each number, and none that entries makes.
+func address(n int) string { return fmt.Sprintf("10.%d.%d.%d", 100+n>>16, n>>8&255, n&255) }
 
 // entry is one generated record set, with one value.
 type entry struct {
@@ -60,12 +67,6 @@ func recordsYAML(all []entry) string {
 	return "    records:\n" + lines(all, func(e entry) string {
 		return fmt.Sprintf("      - {name: %s, type: %s, value: %q}", e.label, e.typ, e.value)
 	})
-}
-
-// bindProvider is the configuration of the provider "bind", whose key is written into dir.
-func bindProvider(dir string, server *bindtest.Server) string {
-	write(dir+"/tsig", server.Secret)
-	return fmt.Sprintf("  bind: {type: rfc2136, server: %q, tsig: {name: %s, secret: {file: %q}}}\n", server.Addr, server.KeyName, dir+"/tsig")
 }
 
 // writeTree writes a zones directory, named for the zone, in which one team declares all the entries.

@@ -1,7 +1,8 @@
 //go:build linux
 
-// Command bench measures Zonegate against real servers that it starts on loopback. Run it from the
-// root of a checkout; docs/performance.md describes each figure.
+// Command bench measures Zonegate against servers that it starts on loopback. Run it from the root of
+// a checkout. It prints the tables of docs/performance.md, which describes each figure, and it fails
+// if a program that it measures gives a wrong result.
 package main
 
 import (
@@ -14,14 +15,38 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
+	"syscall"
 	"time"
 )
 
-// bench is one run: a scratch directory and the program under test.
+// bench is one run: its flags, a scratch directory and the program under test.
 type bench struct {
+	program    string
+	runs       int
+	size       int
+	namespaces int
+	moves      int
+	soak       time.Duration
+	peers      bool
+	keep       bool
+	profile    string
+
 	dir, zonegate string
-	runs          int
-	soak          time.Duration
+}
+
+// part is one section of docs/performance.md.
+type part struct {
+	name string
+	run  func(*bench, context.Context)
+}
+
+// parts are in the order of that page, which ends with the soak.
+var parts = []part{
+	{name: "ingresses", run: (*bench).ingresses},
+	{name: "plan", run: (*bench).plans},
+	{name: "apply", run: (*bench).firstApply},
+	{name: "controller", run: (*bench).controllers},
 }
 
 func main() {
@@ -29,67 +54,95 @@ func main() {
 		return
 	}
 	var b bench
+	flag.StringVar(&b.program, "program", "", "measure the binary at this `path`, instead of building the checkout")
 	flag.IntVar(&b.runs, "runs", 5, "how often each one-shot figure is measured; the median counts")
-	flag.DurationVar(&b.soak, "soak", 20*time.Minute, "how long the controller runs under churn")
+	flag.IntVar(&b.size, "size", 0, "the largest number of Ingresses, sets or commits in each part, in place of its usual one; at least 200")
+	flag.IntVar(&b.namespaces, "namespaces", 1, "ingresses: how many namespaces hold the Ingresses; each has a team")
+	flag.IntVar(&b.moves, "moves", 20, "ingresses: how many Ingresses move, one at a time")
+	flag.DurationVar(&b.soak, "soak", 20*time.Minute, "controller: how long it runs under churn")
+	flag.BoolVar(&b.peers, "peers", true, "measure external-dns and dnscontrol too, if they are on the PATH")
+	flag.BoolVar(&b.keep, "keep", false, "ingresses: keep the servers and files until interrupted, and measure again at each SIGUSR1")
+	flag.StringVar(&b.profile, "profile", "", "ingresses: have perf record the running controller while Ingresses move, to this `file` with their number added")
 	flag.Usage = func() {
-		fmt.Fprintln(os.Stderr, "usage: bench [flags] [plan] [apply] [controller]")
+		fmt.Fprintf(os.Stderr, "usage: bench [flags] [%s]...\n", strings.Join(partNames(), "|"))
 		flag.PrintDefaults()
 	}
 	flag.Parse()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := b.run(ctx, flag.Args())
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
 }
 
+func partNames() (names []string) {
+	for _, p := range parts {
+		names = append(names, p.name)
+	}
+	return names
+}
+
 func (b *bench) run(ctx context.Context, chosen []string) (err error) {
-	parts := map[string]func(context.Context){"plan": b.plans, "apply": b.firstApply, "controller": b.controllers}
-	if len(chosen) == 0 {
-		chosen = []string{"plan", "apply", "controller"}
+	defer catch(&err)
+	for _, name := range chosen {
+		expect(slices.Contains(partNames(), name), "there is no part %q; choose from %s", name, strings.Join(partNames(), ", "))
 	}
-	if i := slices.IndexFunc(chosen, func(name string) bool { return parts[name] == nil }); i >= 0 {
-		return fmt.Errorf("there is no part %q; choose plan, apply or controller", chosen[i])
-	}
-	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case failure:
-			err = cause.error
-		default:
-			panic(cause)
-		}
-	}()
+	expect(min(b.runs, b.namespaces, b.moves) > 0, "-runs, -namespaces and -moves must be at least 1")
+	expect(b.size == 0 || b.size >= 200, "-size must be at least 200")
 	b.dir = must(os.MkdirTemp("", "zonegate-bench"))
 	defer os.RemoveAll(b.dir)
-	b.zonegate = filepath.Join(b.dir, "zonegate")
-	build := exec.CommandContext(ctx, "go", "build", "-o", b.zonegate, "./cmd/zonegate")
-	build.Stderr = os.Stderr
-	check(build.Run())
+	b.build(ctx)
 
 	fmt.Printf("%s, %s/%s, %d cores\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
-	for _, name := range chosen {
-		parts[name](ctx)
+	for _, p := range parts {
+		if len(chosen) == 0 || slices.Contains(chosen, p.name) {
+			start := time.Now()
+			p.run(b, ctx)
+			progress("%s took %v", p.name, time.Since(start).Round(time.Second))
+		}
 	}
 	return nil
 }
 
-// failure ends the run by a panic, so that each deferred stop of a server happens.
-type failure struct{ error }
-
-func check(err error) {
-	if err != nil {
-		panic(failure{err})
+// build makes the program under test, unless one is given.
+func (b *bench) build(ctx context.Context) {
+	if b.program != "" {
+		b.zonegate = must(filepath.Abs(must(exec.LookPath(b.program))))
+		return
 	}
+	b.zonegate = filepath.Join(b.dir, "zonegate")
+	build := exec.CommandContext(ctx, "go", "build", "-o", b.zonegate, "./cmd/zonegate")
+	build.Stderr = os.Stderr
+	check(build.Run())
 }
 
-func must[T any](value T, err error) T {
-	check(err)
-	return value
+// hasPeer reports whether a peer's program is to be measured.
+func (b *bench) hasPeer(program string) bool {
+	_, err := exec.LookPath(program)
+	return b.peers && err == nil
 }
 
-func write(path, text string) {
-	check(os.MkdirAll(filepath.Dir(path), 0o700))
-	check(os.WriteFile(path, []byte(text), 0o600))
+// repeat measures once. With -keep it then waits, and builds and measures again at each SIGUSR1. That
+// spares someone who is tuning the program a set-up that takes minutes.
+func (b *bench) repeat(ctx context.Context, measure func()) {
+	if !b.keep {
+		measure()
+		return
+	}
+	again := make(chan os.Signal, 1)
+	signal.Notify(again, syscall.SIGUSR1)
+	defer signal.Stop(again)
+	for {
+		if err := attempt(func() { b.build(ctx); measure() }); err != nil {
+			progress("failed: %v", err)
+		}
+		progress("waiting: `kill -USR1 %[1]d` measures again, and `kill %[1]d` ends", os.Getpid())
+		select {
+		case <-again:
+		case <-ctx.Done():
+			return
+		}
+	}
 }

@@ -20,10 +20,10 @@ import (
 // cost is what one command took.
 type cost struct {
 	CPU, Wall time.Duration
-	PeakMiB   int64
+	Peak      byteCount
 }
 
-func (c cost) String() string { return fmt.Sprintf("%6.2f s CPU %5d MiB", c.CPU.Seconds(), c.PeakMiB) }
+func (c cost) String() string { return duration(c.CPU) + ", " + c.Peak.String() }
 
 func cpuOf(usage *syscall.Rusage) time.Duration {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
@@ -43,7 +43,7 @@ func runChild(mode string, args []string) bool {
 			os.Exit(1)
 		}
 		usage := cmd.ProcessState.SysUsage().(*syscall.Rusage)
-		spent = cost{cpuOf(usage), time.Since(start), usage.Maxrss >> 10}
+		spent = cost{CPU: cpuOf(usage), Wall: time.Since(start), Peak: byteCount(usage.Maxrss) * kibibyte}
 	case "-child-parse":
 		var before, after syscall.Rusage
 		check(syscall.Getrusage(syscall.RUSAGE_SELF, &before))
@@ -69,6 +69,11 @@ func measure(ctx context.Context, dir string, command ...string) cost {
 	return child(ctx, dir, append([]string{"-child-command"}, command...)...)
 }
 
+// command is a command of the program under test, for a directory that has its configuration.
+func (b *bench) command(args ...string) []string {
+	return append([]string{b.zonegate, "--config", "config.yaml"}, args...)
+}
+
 // median returns the median times, with the highest peak.
 func median(costs []cost) cost {
 	middle := func(of func(cost) time.Duration) time.Duration {
@@ -76,12 +81,12 @@ func median(costs []cost) cost {
 	}
 	return cost{
 		CPU: middle(func(c cost) time.Duration { return c.CPU }), Wall: middle(func(c cost) time.Duration { return c.Wall }),
-		PeakMiB: slices.MaxFunc(costs, func(a, b cost) int { return cmp.Compare(a.PeakMiB, b.PeakMiB) }).PeakMiB,
+		Peak: slices.MaxFunc(costs, func(a, b cost) int { return cmp.Compare(a.Peak, b.Peak) }).Peak,
 	}
 }
 
-func percentile95(samples []time.Duration) time.Duration {
-	return slices.Sorted(slices.Values(samples))[(len(samples)*95+99)/100-1].Round(time.Millisecond)
+func percentile[T cmp.Ordered](percent int, samples []T) T {
+	return slices.Sorted(slices.Values(samples))[(len(samples)*percent+99)/100-1]
 }
 
 func ratio(a, b time.Duration) float64 { return float64(a) / float64(b) }

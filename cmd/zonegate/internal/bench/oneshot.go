@@ -5,9 +5,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"net"
-	"os"
-	"os/exec"
 	"slices"
 	"strings"
 
@@ -15,23 +12,8 @@ import (
 	"github.com/zonegate/zonegate/zones/record"
 )
 
-// site is a BIND, and a directory with Zonegate's configuration for it.
-type site struct {
-	*bindtest.Server
-	dir, host, port, key string
-}
-
-func (b *bench) newSite(zones ...bindtest.Zone) site {
-	s := site{dir: must(os.MkdirTemp(b.dir, "site"))}
-	s.Server = must(bindtest.Launch(must(os.MkdirTemp(s.dir, "bind")), bindtest.Config{Zones: zones}))
-	s.host, s.port, _ = net.SplitHostPort(s.Addr)
-	s.key = s.Algorithm + ":" + s.KeyName + ":" + s.Secret
-	write(s.dir+"/config.yaml", "owner: bench\nproviders:\n"+bindProvider(s.dir, s.Server))
-	return s
-}
-
-func (b *bench) command(ctx context.Context, s site, zone record.Name, args ...string) cost {
-	return measure(ctx, s.dir, append([]string{b.zonegate, "--config", "config.yaml", "--dir", string(zone)}, args...)...)
+func (b *bench) inTree(ctx context.Context, s site, zone record.Name, args ...string) cost {
+	return measure(ctx, s.dir, b.command(append(args, "--dir", string(zone))...)...)
 }
 
 func (b *bench) plans(ctx context.Context) {
@@ -47,21 +29,21 @@ func (b *bench) plan(ctx context.Context, count int) cost {
 	defer s.Stop()
 	writeTree(s.dir, exclusiveZone, "exclusive", all)
 	writeTree(s.dir, sharedZone, "shared", all)
-	b.command(ctx, s, sharedZone, "apply", "--yes")
+	b.inTree(ctx, s, sharedZone, "apply", "--yes")
 
 	var parses, digs, exclusives, shareds []cost
 	for range b.runs { // interleaved, so that a drift in the machine's speed falls on all alike
 		parses = append(parses, child(ctx, s.dir, "-child-parse", exclusiveZone+"/team.yaml"))
 		digs = append(digs, measure(ctx, s.dir, "dig", "-y", s.key, "-p", s.port, "@"+s.host, exclusiveZone, "axfr"))
-		exclusives = append(exclusives, b.command(ctx, s, exclusiveZone, "plan", "--detailed-exitcode"))
-		shareds = append(shareds, b.command(ctx, s, sharedZone, "plan", "--detailed-exitcode"))
+		exclusives = append(exclusives, b.inTree(ctx, s, exclusiveZone, "plan", "--detailed-exitcode"))
+		shareds = append(shareds, b.inTree(ctx, s, sharedZone, "plan", "--detailed-exitcode"))
 	}
 	parse, dig, exclusive, shared := median(parses), median(digs), median(exclusives), median(shareds)
 	fmt.Printf("\nNo-change plan, %d record sets\n", count)
 	fmt.Printf("  floor       %6.2f s CPU (yaml.v3 %.2f + dig %.2f)\n", (parse.CPU + dig.CPU).Seconds(), parse.CPU.Seconds(), dig.CPU.Seconds())
 	fmt.Printf("  exclusive   %s  %.2f times the floor\n", exclusive, ratio(exclusive.CPU, parse.CPU+dig.CPU))
 	fmt.Printf("  shared      %s  %.2f times exclusive\n", shared, ratio(shared.CPU, exclusive.CPU))
-	if _, err := exec.LookPath("dnscontrol"); err == nil {
+	if b.hasPeer("dnscontrol") {
 		peer := previewWithDNSControl(ctx, s, exclusiveZone, all)
 		fmt.Printf("  DNSControl  %s  %.1f times exclusive\n", peer, ratio(peer.CPU, exclusive.CPU))
 	}
@@ -101,7 +83,7 @@ func (b *bench) firstApply(ctx context.Context) {
 			took["nsupdate"] = append(took["nsupdate"], measure(ctx, s.dir, "nsupdate", "-v", "-y", s.key, "script"))
 			for _, ownership := range []record.Name{"exclusive", "shared"} {
 				writeTree(s.dir, ownership+".test", string(ownership), all)
-				took[ownership] = append(took[ownership], b.command(ctx, s, ownership+".test", "apply", "--yes"))
+				took[ownership] = append(took[ownership], b.inTree(ctx, s, ownership+".test", "apply", "--yes"))
 			}
 		}()
 	}
