@@ -14,7 +14,7 @@ func TestConformance(t *testing.T) { runSuite(t, false) }
 func TestConformanceWithInlineSigning(t *testing.T) { runSuite(t, true) }
 
 func runSuite(t *testing.T, signed bool) {
-	server := bindtest.StartWith(t, bindtest.Config{Zones: []bindtest.Zone{{Name: zone, Text: "odd HINFO a b\nblank TXT \"\"", Signed: signed}}})
+	server := bindtest.StartWith(t, bindtest.Config{Zones: []bindtest.Zone{{Name: zone, Text: "odd HINFO a b\nblank TXT \"\"", Signed: signed}}, Options: alwaysIncremental})
 	providertest.Run(t, providertest.Harness{
 		Provider: connect(t, server), Zone: zone, MissingZone: "missing.test",
 		WrongCredential: open(t, server.Addr, server.KeyName, otherSecret), WrongSecret: otherSecret,

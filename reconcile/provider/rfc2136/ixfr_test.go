@@ -54,9 +54,10 @@ type stranger struct {
 
 var (
 	strangeLabels = []string{"a", "A", "b", "*.b", "c.d", "sub", `odd\032name`}
-	strangeData   = []string{
+	// No two of these differ only in case. BIND can replace one such record with the other and keep its serial.
+	strangeData = []string{
 		"A 192.0.2.1", "A 192.0.2.2", "A 192.0.2.3", "AAAA 2001:db8::1", "AAAA ::ffff:192.0.2.1",
-		"CNAME one.example.net.", "CNAME two.example.net.", "CNAME Two.Example.NET.", "MX 10 Mail.Example.NET.", "MX 20 mail.example.net.", "NS ns.example.net.",
+		"CNAME one.example.net.", "CNAME Two.Example.NET.", "MX 10 Mail.Example.NET.", "MX 20 mail.example.net.", "NS ns.example.net.",
 		`TXT "ab" "cd"`, `TXT "abcd"`, `TXT "q\"\\\200"`, `TXT "` + strings.Repeat("x", 200) + `" "` + strings.Repeat("y", 200) + `"`,
 		`CAA 0 ISSUE "ca.example"`, `CAA 0 issue "back\\slash"`, "HTTPS 1 Host.Example.NET. alpn=h2", "SRV 1 2 3 host.example.net.",
 		"LOC 52 22 23.001 N 4 53 32 E 2m", `TXT ""`, "HINFO a b", `TYPE65280 \# 1 00`,
@@ -166,6 +167,19 @@ func TestChangesAtBIND(t *testing.T) {
 		if _, err := p.ReadChanges(t.Context(), zone, since, lookUp(listing)); !errors.Is(err, errors.ErrUnsupported) {
 			t.Errorf("%s: got %v", name, err)
 		}
+	}
+}
+
+func TestRecordThatWasRespeltIsNotKept(t *testing.T) {
+	server := bindtest.StartWith(t, bindtest.Config{Zones: []bindtest.Zone{{Name: zone, Text: "a CNAME Host.Example.NET."}}, Options: alwaysIncremental})
+	p := connect(t, server)
+	since, listing := version(t, p), read(t, p)
+	lower := set("a", record.CNAME, "host.example.net.")
+	must(t, p.Write(t.Context(), zone, []provider.Edit{{Before: &listing[0], After: lower}}))
+	must(t, p.Write(t.Context(), zone, []provider.Edit{{Before: lower}}))
+	changes, err := p.ReadChanges(t.Context(), zone, since, lookUp(listing))
+	if left := patched(listing, changes); !errors.Is(err, errors.ErrUnsupported) && len(left) > 0 {
+		t.Errorf("got %v, %v", left, err)
 	}
 }
 

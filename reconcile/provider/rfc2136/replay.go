@@ -88,23 +88,40 @@ func replaySet(zone record.Name, key record.Key, atName []record.Set, events []e
 	if err != nil {
 		return nil, err
 	}
+	if err := checkSpellings(zone, key.Name, before, events); err != nil {
+		return nil, err
+	}
 	after, err := before.after(events)
-	if err != nil || len(after) == 0 {
+	if err != nil {
 		return nil, err
 	}
 	rrs, err := after.records(key.Name, events[0].typ)
 	if err != nil {
 		return nil, err
 	}
-	sets := setsOf(rrs, zone)
-	// Servers differ in what they make of these two, and a delta does not show it.
-	switch {
-	case len(sets) != 1 || len(sets[0].ExactValues()) != len(rrs):
-		return nil, errors.New("two of its records differ only in their spelling")
-	case slices.ContainsFunc(rrs, func(rr dns.RR) bool { return rr.Header().Ttl != sets[0].TTL }):
+	// Servers differ in what they make of this, and a delta does not show it.
+	if slices.ContainsFunc(rrs, func(rr dns.RR) bool { return rr.Header().Ttl != rrs[0].Header().Ttl }) {
 		return nil, errors.New("its records differ in their TTL")
 	}
-	return sets, nil
+	return setsOf(rrs, zone), nil
+}
+
+// checkSpellings refuses a set in which one value occurs in two spellings, since the server may take those for one record.
+// BIND puts nothing in its journal when a target is replaced by the same in another case. A later deletion then names a
+// spelling that is not known, and the known one would stay.
+func checkSpellings(zone, name record.Name, known contents, events []event) error {
+	all := maps.Clone(known)
+	for _, e := range events {
+		all[e.data] = e.ttl
+	}
+	rrs, err := all.records(name, events[0].typ)
+	if err != nil {
+		return err
+	}
+	if sets := record.SetsFromRRs(rrs, zone); len(sets) != 1 || len(sets[0].ExactValues()) != len(rrs) {
+		return errors.New("two of its records differ only in their spelling")
+	}
+	return nil
 }
 
 // knownContents returns the records of the set of one type, among the listed sets of one name.
