@@ -8,6 +8,7 @@ package cloudflare
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"strconv"
 	"strings"
 
@@ -41,9 +42,13 @@ type Options struct {
 type Provider struct {
 	api     *httpapi.Client
 	learned *learned
+	zones   *knownZones
 }
 
-var _ provider.Provider = (*Provider)(nil)
+var (
+	_ provider.Provider   = (*Provider)(nil)
+	_ provider.NameReader = (*Provider)(nil)
+)
 
 // New checks the options. It does no I/O.
 func New(options Options) (*Provider, error) {
@@ -58,7 +63,7 @@ func New(options Options) (*Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Provider{api: api, learned: new(learned)}, nil
+	return &Provider{api: api, learned: new(learned), zones: new(knownZones)}, nil
 }
 
 // envelope wraps every answer.
@@ -110,6 +115,11 @@ const (
 // answer does not count, since the request may still have taken effect.
 func refusedWith(err error, codes ...httpapi.Code) bool {
 	return httpapi.Status(err)/100 == 4 && httpapi.HasCode(err, codes...)
+}
+
+// isRefusal reports whether the status turns a request down for what it is, and not for when it came.
+func isRefusal(status int) bool {
+	return status/100 == 4 && status != http.StatusTooManyRequests && status != http.StatusRequestTimeout
 }
 
 // classifyAuth recognises a malformed token, which Cloudflare answers with 400.

@@ -48,23 +48,19 @@ func (e tornError) Error() string { return string(e) }
 
 const errChanging tornError = "the zone kept changing while it was listed"
 
-// Read implements provider.Reader.
+// Read implements provider.Reader. It looks the zone up each time, as a zone that is moved or made again gets a new id.
 func (p *Provider) Read(ctx context.Context, zone record.Name) ([]record.Set, error) {
 	entry, err := p.findZone(ctx, zone)
 	if err != nil {
+		p.zones.forget(zone)
 		return nil, err
 	}
 	listed, err := p.listSettled(ctx, entry.recordsPath(), "")
 	if err != nil {
 		return nil, err
 	}
-	var sets []record.Set
-	for key, items := range listed.byKey(zone) {
-		if !key.Reserved(zone) {
-			sets = append(sets, *liveSet(items, zone))
-		}
-	}
-	slices.SortFunc(sets, func(a, b record.Set) int { return a.Key().Compare(b.Key()) })
+	p.zones.remember(zone, entry)
+	sets := listed.sets(zone)
 	p.learnFromListing(ctx, zone, entry, listed, sets)
 	return sets, nil
 }
@@ -82,7 +78,7 @@ func (z zoneEntry) recordsPath() string { return "/zones/" + url.PathEscape(z.ID
 
 func (z zoneEntry) isEnterprise() bool { return z.Plan.LegacyID == enterprisePlan }
 
-// findZone looks the zone up, and notes its plan. Its id is not reused, as a zone that is moved or made again gets a new one.
+// findZone looks the zone up, and notes its plan.
 func (p *Provider) findZone(ctx context.Context, zone record.Name) (zoneEntry, error) {
 	if !zone.Writable() {
 		return zoneEntry{}, fmt.Errorf("%w: %.80q is not a zone's name", provider.ErrUnavailable, zone)
@@ -180,6 +176,18 @@ func (p *Provider) list(ctx context.Context, path string, name record.Name) (lis
 			return nil, 0, tornError(fmt.Sprintf("the listing holds %d records where total_count says %d", len(listed), total))
 		}
 	}
+}
+
+// sets folds the listing, without the reserved keys.
+func (l listing) sets(zone record.Name) []record.Set {
+	var sets []record.Set
+	for key, items := range l.byKey(zone) {
+		if !key.Reserved(zone) {
+			sets = append(sets, *liveSet(items, zone))
+		}
+	}
+	slices.SortFunc(sets, func(a, b record.Set) int { return a.Key().Compare(b.Key()) })
+	return sets
 }
 
 // byKey groups the records into sets, each in the order of its ids.

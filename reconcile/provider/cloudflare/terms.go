@@ -123,9 +123,7 @@ func (p *Provider) renewUsage(ctx context.Context, last usage, listed int) usage
 		Used  int `json:"record_usage"`
 	}]
 	_, err := p.api.Once(ctx, httpapi.Request{Method: http.MethodGet, Path: last.of.recordsPath() + "/usage", Into: &answer})
-	status := httpapi.Status(err)
-	refused := status/100 == 4 && status != http.StatusTooManyRequests && status != http.StatusRequestTimeout
-	if err != nil && !refused {
+	if err != nil && !isRefusal(httpapi.Status(err)) {
 		last.expires = time.Now().Add(usageRetry)
 		return last
 	}

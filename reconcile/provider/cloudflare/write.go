@@ -41,7 +41,7 @@ func (p *Provider) Write(ctx context.Context, zone record.Name, edits []provider
 	if len(edits) == 0 {
 		return nil
 	}
-	entry, err := p.findZone(ctx, zone)
+	entry, err := p.lastListed(ctx, zone)
 	if err != nil {
 		return err
 	}
@@ -64,6 +64,7 @@ func (p *Provider) Write(ctx context.Context, zone record.Name, edits []provider
 		return p.send(ctx, path, b)
 	})
 	if lookErr != nil {
+		p.zones.forget(zone) // its id may be out of date
 		return lookErr
 	}
 	if errors.Is(err, provider.ErrZoneFull) {

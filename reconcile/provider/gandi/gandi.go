@@ -46,10 +46,14 @@ type Options struct {
 
 // Provider reads and writes zones at Gandi LiveDNS.
 type Provider struct {
-	api *httpapi.Client
+	api       *httpapi.Client
+	spellings *spellings
 }
 
-var _ provider.Provider = (*Provider)(nil)
+var (
+	_ provider.Provider   = (*Provider)(nil)
+	_ provider.NameReader = (*Provider)(nil)
+)
 
 // New checks the options. It does no I/O.
 func New(options Options) (*Provider, error) {
@@ -64,7 +68,7 @@ func New(options Options) (*Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Provider{api: api}, nil
+	return &Provider{api: api, spellings: new(spellings)}, nil
 }
 
 // Limits implements provider.Reader.
@@ -90,6 +94,9 @@ func checkSet(zone record.Name, set *record.Set) error {
 	return nil
 }
 
+// codeNoSuchRecord is the object of a 404 about a record. A zone that is missing, or that the token may not see, gives another.
+const codeNoSuchRecord httpapi.Code = "dns-record"
+
 // explain reads both of Gandi's error shapes.
 func explain(body []byte) httpapi.Explanation {
 	var answer types.StandardResponse
@@ -103,7 +110,7 @@ func explain(body []byte) httpapi.Explanation {
 	for _, cause := range answer.Errors {
 		causes = append(causes, cause.Name+": "+cause.Description)
 	}
-	return httpapi.Explanation{Message: cmp.Or(strings.Join(causes, ", "), answer.Cause)}
+	return httpapi.Explanation{Message: cmp.Or(strings.Join(causes, ", "), answer.Cause), Codes: []httpapi.Code{httpapi.Code(answer.Object)}}
 }
 
 // segment escapes one part of a path. "*" stays as it is, which Gandi is known to take.

@@ -25,6 +25,7 @@ var (
 	contrary = ganditest.Quirks{
 		MaxPerPage: 7, TextChunk: 255, LastPageLinksBack: true, ListApex: true, OmitDefaultTTL: true, ClampTTL: true, AnyValue: true,
 		RepeatedPostIs409: true, PutAbsentIs404: true, DeleteAbsentIs204: true, ClashIs409: true, BadTokenIs403: true,
+		EmptyNameIs404: true, NameCount: ganditest.CountName,
 	}
 	bothWays = map[string]ganditest.Quirks{"usual": {}, "contrary": contrary}
 )

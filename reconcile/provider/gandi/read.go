@@ -37,27 +37,32 @@ type tornError string
 
 func (e tornError) Error() string { return string(e) }
 
+const errUncounted tornError = "the listing has no usable Total-Count header, so it may be incomplete"
+
 // Read implements provider.Reader.
 func (p *Provider) Read(ctx context.Context, zone record.Name) ([]record.Set, error) {
 	if !zone.Writable() {
 		return nil, fmt.Errorf("%w: %.80q is not a zone's name", provider.ErrUnavailable, zone)
 	}
-	listed, err := p.listSettled(ctx, zone)
+	listed, err := p.listSettled(ctx, zone, "")
 	if err != nil {
 		return nil, explainMissingZone(err)
 	}
+	p.spellings.learn(zone, listed)
 	return listed.sets(zone), nil
 }
 
-// listSettled lists the zone. A listing of several pages is trusted only when the next listing names the same
-// sets. If one set is deleted and another created between two pages, the pages shift and a third set is missed,
-// although every count is right.
-func (p *Provider) listSettled(ctx context.Context, zone record.Name) (listing, error) {
+// listSettled lists one name as Gandi spells it, or the whole zone for "". A listing of several pages is trusted only
+// when the next listing names the same sets. If one set is deleted and another created between two pages, the pages
+// shift and a third set is missed, although every count is right.
+func (p *Provider) listSettled(ctx context.Context, zone record.Name, spelling string) (listing, error) {
 	var previous listing
 	var torn tornError
 	for range maxListings {
-		listed, pages, err := p.list(ctx, zone)
+		listed, pages, err := p.list(ctx, zone, spelling)
 		switch {
+		case errors.Is(err, errUncounted):
+			return nil, fmt.Errorf("%w: %w", provider.ErrUnavailable, err)
 		case errors.As(err, &torn):
 			continue
 		case err != nil:
@@ -72,10 +77,10 @@ func (p *Provider) listSettled(ctx context.Context, zone record.Name) (listing, 
 
 // list reads every page. go-gandi's own listing sets no page size, checks no count, and fails on a
 // last page that links only backwards.
-func (p *Provider) list(ctx context.Context, zone record.Name) (listed listing, pages int, err error) {
+func (p *Provider) list(ctx context.Context, zone record.Name, spelling string) (listed listing, pages int, err error) {
 	listed = listing{}
 	for page, total := 1, 0; ; page++ {
-		items, count, err := p.page(ctx, zone, page)
+		items, count, err := p.page(ctx, zone, spelling, page)
 		if err != nil {
 			return nil, 0, err
 		}
@@ -102,13 +107,17 @@ func (p *Provider) list(ctx context.Context, zone record.Name) (listed listing, 
 	}
 }
 
-func (p *Provider) page(ctx context.Context, zone record.Name, page int) (items []livedns.DomainRecord, total int, err error) {
+func (p *Provider) page(ctx context.Context, zone record.Name, spelling string, page int) (items []livedns.DomainRecord, total int, err error) {
+	path := "/domains/" + segment(zone) + "/records"
+	if spelling != "" {
+		path += "/" + segment(spelling)
+	}
 	var header http.Header
 	err = p.api.Retry(ctx, func() (err error) {
 		items = nil // JSON is decoded over whatever a failed attempt left
 		header, err = p.api.Once(ctx, httpapi.Request{
 			Method: http.MethodGet,
-			Path:   "/domains/" + segment(zone) + "/records",
+			Path:   path,
 			Query:  url.Values{"page": {strconv.Itoa(page)}, "per_page": {strconv.Itoa(perPage)}},
 			Into:   &items,
 		})
@@ -117,9 +126,13 @@ func (p *Provider) page(ctx context.Context, zone record.Name, page int) (items 
 	if err != nil {
 		return nil, 0, err
 	}
-	total, err = strconv.Atoi(header.Get("Total-Count"))
+	count := header.Get("Total-Count")
+	if spelling != "" {
+		count = countAtName(header, len(items))
+	}
+	total, err = strconv.Atoi(count)
 	if err != nil || total < 0 || total > maxSets {
-		return nil, 0, fmt.Errorf("%w: the listing has no usable Total-Count header, so it may be incomplete", provider.ErrUnavailable)
+		return nil, 0, errUncounted
 	}
 	return items, total, nil
 }

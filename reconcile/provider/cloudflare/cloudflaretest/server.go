@@ -13,6 +13,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"golang.org/x/net/idna"
 )
 
 // Token is the only API token that a Server takes.
@@ -60,6 +62,8 @@ type zone struct {
 	records []Record
 	// quota is the most records that the zone may hold, or nil if only its account has a bound.
 	quota *int
+	// revoked is true if the token has no rights on the zone.
+	revoked bool
 }
 
 type zonePlan struct {
@@ -116,6 +120,21 @@ func (s *Server) AddZone(name, status string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.zones = append(s.zones, &zone{ID: s.newID(), Name: name, Status: status, Plan: zonePlan{LegacyID: Free}})
+}
+
+// RemoveZone removes the first zone of that name. Its id is never used again.
+func (s *Server) RemoveZone(name string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	removed := s.named(name)
+	s.zones = slices.DeleteFunc(s.zones, func(z *zone) bool { return z == removed })
+}
+
+// RevokeZone takes the first zone of that name from the token. The look-up then leaves it out, and its id gives 403.
+func (s *Server) RevokeZone(name string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.named(name).revoked = true
 }
 
 // SetQuota bounds the records of the first zone of that name. Until then the zone has no bound, and reports a null quota.
@@ -194,6 +213,8 @@ func (s *Server) route(handle func(*http.Request, *zone) (answer, *refusal)) htt
 			body, refused = handle(r, nil)
 		case at < 0:
 			refused = &refusal{status: http.StatusNotFound, Code: 7003, Message: "Could not route to the zone"}
+		case s.zones[at].revoked:
+			refused = &refusal{status: http.StatusForbidden, Code: 10000, Message: "Authentication error"}
 		default:
 			body, refused = handle(r, s.zones[at])
 		}
@@ -213,12 +234,16 @@ func (s *Server) listZones(r *http.Request, _ *zone) (answer, *refusal) {
 		return nil, invalid("per_page must be at most 50")
 	}
 	name := r.FormValue("name")
-	return page(r, slices.DeleteFunc(slices.Clone(s.zones), func(z *zone) bool { return name != "" && z.Name != name }), 20, 50)
+	return page(r, slices.DeleteFunc(slices.Clone(s.zones), func(z *zone) bool { return z.revoked || name != "" && z.Name != name }), 20, 50)
 }
 
+// listRecords matches a whole name in any case. A "*" stands only for itself, and an international name is found only by its punycode.
 func (s *Server) listRecords(r *http.Request, z *zone) (answer, *refusal) {
 	name := r.FormValue("name")
-	records := slices.DeleteFunc(slices.Clone(z.records), func(r Record) bool { return name != "" && !strings.EqualFold(r.Name, name) })
+	records := slices.DeleteFunc(slices.Clone(z.records), func(r Record) bool {
+		ascii, _ := idna.Punycode.ToASCII(r.Name) // a name that has no punycode matches nothing
+		return name != "" && !strings.EqualFold(ascii, name)
+	})
 	return page(r, records, 100, cmp.Or(s.MaxPerPage, 5_000_000))
 }
 

@@ -72,6 +72,13 @@ func (s *Server) list(w http.ResponseWriter, r *http.Request, z zone) {
 	if name != "" || typ != "" {
 		w.Header().Set("Filtered-Count", strconv.Itoa(len(records)))
 	}
+	if name != "" && len(records) == 0 && s.options.EmptyNameIs404 {
+		noSuchRecord(w, name)
+		return
+	}
+	if name != "" {
+		s.options.NameCount.rewrite(w.Header())
+	}
 
 	link := func(page int, rel string) string {
 		query.Set("page", strconv.Itoa(page))
@@ -87,6 +94,20 @@ func (s *Server) list(w http.ResponseWriter, r *http.Request, z zone) {
 		shown = append(shown, s.show(r, record))
 	}
 	reply(w, http.StatusOK, shown)
+}
+
+// rewrite changes headers that are as CountFiltered gives them.
+func (c NameCount) rewrite(header http.Header) {
+	switch c {
+	case CountFiltered:
+		return
+	case CountName:
+		header.Set("Total-Count", header.Get("Filtered-Count"))
+	case CountZone:
+	case CountNothing:
+		header.Del("Total-Count")
+	}
+	header.Del("Filtered-Count")
 }
 
 type shownRecord struct {
@@ -105,11 +126,15 @@ func (s *Server) get(w http.ResponseWriter, r *http.Request, z zone) {
 	if record, ok := z[r.PathValue("name")][r.PathValue("type")]; ok {
 		reply(w, http.StatusOK, s.show(r, record))
 	} else {
-		reply(w, http.StatusNotFound, map[string]any{
-			"code": http.StatusNotFound, "object": "dns-record", "cause": "Not Found",
-			"message": fmt.Sprintf("There is no record %s/%s in the zone", r.PathValue("name"), r.PathValue("type")),
-		})
+		noSuchRecord(w, r.PathValue("name")+"/"+r.PathValue("type"))
 	}
+}
+
+func noSuchRecord(w http.ResponseWriter, which string) {
+	reply(w, http.StatusNotFound, map[string]any{
+		"code": http.StatusNotFound, "object": "dns-record", "cause": "Not Found",
+		"message": fmt.Sprintf("There is no record %s in the zone", which),
+	})
 }
 
 func (s *Server) post(w http.ResponseWriter, r *http.Request, z zone) {

@@ -60,7 +60,25 @@ type Quirks struct {
 	ClashIs409 bool
 	// BadTokenIs403 answers 403, as for an expired token, not 401.
 	BadTokenIs403 bool
+	// EmptyNameIs404 answers 404, not an empty list, to a GET of a name that has no sets.
+	EmptyNameIs404 bool
+	// NameCount says how the sets of one name are counted.
+	NameCount NameCount
 }
+
+// NameCount is a way to count the sets in the answer for one name.
+type NameCount int
+
+const (
+	// CountFiltered gives the zone's count as Total-Count, and the name's as Filtered-Count.
+	CountFiltered NameCount = iota
+	// CountName gives only the name's count, as Total-Count.
+	CountName
+	// CountZone gives only the zone's count, as Total-Count.
+	CountZone
+	// CountNothing gives no count.
+	CountNothing
+)
 
 // Request is a request that the server received. Path is as sent, without the query.
 type Request struct{ Method, Path string }
@@ -139,6 +157,13 @@ func (s *Server) Put(zoneName string, records ...Record) {
 		record.Values = slices.Clone(record.Values)
 		s.zones[zoneName].put(record)
 	}
+}
+
+// RemoveZone removes a zone. Gandi answers in the same way for a zone that the token may not see.
+func (s *Server) RemoveZone(zoneName string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.zones, zoneName)
 }
 
 // Delete removes one set.
