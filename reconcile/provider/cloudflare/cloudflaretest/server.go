@@ -94,7 +94,14 @@ func badRequest(code int, format string, args ...any) *refusal {
 
 // NewServer starts a server with the given zones, active and empty. It stops when the test ends.
 func NewServer(t testing.TB, zones ...string) *Server {
-	s := &Server{}
+	s, stop := Launch(zones...)
+	t.Cleanup(stop)
+	return s
+}
+
+// Launch is NewServer outside a test. The caller calls stop.
+func Launch(zones ...string) (s *Server, stop func()) {
+	s = &Server{}
 	for _, name := range zones {
 		s.AddZone(name, "active")
 	}
@@ -110,9 +117,8 @@ func NewServer(t testing.TB, zones ...string) *Server {
 			mux.ServeHTTP(w, r)
 		}
 	}))
-	t.Cleanup(server.Close)
 	s.URL = server.URL
-	return s
+	return s, server.Close
 }
 
 // AddZone adds an empty zone, also beside one of the same name, as another account may have.
