@@ -210,7 +210,7 @@ func (s *Syncer) awaitsFirstListings(self *target, teams []string) bool {
 		return false
 	}
 	for _, t := range s.targets {
-		mayAnswer := t.failures < quickRetries || !t.endedAt.After(s.recoveredAt[t.Provider])
+		mayAnswer := t.failures < quickRetries && !t.refusal.parked || !t.endedAt.After(s.recoveredAt[t.Provider])
 		untried := t.last.Plan == nil || t.last.ReadErr != nil && mayAnswer
 		if t != self && untried && s.concerns(t, teams) {
 			return true

@@ -52,6 +52,12 @@ type pass struct {
 func (p *pass) run(ctx context.Context) {
 	defer p.publish(ctx)
 
+	refused := p.syncer.standingRefusal(p.target)
+	if p.request == replan && refused != nil {
+		p.readErr, p.failed = refused, true
+		p.plan()
+		return
+	}
 	// A change of source that needs no write costs no call to the provider.
 	if p.request == replan && p.known != nil {
 		p.listing = p.known

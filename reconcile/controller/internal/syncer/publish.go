@@ -120,6 +120,7 @@ func (p *pass) schedule() {
 	}
 	if p.didRead {
 		s.scheduleRead(t, p.failed)
+		p.noteRefusal()
 	}
 	if p.didRead && !p.failed {
 		s.options.Metrics.Synced()

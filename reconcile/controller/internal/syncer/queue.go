@@ -51,7 +51,7 @@ type queues struct {
 func (s *Syncer) Run(ctx context.Context) {
 	_, stop := s.startWorkers(ctx, false)
 	defer stop()
-	<-ctx.Done()
+	s.probeRefused(ctx)
 }
 
 // Drain gives every target a pass, and goes on until none is asked for. It makes no resync and no retry.

@@ -24,6 +24,8 @@ type sharedRead struct {
 	err     error
 	// abandoned is true if the read ended because its caller went away, so that err says nothing of the provider.
 	abandoned bool
+	// followsRefusal is true if the zone's read before this one was refused.
+	followsRefusal bool
 }
 
 // readNow lists a zone, and lets others share that read. known is as for client.list.
@@ -37,7 +39,7 @@ func (s *Syncer) readNow(ctx context.Context, id reconcile.Target, known *Listin
 
 // newRead is called with the lock held.
 func (s *Syncer) newRead(id reconcile.Target) *sharedRead {
-	read := &sharedRead{startedAt: time.Now(), done: make(chan struct{})}
+	read := &sharedRead{startedAt: time.Now(), done: make(chan struct{}), followsRefusal: s.reads[id].isRefused()}
 	s.reads[id] = read
 	return read
 }
@@ -48,6 +50,9 @@ func (s *Syncer) runRead(ctx context.Context, id reconcile.Target, read *sharedR
 	defer s.mu.Unlock()
 	read.endedAt, read.listing, read.err = time.Now(), listing, err
 	read.abandoned = err != nil && errors.Is(ctx.Err(), context.Canceled)
+	if err == nil && read.followsRefusal {
+		s.forgetRefusedReads(id.Provider)
+	}
 	close(read.done)
 }
 
@@ -89,6 +94,9 @@ func (s *Syncer) readSince(id reconcile.Target, since time.Time) (read *sharedRe
 	defer s.mu.Unlock()
 	read = s.reads[id]
 	if read != nil && !read.startedAt.Before(since) && !read.abandoned && (read.err == nil || time.Since(read.endedAt) < errorLife) {
+		return read, false, nil
+	}
+	if s.reusesRefusal(id, read) {
 		return read, false, nil
 	}
 	// No pass renews the listings of zones that only a pull request has, so old ones are dropped here.

@@ -80,6 +80,8 @@ type Syncer struct {
 	progressAt time.Time
 	// recoveredAt is when each provider last listed a target whose read had failed.
 	recoveredAt map[string]time.Time
+	// probedAt is when List last asked each provider again for a zone that it had refused.
+	probedAt map[string]time.Time
 	// queues is nil except during Run and Drain.
 	queues *queues
 }
@@ -105,6 +107,7 @@ type target struct {
 	running     bool
 	// failures counts the failed passes in a row.
 	failures int
+	refusal  refusal
 
 	last LastPass
 	// endedAt is when its last pass ended.
@@ -130,6 +133,7 @@ func New(options Options) *Syncer {
 		targets:     map[reconcile.Target]*target{},
 		memories:    map[reconcile.Target]reconcile.Memory{},
 		recoveredAt: map[string]time.Time{},
+		probedAt:    map[string]time.Time{},
 		reads:       map[reconcile.Target]*sharedRead{},
 	}
 	for name, p := range options.Providers {
