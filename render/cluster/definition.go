@@ -8,7 +8,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/dynamic"
 )
 
 var (
@@ -19,7 +18,7 @@ var (
 // checkDefinition fails if the kind's CRD is on its way out. The server then deletes every object, one
 // by one, and only seconds later ends the watch. Without the right to read the CRD, the end of the
 // watch is the only sign.
-func checkDefinition(ctx context.Context, client dynamic.Interface, k kind) error {
+func checkDefinition(ctx context.Context, client *client, k kind) error {
 	if k.Project == "" {
 		return nil
 	}
@@ -38,7 +37,7 @@ func checkDefinition(ctx context.Context, client dynamic.Interface, k kind) erro
 }
 
 // followAnyVersion is listAndWatch on the newest version of the kind that the cluster serves.
-func followAnyVersion(f *groupFeed, k kind, client dynamic.Interface) error {
+func followAnyVersion(f *groupFeed, k kind, client *client) error {
 	err := listAndWatch(f, k, client)
 	for _, version := range k.Versions[1:] {
 		if !apierrors.IsNotFound(err) {

@@ -11,9 +11,12 @@ import (
 // field is a place in a decoded object. An absent or null field reads as the zero value. So does one of
 // the wrong type, and the first of those is described in fault.
 type field struct {
+	// value is what a JSON or YAML decoder gives, or a part of one of Kubernetes's own structs; see typed.go.
 	value any
-	path  string
-	fault *string
+	// path says where it is, but only if traced is true. Paths are costly to make, and only a fault needs one.
+	path   string
+	traced bool
+	fault  *string
 }
 
 func (f field) reject(want string) {
@@ -50,18 +53,39 @@ func (f field) number() int64 {
 }
 
 func (f field) get(key string) field {
-	return field{value: f.mapping()[key], path: f.path + "." + key, fault: f.fault}
+	if parent, ok := f.value.(typed); ok {
+		return f.child(parent.get(key), ".", key, "")
+	}
+	return f.child(f.mapping()[key], ".", key, "")
 }
 
 func (f field) list() []field {
-	var items []field
-	for i, value := range as[[]any](f, "a list") {
-		items = append(items, field{value: value, path: f.path + "[" + strconv.Itoa(i) + "]", fault: f.fault})
+	var values []any
+	if parent, ok := f.value.(typed); ok {
+		values = parent.list()
+	} else {
+		values = as[[]any](f, "a list")
+	}
+	items := make([]field, len(values))
+	for i, value := range values {
+		items[i] = f.child(value, "[", strconv.Itoa(i), "]")
 	}
 	return items
 }
 
+// child returns a value within f. The three strings extend the path.
+func (f field) child(value any, before, step, after string) field {
+	if f.traced {
+		f.path += before + step + after
+	}
+	f.value = value
+	return f
+}
+
 func (f field) textMap() map[string]string {
+	if texts, ok := f.value.(map[string]string); ok {
+		return texts
+	}
 	mapping := f.mapping()
 	if len(mapping) == 0 {
 		return nil

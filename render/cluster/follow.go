@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/zonegate/zonegate/render"
@@ -28,7 +27,7 @@ const (
 
 // follow keeps f current until it is stopped. It does the retrying itself, because a reflector left to
 // do so hides failures and backs off for up to a minute.
-func follow(f *groupFeed, k kind, client dynamic.Interface) {
+func follow(f *groupFeed, k kind, client *client) {
 	fresh := wait.Backoff{Duration: minBackoff, Factor: 2, Jitter: 0.25, Cap: maxBackoff, Steps: math.MaxInt}
 	backoff := fresh
 	for {
@@ -48,7 +47,7 @@ func follow(f *groupFeed, k kind, client dynamic.Interface) {
 }
 
 // listAndWatch runs a reflector up to its first failure. Nil means only that a new listing is needed.
-func listAndWatch(f *groupFeed, k kind, client dynamic.Interface) error {
+func listAndWatch(f *groupFeed, k kind, client *client) error {
 	ctx, abort := withAbort(f.ctx)
 	defer abort(nil)
 	a := &attempt{feed: f, kind: k, client: client, abort: abort}
@@ -73,7 +72,7 @@ func listAndWatch(f *groupFeed, k kind, client dynamic.Interface) error {
 type attempt struct {
 	feed   *groupFeed
 	kind   kind
-	client dynamic.Interface
+	client *client
 	abort  context.CancelCauseFunc
 
 	listed, watched bool
@@ -95,21 +94,14 @@ func (a *attempt) ListWithContext(ctx context.Context, options metav1.ListOption
 	defer a.abortAfter(answerTimeout).Stop()
 	// The reflector would accept any server's cache, however old, and an object missing there looks deleted.
 	options.ResourceVersion = ""
-	page, err := a.client.Resource(a.kind.resource).List(ctx, options)
+	page, err := a.client.list(ctx, a.kind, options)
 	if err != nil {
 		return nil, err
-	}
-	if page.GetKind() != a.kind.APIKind+"List" || page.GetResourceVersion() == "" {
-		return nil, errors.New("the answer is not a listing of them")
 	}
 	if err := checkDefinition(ctx, a.client, a.kind); err != nil {
 		return nil, err
 	}
-	list := &metav1.List{ListMeta: metav1.ListMeta{ResourceVersion: page.GetResourceVersion(), Continue: page.GetContinue()}}
-	for _, item := range page.Items {
-		list.Items = append(list.Items, runtime.RawExtension{Object: &listItem{object: a.kind.convert(item.Object)}})
-	}
-	return list, nil
+	return page, nil
 }
 
 // WatchWithContext makes the kind known: a listing alone would go stale unnoticed.
@@ -173,7 +165,7 @@ func (a *attempt) Replace(items []any, _ string) error {
 		objects[i] = listed.object
 		a.feed.seen(listed.object)
 	}
-	a.feed.update(func(x *index) bool { return x.replace(objects) })
+	a.feed.replace(objects)
 	a.listed = true
 	return nil
 }
@@ -190,7 +182,7 @@ func (a *attempt) apply(item any, write func(*index, *render.Object) bool) error
 	}
 	object := a.kind.convert(whole.Object)
 	a.feed.seen(object)
-	a.feed.update(func(x *index) bool { return write(x, object) })
+	a.feed.change(write, object)
 	return nil
 }
 

@@ -34,18 +34,38 @@ func (f *feed) split(count int) []*groupFeed {
 	return all.groups
 }
 
-// update runs a write on the group's objects, which reports whether it changed anything.
-func (g *groupFeed) update(write func(*index) bool) {
-	if len(g.all.groups) == 1 {
-		g.feed.update(write)
-		return
+// replace swaps in the group's whole listing.
+func (g *groupFeed) replace(objects []*render.Object) {
+	if len(g.all.groups) > 1 {
+		g.all.mu.Lock()
+		defer g.all.mu.Unlock()
+		g.own.replace(objects)
+		objects = g.all.objects()
 	}
-	g.all.mu.Lock()
-	defer g.all.mu.Unlock()
-	if write(&g.own) {
-		objects := g.all.objects()
-		g.feed.update(func(x *index) bool { return x.replace(objects) })
+	g.update(func(x *index) bool { return x.replace(objects) })
+}
+
+// change puts or removes one of the group's objects, and looks at no other than its namesakes.
+func (g *groupFeed) change(write func(*index, *render.Object) bool, object *render.Object) {
+	if len(g.all.groups) > 1 {
+		g.all.mu.Lock()
+		defer g.all.mu.Unlock()
+		write(&g.own, object)
+		if first := g.all.firstNamesake(object); first != nil {
+			write, object = (*index).put, first
+		}
 	}
+	g.update(func(x *index) bool { return write(x, object) })
+}
+
+// firstNamesake returns the object of that name in the first group that has one, or nil.
+func (s *groupSet) firstNamesake(object *render.Object) *render.Object {
+	for _, g := range s.groups {
+		if siblings, at, found := g.own.find(object); found {
+			return siblings[at]
+		}
+	}
+	return nil
 }
 
 // objects returns those of all groups. Of namesakes it takes the first group's, as Traefik does.

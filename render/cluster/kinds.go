@@ -51,10 +51,18 @@ func kindIn(cluster zones.ClusterName, name zones.Kind, group string) kind {
 	return kind{KindInfo: info, resource: resource, cluster: cluster}
 }
 
-// convert cuts a decoded object down to what DNS needs. What it cannot read sets Fault.
-func (k kind) convert(decoded map[string]any) *render.Object {
+// convert cuts a decoded object, which is a map or a typed, down to what DNS needs. What it cannot read sets Fault.
+func (k kind) convert(decoded any) *render.Object {
+	object := k.read(field{value: decoded})
+	if object.Fault != "" {
+		return k.read(field{value: decoded, traced: true})
+	}
+	return object
+}
+
+func (k kind) read(root field) *render.Object {
 	object := &render.Object{}
-	root := field{value: decoded, fault: &object.Fault}
+	root.fault = &object.Fault
 	meta := root.get("metadata")
 	object.Ref = zones.ObjectRef{
 		Cluster:   k.cluster,

@@ -175,7 +175,7 @@ func (m *manifests) readObject(node *yaml.Node, k kind) error {
 		return m.errorf(node.Line, "the %s needs a metadata.name that is a string", k.Kind)
 	}
 	var fault string
-	root := field{value: decoded, fault: &fault}
+	root := field{value: decoded, traced: true, fault: &fault}
 	root.get("metadata").get("namespace").text() // read only to set fault
 	if fault != "" {
 		return m.errorf(node.Line, "%s; put it in quotes", fault)

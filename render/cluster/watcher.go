@@ -10,7 +10,6 @@ import (
 	"slices"
 	"sync"
 
-	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
 	"github.com/zonegate/zonegate/render"
@@ -20,7 +19,7 @@ import (
 // Watcher follows a cluster, with one watch a kind across all namespaces. It is safe for concurrent use.
 type Watcher struct {
 	name    zones.ClusterName
-	client  dynamic.Interface
+	client  *client
 	log     *slog.Logger
 	changed chan struct{}
 	running sync.WaitGroup
@@ -60,7 +59,7 @@ func NewWatcherOf(name zones.ClusterName, config *rest.Config, log *slog.Logger)
 		config.UserAgent = "zonegate"
 	}
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return abortingTransport{next} })
-	client, err := dynamic.NewForConfig(config)
+	client, err := newClient(config)
 	if err != nil {
 		return nil, fmt.Errorf("set up the cluster's client: %w", err)
 	}
@@ -133,6 +132,10 @@ func (w *Watcher) waitForFeeds(ctx context.Context) {
 
 // Snapshot returns the watched kinds as they are now. A kind that has not synced, or whose list or watch
 // is failing, has Err and no objects. The cost does not grow with the number of objects.
+//
+// For as long as a kind is watched, an object that has not changed is the very same *render.Object in each snapshot:
+// also beside one that has changed, after a new listing, and after a failure. To take in a change costs a copy of one
+// namespace's slice of pointers, and of the map of namespaces.
 func (w *Watcher) Snapshot() render.Cluster {
 	w.mu.Lock()
 	defer w.mu.Unlock()
