@@ -117,13 +117,16 @@ func (a *app) planZones(ctx context.Context, estate *zones.Estate, chosen func(*
 		}
 	}
 	slices.SortFunc(targets, reconcile.Target.Compare)
-	sources, err := a.gather(ctx, needs)
+	// The first zones are listed while the sources are asked, as either may take seconds.
+	awaitSources, err := a.startGathering(ctx, needs)
 	if err != nil {
 		return nil, nil, err
 	}
+	defer awaitSources()
 	listed := make([]*lint.Listing, len(targets))
 	plans := eachTarget(targets, func(i int, target reconcile.Target) *reconcile.Plan {
-		in := a.readTarget(ctx, estate, target, sources)
+		in := a.readTarget(ctx, estate, target, render.Sources{})
+		in.Sources = awaitSources()
 		plan, _ := reconcile.Step(in)
 		if doubts[target.Zone] && !plan.Unread {
 			listed[i] = newListing(in.Live, plan)

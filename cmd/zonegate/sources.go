@@ -71,14 +71,28 @@ func (a *app) wanDetector() func(context.Context, wanip.Family) (netip.Addr, err
 // gather asks once for each source that is needed. One that fails is unknown, and stderr says why.
 // Only a bad --manifests file is an error.
 func (a *app) gather(ctx context.Context, needs render.Needs) (render.Sources, error) {
-	sources := render.Sources{HomeName: a.config.Clusters().HomeName, Remote: map[zones.ClusterName]render.Cluster{}}
+	await, err := a.startGathering(ctx, needs)
+	if err != nil {
+		return render.Sources{}, err
+	}
+	return await(), nil
+}
+
+// startGathering is gather in the background. The caller must call await, and may do so from several goroutines.
+func (a *app) startGathering(ctx context.Context, needs render.Needs) (await func() render.Sources, err error) {
+	var manifests render.Cluster
 	if a.manifests != "" {
-		var err error
-		if sources.Cluster, err = cluster.LoadManifests(a.manifests); err != nil {
-			return sources, err
+		if manifests, err = cluster.LoadManifests(a.manifests); err != nil {
+			return nil, err
 		}
 	}
+	await = sync.OnceValue(func() render.Sources { return a.askSources(ctx, needs, manifests) })
+	go await()
+	return await, nil
+}
 
+func (a *app) askSources(ctx context.Context, needs render.Needs, manifests render.Cluster) render.Sources {
+	sources := render.Sources{Cluster: manifests, HomeName: a.config.Clusters().HomeName, Remote: map[zones.ClusterName]render.Cluster{}}
 	var group sync.WaitGroup
 	var err4, err6 error
 	if detect := a.wanDetector(); detect != nil {
@@ -112,7 +126,7 @@ func (a *app) gather(ctx context.Context, needs render.Needs) (render.Sources, e
 		sources.Remote[name] = remote[i]
 		a.warnOfUnknown("the cluster "+name.String()+"'s", remote[i], needs.Named[name])
 	}
-	return sources, nil
+	return sources
 }
 
 func (a *app) warnOfUnknown(whose string, objects render.Cluster, kinds []zones.Kind) {
