@@ -84,7 +84,7 @@ func New(config *rest.Config, namespace, identity string, log *slog.Logger) (*Bo
 
 // Run keeps the cluster's copy of the status current until ctx ends, and writes nothing after it returns.
 // Only the leader runs it, once a term. The functions are called concurrently, and what they return is
-// not modified: status leaves out the records, and records returns the first few and their total.
+// not modified: status leaves out the records, and records returns the first few, sorted, and their total.
 func (b *Board) Run(ctx context.Context, status func() report.Status, records func(limit int) ([]report.Record, int), objects func() render.Cluster) {
 	configMap := &configMapWriter{client: b.configMaps, status: status, records: records, tried: make(chan struct{})}
 	dnsSyncs := &dnsSyncWriter{client: b.dnsSyncs, log: b.log, status: status, misfits: map[string]teamStatus{}}

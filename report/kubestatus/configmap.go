@@ -28,6 +28,7 @@ type configMapWriter struct {
 	client  coreclient.ConfigMapInterface
 	status  func() report.Status
 	records func(limit int) ([]report.Record, int)
+	packer  packer
 	// live is the ConfigMap as last seen; nil if there was none.
 	live atomic.Pointer[corev1.ConfigMap]
 	// tried is closed after the first pass.
@@ -41,7 +42,7 @@ func (w *configMapWriter) pass(ctx context.Context, recheck bool) (progress, err
 	records, total := w.records(maxItems)
 	status.Records, status.Omitted.Records = records, max(total-len(records), 0)
 	status.Published = time.Now().UTC().Truncate(time.Second)
-	status, packed, err := pack(status)
+	status, packed, err := w.packer.pack(status)
 	if err != nil {
 		return idle, err
 	}

@@ -1,6 +1,7 @@
 package kubestatus
 
 import (
+	"bytes"
 	"reflect"
 	"slices"
 	"time"
@@ -18,9 +19,9 @@ const (
 
 // canStay reports whether the packed status in the cluster is recent, and differs from the next only in its times.
 func canStay(livePacked, nextPacked []byte) bool {
-	live, liveErr := unpack(livePacked)
-	next, nextErr := unpack(nextPacked)
-	return liveErr == nil && nextErr == nil &&
+	live, liveLists, liveErr := unzipHead(livePacked)
+	next, nextLists, nextErr := unzipHead(nextPacked)
+	return liveErr == nil && nextErr == nil && bytes.Equal(liveLists, nextLists) &&
 		next.Published.Sub(live.Published).Abs() < heartbeat && reflect.DeepEqual(withoutTimes(live), withoutTimes(next))
 }
 

@@ -18,7 +18,7 @@ func readAt(at time.Time, stale bool) report.Status {
 func TestReadTimesAreWrittenOnlyAtTheHeartbeat(t *testing.T) {
 	start := time.Date(2026, 3, 9, 14, 0, 0, 0, time.UTC)
 	packed := func(after time.Duration, stale bool) []byte {
-		_, data, err := pack(readAt(start.Add(after), stale))
+		_, data, err := new(packer).pack(readAt(start.Add(after), stale))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -69,7 +69,7 @@ func TestSyncedRecordsAreTheFirstToBeCut(t *testing.T) {
 		whole.Readings = append(whole.Readings, report.Reading{})
 	}
 	whole.Records[maxItems+9].State = reconcile.SetConflict
-	_, packed, err := pack(whole)
+	_, packed, err := new(packer).pack(whole)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -31,7 +31,7 @@ func TestPackFitsIncompressibleText(t *testing.T) {
 		whole.Changes = append(whole.Changes, report.Change{From: noise(600)})
 		whole.Records = append(whole.Records, report.Record{Values: []string{noise(600)}})
 	}
-	_, packed, err := pack(whole)
+	_, packed, err := new(packer).pack(whole)
 	if err != nil || len(packed) > maxPacked {
 		t.Fatalf("packed %d bytes, %v", len(packed), err)
 	}
