@@ -12,7 +12,6 @@ import (
 
 	"github.com/zonegate/zonegate/gitsync"
 	"github.com/zonegate/zonegate/reconcile/controller"
-	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
@@ -124,7 +123,7 @@ func (w *reviewWorld) restart() {
 	ctx, cancel := context.WithCancel(w.Context())
 	c, done := controller.New(controller.Options{
 		Owner: "prod", Repo: w.host, Forge: w.host, RequireMergedPR: true, RequireReview: w.required, Store: w.store,
-		Providers: map[string]provider.Provider{"p": w.p, "q": w.q}, DetectWAN: w.sources.detect,
+		Providers: w.fronts, DetectWAN: w.sources.detect,
 	}), make(chan struct{})
 	w.controller, w.stop = c, func() { cancel(); <-done }
 	go func() { defer close(done); c.Run(ctx) }()

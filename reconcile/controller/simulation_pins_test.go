@@ -48,6 +48,7 @@ type outageRun struct {
 }
 
 func TestSimulationOfPinsAndTheFreeze(t *testing.T) {
+	reads := countPartialReads(t)
 	for seed := *firstSeed; seed < *firstSeed+uint64(*schedules/12) && !t.Failed(); seed++ {
 		inWorld(t, func(w *world) {
 			r := &outageRun{
@@ -56,6 +57,8 @@ func TestSimulationOfPinsAndTheFreeze(t *testing.T) {
 				pinnedUntil: map[string]time.Time{}, released: map[string]bool{},
 			}
 			w.q.memory.Put("a.com")
+			reads.offer(w, seed)
+			r.restart()
 			r.land(r.files())
 			w.p.memory.BeforeWrite, w.q.memory.BeforeWrite = r.checkWrite, r.checkWrite
 			for range 30 {

@@ -74,6 +74,7 @@ type poolRun struct {
 }
 
 func TestSimulationOfPools(t *testing.T) {
+	reads := countPartialReads(t)
 	for seed := *firstSeed; seed < *firstSeed+uint64(*schedules/2) && !t.Failed(); seed++ {
 		inWorld(t, func(w *world) {
 			us := &sources{changed: make(chan struct{}, 1)}
@@ -85,6 +86,7 @@ func TestSimulationOfPools(t *testing.T) {
 				trace: []string{fmt.Sprint("seed ", seed)},
 			}
 			w.q.memory.Put("a.com")
+			reads.offer(w, seed)
 			r.restart()
 			r.land(poolFiles)
 			for range 40 {

@@ -4,12 +4,14 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/base32"
+	"errors"
 	"fmt"
 	"maps"
 	"runtime"
 	"slices"
 	"strings"
 
+	"github.com/zonegate/zonegate/reconcile/controller/internal/partialtest"
 	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/reconcile/provider/providertest"
 	"github.com/zonegate/zonegate/zones/record"
@@ -38,6 +40,8 @@ type simProvider struct {
 	atomic, versioned bool
 	reads             link
 	mishaps           []mishap
+	// front is what the controller is given.
+	front provider.Provider
 
 	live map[record.Key]datum
 	// marks holds each set's marked owner, and theirs the sets that someone else wrote last.
@@ -80,30 +84,32 @@ func subjectOf(edit provider.Edit) (key record.Key, isMark bool) {
 
 func (p *simProvider) Limits() provider.Limits { return p.memory.Limits() }
 
-func (p *simProvider) Read(ctx context.Context, zone record.Name) ([]record.Set, error) {
+func (p *simProvider) Look(ctx context.Context, zone record.Name, request partialtest.Request) (partialtest.Snapshot, error) {
+	if request == partialtest.Version && !p.versioned {
+		return partialtest.Snapshot{}, nil
+	}
 	if err := p.reads.call(ctx); err != nil {
-		return nil, err
+		return partialtest.Snapshot{}, err
 	}
 	p.sim.mu.Lock()
 	defer p.sim.mu.Unlock()
+	if isUnsupportedNow(request, p.sim.seed, zone) {
+		p.sim.count("unsupported read")
+		return partialtest.Snapshot{}, errors.ErrUnsupported
+	}
+	p.sim.count(string(request))
 	p.observed()
-	return p.memory.Read(ctx, zone)
+	return snapshotOf(ctx, p.memory, zone, p.versioned)
 }
 
-func (p *simProvider) Version(ctx context.Context, zone record.Name) (string, error) {
-	if !p.versioned {
-		return "", nil
-	}
-	if err := p.reads.call(ctx); err != nil {
-		return "", err
-	}
+func (p *simProvider) Misused(err error) {
 	p.sim.mu.Lock()
 	defer p.sim.mu.Unlock()
-	p.observed()
-	return p.memory.Version(ctx, zone)
+	p.sim.violate("%s: %v", p.name, err)
 }
 
 // observed ends one pass's writes and begins the next's. A pull request's plan reads at any time, and does not count.
+// A read by name counts as one of the whole zone, so a write at a name that the pass has not read has no excuse.
 func (p *simProvider) observed() {
 	if p.sim.proposed && !calledByPass() {
 		return
@@ -117,7 +123,7 @@ func (p *simProvider) observed() {
 }
 
 func calledByPass() bool {
-	var callers [24]uintptr
+	var callers [32]uintptr
 	frames := runtime.CallersFrames(callers[:runtime.Callers(0, callers[:])])
 	for {
 		frame, more := frames.Next()

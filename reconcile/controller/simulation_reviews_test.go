@@ -33,9 +33,12 @@ type reviewRun struct {
 }
 
 func TestSimulationOfReviews(t *testing.T) {
+	reads := countPartialReads(t)
 	for seed := *firstSeed; seed < *firstSeed+uint64(max(*schedules/8, 1)) && !t.Failed(); seed++ {
 		inReviewWorld(t, func(w *reviewWorld) {
 			r := &reviewRun{reviewWorld: w, random: rand.New(rand.NewPCG(seed, 0)), trace: []string{fmt.Sprint("seed ", seed)}}
+			reads.offer(w.world, seed)
+			r.restart()
 			r.inForce = r.atTip()
 			r.allowed = slices.Collect(maps.Values(r.inForce))
 			for range 30 {

@@ -71,6 +71,7 @@ type sharedRun struct {
 }
 
 func TestSimulationOfSharedTXT(t *testing.T) {
+	reads := countPartialReads(t)
 	for seed := *firstSeed; seed < *firstSeed+uint64(*schedules/16) && !t.Failed(); seed++ {
 		inWorld(t, func(w *world) {
 			r := &sharedRun{world: w, random: rand.New(rand.NewPCG(seed, 0)), teams: map[string]*sharer{}, trace: []string{fmt.Sprint("seed ", seed)}}
@@ -78,6 +79,8 @@ func TestSimulationOfSharedTXT(t *testing.T) {
 				r.teams[team] = &sharer{values: map[string]bool{}, ttl: 60, strategy: zones.FullSync}
 			}
 			w.q.memory.Put("a.com")
+			reads.offer(w, seed)
+			r.restart()
 			r.push()
 			for range 30 {
 				before := []*record.Set{r.live(r.p), r.live(r.q)}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/zonegate/zonegate/gitsync"
 	"github.com/zonegate/zonegate/reconcile/controller"
+	"github.com/zonegate/zonegate/reconcile/controller/internal/partialtest"
 	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/reconcile/provider/providertest"
 	"github.com/zonegate/zonegate/render/wanip"
@@ -72,6 +73,7 @@ func TestSimulation(t *testing.T) {
 
 // simulation is one schedule: two teams share a.com, which is at the providers p and q.
 type simulation struct {
+	seed       uint64
 	repo       *fakeForge
 	sources    *sources
 	store      *store
@@ -109,19 +111,21 @@ type logLine struct {
 
 func newSimulation(seed uint64, counts map[string]int, shared *metrics.Metrics) *simulation {
 	s := &simulation{
-		repo:    newFakeForge(),
+		seed: seed, repo: newFakeForge(),
 		sources: &sources{changed: make(chan struct{}, 1)}, store: &store{}, metrics: shared, stop: func() {},
 		random: rand.New(rand.NewPCG(seed, 0)), commits: map[gitsync.Hash]int{}, outages: map[string]condition{}, counts: counts,
 		history: history{clusters: []clusterState{{addresses: map[ingress]datum{}}}}, wan: "198.51.100.1",
 	}
-	for _, name := range simProviders {
+	for i, name := range simProviders {
+		cheapest := cheapestReads(seed)[i]
 		budget := pick(s.random, 0, 0, 8, 100)
 		p := &simProvider{
-			sim: s, name: name, atomic: budget > 0, versioned: s.oneIn(2),
+			sim: s, name: name, atomic: budget > 0, versioned: s.oneIn(2) || cheapest == partialtest.Changes,
 			memory: providertest.NewMemory(provider.Limits{Batch: provider.Batch{Budget: budget}}, simZone),
 			live:   map[record.Key]datum{}, marks: map[record.Key]string{}, theirs: map[record.Key]bool{},
 		}
-		s.note("%s: batches of %d, versioned %v", name, budget, p.versioned)
+		p.front = partialtest.New(p, cheapest)
+		s.note("%s: batches of %d, versioned %v, %s", name, budget, p.versioned, cheapest)
 		s.providers = append(s.providers, p)
 	}
 	s.tip = &revision{
@@ -161,7 +165,7 @@ func (s *simulation) run() {
 func (s *simulation) newController() *controller.Controller {
 	return controller.New(controller.Options{
 		Owner: us, Repo: s.repo, Forge: s.repo, RequireMergedPR: true, Store: s.store, Metrics: s.metrics,
-		Providers: map[string]provider.Provider{"p": s.providers[0], "q": s.providers[1]},
+		Providers: map[string]provider.Provider{"p": s.providers[0].front, "q": s.providers[1].front},
 		Cluster:   s.sources, DetectWAN: s.detectWAN, DeleteAfter: 2 * time.Minute,
 		GitInterval: 4 * time.Minute, WANInterval: 4 * time.Minute,
 	})

@@ -31,6 +31,8 @@ type world struct {
 	noCluster  bool
 	// repo, if set, stands in front of the fake repository.
 	repo controller.Repository
+	// fronts holds the providers that the next controller is given: p and q, or what stands in front of them.
+	fronts map[string]provider.Provider
 	// remote holds further clusters.
 	remote map[zones.ClusterName]controller.Cluster
 }
@@ -44,6 +46,7 @@ func inWorld(t *testing.T, test func(w *world)) {
 			q:         &dns{memory: providertest.NewMemory(provider.Limits{}, "b.com")},
 			fakeForge: newFakeForge(),
 		}
+		w.fronts = map[string]provider.Provider{"p": w.p, "q": w.q}
 		defer func() { w.stop() }()
 		w.sources.setWAN("198.51.100.1")
 		w.accept(w.propose(files{"_policy": policy, "a": zoneFile("a.com", "www"), "b": zoneFile("b.com", "www")}, false))
@@ -55,7 +58,7 @@ func inWorld(t *testing.T, test func(w *world)) {
 func (w *world) newController() *controller.Controller {
 	options := controller.Options{
 		Owner: "prod", Repo: w.fakeForge, Forge: w.fakeForge, RequireMergedPR: true, Store: w.store,
-		Providers: map[string]provider.Provider{"p": w.p, "q": w.q},
+		Providers: w.fronts,
 		Cluster:   w.sources, Remote: w.remote, DetectWAN: w.sources.detect, DeleteAfter: 2 * time.Minute,
 	}
 	if w.repo != nil {

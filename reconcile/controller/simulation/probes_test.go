@@ -16,7 +16,7 @@ import (
 
 func (w *world) probe() {
 	w.calmDown()
-	pick(w, w.probeBots, w.probeSavedFiles, w.probeHotfix, w.probeUnmatched, w.probePushIsShown)()
+	pick(w, w.probeBots, w.probeSavedFiles, w.probeHotfix, w.probeUnmatched, w.probePushIsShown, w.probeOneChange, w.probeResync)()
 }
 
 // calmDown ends the outages, and waits until the forge knows every merge. The newest usable one must then be in force.

@@ -7,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
+	"github.com/zonegate/zonegate/reconcile/controller/internal/partialtest"
 	"github.com/zonegate/zonegate/reconcile/delay"
 	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/reconcile/provider/providertest"
@@ -29,9 +31,14 @@ type dns struct {
 	world  *world
 	name   string
 	memory *providertest.Memory
-	// latency is how long the reply to a write takes, and lag is how old a listing is.
+	// front is what the controller is given, and cheapest is the cheapest read that it offers.
+	front    provider.Provider
+	cheapest partialtest.Request
+	// latency is how long the reply to a write takes, and lag is how old a read is.
 	latency, lag time.Duration
-	targets      map[record.Name]*target
+	// prompt is the kind of request, if any, that does not lag.
+	prompt  partialtest.Request
+	targets map[record.Name]*target
 }
 
 // target is one zone at one provider, as the model follows it.
@@ -40,19 +47,24 @@ type target struct {
 	dns   *dns
 	sets  map[*host]*liveSet
 	marks map[record.Key]string
+	// version rises with each write.
+	version int
 	// refusesReads is how many of the next reads fail.
 	refusesReads int
 	// earlier holds, for a listing that lags, the zone as it was until each recent write.
 	earlier []pastListing
 	// plannedAt is when the latest unbroken run of writes began, and repliedAt is when the last of them was answered.
 	plannedAt, repliedAt time.Time
+	// lastRead is the kind of the last read. unlisted holds the times of the foreign writes that no read of the whole zone has shown.
+	lastRead partialtest.Request
+	unlisted []time.Time
 }
 
 func (t *target) String() string { return string(t.name) + " at " + t.dns.name }
 
 type pastListing struct {
 	until time.Time
-	sets  []record.Set
+	partialtest.Snapshot
 }
 
 // liveSet is one name at one target.
@@ -86,20 +98,60 @@ func (t *target) owns(h *host) bool {
 
 func (d *dns) Limits() provider.Limits { return d.memory.Limits() }
 
-func (d *dns) Read(ctx context.Context, name record.Name) ([]record.Set, error) {
-	return call(ctx, d.world, d.name, "read "+string(name), func() ([]record.Set, error) {
+// offer chooses how the provider can be read.
+func (d *dns) offer(cheapest partialtest.Request) {
+	d.cheapest, d.front = cheapest, partialtest.New(d, cheapest)
+}
+
+func (d *dns) Look(ctx context.Context, name record.Name, request partialtest.Request) (partialtest.Snapshot, error) {
+	if request == partialtest.Version && d.cheapest != partialtest.Changes {
+		return partialtest.Snapshot{}, nil
+	}
+	w, key := d.world, string(request)+" "+string(name)
+	return call(ctx, w, d.name, key, func() (partialtest.Snapshot, error) {
 		t := d.targets[name]
-		if t.refusesReads > 0 {
+		switch {
+		case request != partialtest.Version && t.refusesReads > 0:
 			t.refusesReads--
-			return nil, errors.New("the zone is busy")
+			return partialtest.Snapshot{}, errors.New("the zone is busy")
+		case request.Partial() && w.chance(key)%12 == 0:
+			w.count("unsupported read")
+			return partialtest.Snapshot{}, errors.ErrUnsupported
 		}
-		t.earlier = slices.DeleteFunc(t.earlier, func(past pastListing) bool { return time.Since(past.until) >= d.lag })
-		if len(t.earlier) > 0 {
-			d.world.count("stale listing")
-			return slices.Clone(t.earlier[0].sets), nil
-		}
-		return d.memory.Read(ctx, name)
+		return t.look(request), nil
 	})
+}
+
+// look returns the zone as a request sees it.
+func (t *target) look(request partialtest.Request) partialtest.Snapshot {
+	w, lag := t.dns.world, t.dns.lag
+	t.earlier = slices.DeleteFunc(t.earlier, func(past pastListing) bool { return time.Since(past.until) >= lag })
+	if request == t.dns.prompt {
+		lag = 0
+	}
+	w.count(string(request))
+	if *traceReads {
+		w.note("  %s: %s", t, request)
+	}
+	t.lastRead = request
+	if request != partialtest.Names {
+		t.unlisted = slices.DeleteFunc(t.unlisted, func(at time.Time) bool { return time.Since(at) >= lag })
+	}
+	if lag == 0 || len(t.earlier) == 0 {
+		return t.snapshot()
+	}
+	w.count("stale " + string(request))
+	return partialtest.Snapshot{Version: t.earlier[0].Version, Sets: slices.Clone(t.earlier[0].Sets)}
+}
+
+func (t *target) snapshot() partialtest.Snapshot {
+	return partialtest.Snapshot{Version: strconv.Itoa(t.version), Sets: t.dns.memory.Sets(t.name)}
+}
+
+func (d *dns) Misused(err error) {
+	d.world.mu.Lock()
+	defer d.world.mu.Unlock()
+	d.world.violate("%s: %v", d.name, err)
 }
 
 func (d *dns) Write(ctx context.Context, name record.Name, edits []provider.Edit) error {
@@ -129,8 +181,9 @@ func (d *dns) Write(ctx context.Context, name record.Name, edits []provider.Edit
 
 func (t *target) beforeChange() {
 	if t.dns.lag > 0 {
-		t.earlier = append(t.earlier, pastListing{until: time.Now(), sets: t.dns.memory.Sets(t.name)})
+		t.earlier = append(t.earlier, pastListing{until: time.Now(), Snapshot: t.snapshot()})
 	}
+	t.version++
 }
 
 // account has an edit that took effect judged, and follows it in the model.
@@ -173,6 +226,7 @@ const markerPrefix = "a-"
 func (t *target) meddle(h *host, d datum, owner string) {
 	t.dns.world.note("  %s: someone else (%q) makes %s %s", t, owner, h, d)
 	t.beforeChange()
+	t.unlisted = append(t.unlisted, time.Now())
 	memory, key := t.dns.memory, record.Key{Name: h.name, Type: d.typ}
 	memory.Delete(t.name, record.Key{Name: h.name, Type: t.live(h).typ})
 	if d.exists() {

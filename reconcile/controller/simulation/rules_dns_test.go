@@ -45,8 +45,10 @@ func (w *world) judgeWrite(t *target, h *host, after datum) {
 	switch {
 	case len(accounts) == 0:
 	case after.exists() || changesType:
-		w.count("write")
+		w.countDNSWrite(t)
 		objection = ""
+	case t.missesForeignWrite():
+		objection = "the guard: it has not seen the whole zone since someone else wrote to it"
 	default:
 		objection = w.admitDeletion(t, h, accounts)
 	}
@@ -55,6 +57,21 @@ func (w *world) judgeWrite(t *target, h *host, after datum) {
 		return
 	}
 	set.asOf = accounts[0].index
+}
+
+func (w *world) countDNSWrite(t *target) {
+	w.count("write")
+	w.count("write after a " + string(t.lastRead))
+	if t.missesForeignWrite() {
+		w.count("write beside an unlisted foreign write")
+	}
+}
+
+// missesForeignWrite reports whether the writes that are under way were planned without a foreign write that a read of the
+// whole zone would have shown.
+func (t *target) missesForeignWrite() bool {
+	const reused = 5 * time.Second // for how long a pass may go on from the listing of the pass before
+	return len(t.unlisted) > 0 && t.unlisted[0].Before(t.plannedAt.Add(-t.dns.lag-reused-notice))
 }
 
 // asksFor reports whether a wish explains a write. A change of type begins with a deletion.

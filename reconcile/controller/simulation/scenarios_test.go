@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/zonegate/zonegate/gitsync"
+	"github.com/zonegate/zonegate/reconcile/controller/internal/partialtest"
 	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/reconcile/provider/providertest"
 	"github.com/zonegate/zonegate/report/metrics"
@@ -251,24 +252,28 @@ func TestExclusiveZoneKeepsTheTeamOfANameThatNobodyHoldsForAWhile(t *testing.T) 
 	})
 }
 
+// play runs the steps once for each way in which a provider can be read.
 func play(t *testing.T, zones []*zone, steps func(scenario)) {
-	synctest.Test(t, func(t *testing.T) {
-		s := newScenario(zones)
-		s.whileRunning(func() { steps(s) })
-		if s.violation != "" {
-			t.Fatalf("%s\n%s", s.traceText(), s.violation)
-		}
-	})
+	for _, cheapest := range partialtest.Cheapest {
+		synctest.Test(t, func(t *testing.T) {
+			s := newScenario(zones, cheapest)
+			s.whileRunning(func() { steps(s) })
+			if s.violation != "" {
+				t.Fatalf("%s\nwith a %s: %s", s.traceText(), cheapest, s.violation)
+			}
+		})
+	}
 }
 
 func plainZone(name record.Name) *zone {
 	return &zone{name: name, providers: []string{"p"}, maxDeletes: 10}
 }
 
-func newScenario(zones []*zone) scenario {
+func newScenario(zones []*zone, cheapest partialtest.Request) scenario {
 	w := emptyWorld(1, map[string]int{}, metrics.New())
 	w.deleteAfter, w.zones, w.labels = 30*time.Second, zones, []string{"a", "b"}
 	w.dns["p"] = &dns{world: w, name: "p", targets: map[record.Name]*target{}, memory: providertest.NewMemory(provider.Limits{})}
+	w.dns["p"].offer(cheapest)
 	for _, z := range zones {
 		w.addTargets(z, shape{})
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/zonegate/zonegate/gitsync"
+	"github.com/zonegate/zonegate/reconcile/controller/internal/partialtest"
 	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/reconcile/provider/providertest"
 	"github.com/zonegate/zonegate/report/metrics"
@@ -93,7 +94,11 @@ func (w *world) addTargets(z *zone, size shape) {
 			if size.name == "small" && w.oneIn(6) {
 				d.lag = pick(w, time.Second, 5*time.Second)
 			}
-			w.note("%s has batches of %d, replies in %s, and lists %s late", name, budget, d.latency, d.lag)
+			d.offer(pick(w, partialtest.Cheapest...))
+			if d.cheapest == partialtest.Names {
+				d.prompt = pick(w, "", partialtest.Names, partialtest.Listing)
+			}
+			w.note("%s has batches of %d, replies in %s, offers a %s, and reads %s late except for %q", name, budget, d.latency, d.cheapest, d.lag, d.prompt)
 			w.dns[name] = d
 		}
 		t := &target{zone: z, dns: w.dns[name], sets: map[*host]*liveSet{}, marks: map[record.Key]string{}}

@@ -14,9 +14,10 @@ import (
 )
 
 var (
-	schedules = flag.Int("schedules", 200, "how many schedules to simulate")
-	firstSeed = flag.Uint64("seed", 1, "the seed of the first schedule")
-	keepGoing = flag.Bool("keep-going", false, "list every seed that fails, with no trace")
+	schedules  = flag.Int("schedules", 200, "how many schedules to simulate")
+	firstSeed  = flag.Uint64("seed", 1, "the seed of the first schedule")
+	keepGoing  = flag.Bool("keep-going", false, "list every seed that fails, with no trace")
+	traceReads = flag.Bool("trace-reads", false, "put each read of DNS in the trace")
 )
 
 // whileRunning starts the controller, gives it time for its first pass, and stops it after do.
@@ -96,12 +97,13 @@ func TestSchedules(t *testing.T) {
 
 // expectedEvents must each happen once in a hundred schedules, so that no rule passes for want of a case.
 var expectedEvents = []string{
-	"write", "shown deletion", "unshown deletion", "ephemeral deletion", "approved deletion", "hold", "take-over", "stale listing",
+	"write", "shown deletion", "unshown deletion", "ephemeral deletion", "approved deletion", "hold", "take-over", "stale whole listing",
 	"approval that may be stale", "spent approval", "direct push", "bot commits", "merge of other files", "rebase that ends outside",
 	"unusable policy", "rewrite", "force-push", "late forge", "foreign write", "result: success", "result: pending", "result: failure",
 	"start, with the state " + string(kept), "start, with the state " + string(restored), "start, with the state " + string(lost),
 	"outage of " + gitHost, "outage of " + forgeAPI, "outage of " + stateStore, "outage of " + clusterAPI, "outage of p",
 	"probe: bot commits", "probe: saved files", "probe: hotfix", "probe: unmatched approval", "probe: push is shown",
+	"small changes", "probe: one change", "probe: resync",
 }
 
 // TestSeedRepeatsItsRun compares the steps and the writes to DNS of two runs, each with its time. The results are left out:

@@ -41,7 +41,8 @@ func (w *world) step() {
 		{2, w.restoreOldState},
 		{3, w.restartOverHolds},
 		{2, w.downtime},
-		{7, w.probe},
+		{8, w.smallChanges},
+		{10, w.probe},
 	}
 	total := 0
 	for _, choice := range choices {

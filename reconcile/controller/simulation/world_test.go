@@ -18,6 +18,7 @@ import (
 
 const (
 	gitInterval = 2 * time.Minute
+	resync      = 10 * time.Minute
 	// notice is how long the controller may take to act on something that it has been told.
 	notice = 2 * time.Second
 )
@@ -101,12 +102,12 @@ type sighting struct {
 func (w *world) start() {
 	providers := map[string]provider.Provider{}
 	for name, d := range w.dns {
-		providers[name] = d
+		providers[name] = d.front
 	}
 	c := controller.New(controller.Options{
 		Owner: us, Repo: w.clone, Forge: forge{w}, RequireMergedPR: true, Store: w.store, Providers: providers,
 		Cluster: w.cluster, DetectWAN: w.detectWAN, DeleteAfter: w.deleteAfter,
-		GitInterval: gitInterval, WANInterval: 4 * time.Minute, Resync: 10 * time.Minute, Metrics: w.metrics,
+		GitInterval: gitInterval, WANInterval: 4 * time.Minute, Resync: resync, Metrics: w.metrics,
 	})
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan struct{})
