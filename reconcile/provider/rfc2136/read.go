@@ -17,16 +17,20 @@ const maxTransfer = 1 << 30
 
 // Read implements provider.Reader.
 func (p *Provider) Read(ctx context.Context, zone record.Name) ([]record.Set, error) {
-	rrs, listed, err := p.transfer(ctx, zone)
+	list, signed := newListing(zone), false
+	listed, err := p.transfer(ctx, zone, func(rrs []dns.RR) {
+		for _, rr := range rrs {
+			record.EscapeUnpacked(rr)
+		}
+		signed = signed || slices.ContainsFunc(rrs, isZoneKey)
+		list.add(rrs)
+	})
 	if err != nil {
 		return nil, err
 	}
-	for _, rr := range rrs {
-		record.EscapeUnpacked(rr)
-	}
-	p.noteSigned(zone, rrs)
+	p.signed.Store(zone, signed)
 	p.listed.Store(zone, listed)
-	return setsOf(rrs, zone), nil
+	return list.sets()
 }
 
 func setsOf(rrs []dns.RR, zone record.Name) []record.Set {
@@ -35,40 +39,42 @@ func setsOf(rrs []dns.RR, zone record.Name) []record.Set {
 	return sets
 }
 
-// transfer returns the records between the opening SOA and the closing one, and their serial.
-func (p *Provider) transfer(ctx context.Context, zone record.Name) ([]dns.RR, serial, error) {
+// transfer gives the records between the opening SOA and the closing one to take, a message at a time, and returns their serial.
+func (p *Provider) transfer(ctx context.Context, zone record.Name, take func([]dns.RR)) (serial, error) {
 	c, err := p.send(ctx, new(dns.Msg).SetAxfr(zone.FQDN()))
 	if err != nil {
-		return nil, 0, err
+		return 0, err
 	}
 	defer c.close()
 	var opening *dns.SOA
-	var rrs []dns.RR
 	for c.received < maxTransfer {
 		reply, err := c.receive(ctx)
 		switch {
 		case err != nil:
-			return nil, 0, err
+			return 0, err
 		case reply.Rcode != dns.RcodeSuccess && opening == nil:
-			return nil, 0, p.denied(ctx, zone, "transfer", reply)
+			return 0, p.denied(ctx, zone, "transfer", reply)
 		case reply.Rcode != dns.RcodeSuccess || len(reply.Answer) == 0:
-			return nil, 0, p.errorf(provider.ErrUnavailable, "broke off the transfer of %s (%s)", zone, rcode(reply))
+			return 0, p.errorf(provider.ErrUnavailable, "broke off the transfer of %s (%s)", zone, rcode(reply))
 		}
+		rrs := make([]dns.RR, 0, len(reply.Answer))
 		for i, rr := range reply.Answer {
 			soa, isSOA := apexSOA(rr, zone)
 			switch {
 			case isSOA && opening == nil:
 				opening = soa
 			case isSOA && soa.Serial == opening.Serial && i == len(reply.Answer)-1:
-				return rrs, serial(soa.Serial), nil
+				take(rrs)
+				return serial(soa.Serial), nil
 			case isSOA || opening == nil:
-				return nil, 0, p.errorf(provider.ErrUnavailable, "sent a transfer of %s that does not start and end with one SOA", zone)
+				return 0, p.errorf(provider.ErrUnavailable, "sent a transfer of %s that does not start and end with one SOA", zone)
 			default:
 				rrs = append(rrs, rr)
 			}
 		}
+		take(rrs)
 	}
-	return nil, 0, p.errorf(provider.ErrUnavailable, "sent over 1 GiB for the zone %s", zone)
+	return 0, p.errorf(provider.ErrUnavailable, "sent over 1 GiB for the zone %s", zone)
 }
 
 // keepWireForms fills in Stored, with each record's data in hex, for the sets whose canonical values

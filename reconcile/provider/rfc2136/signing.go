@@ -22,11 +22,6 @@ const signingPatience = 20 * time.Second
 
 var signingPause = delay.BackOff{First: 2 * time.Millisecond, Max: 250 * time.Millisecond}
 
-// noteSigned remembers whether a transfer showed the zone to be signed.
-func (p *Provider) noteSigned(zone record.Name, rrs []dns.RR) {
-	p.signed.Store(zone, slices.ContainsFunc(rrs, isZoneKey))
-}
-
 func isZoneKey(rr dns.RR) bool { return rr.Header().Rrtype == dns.TypeDNSKEY }
 
 // watchSigning is called before an update of the set with the given key. It returns a function that waits until that
