@@ -33,16 +33,8 @@ type registry struct {
 	domain    record.Name
 	ttl       uint32
 	limits    *provider.Limits
-	// marks holds the live sets under the mark domain, and markAt the place of the last at each name.
-	marks    []liveMark
-	markAt   map[record.Name]int
+	markIndex
 	external *markers
-}
-
-type liveMark struct {
-	*record.Set
-	// inUse is true once it is known to mark a live set that needs it, so that unusedMarks need not parse it again.
-	inUse bool
 }
 
 // claim is what a mark or a marker says about the owner of one name and type.
@@ -66,22 +58,22 @@ func newRegistry(owner string, zone *zones.Setting, ownership zones.Ownership, l
 	if limits.MaxTTL > 0 {
 		r.ttl = min(r.ttl, limits.MaxTTL)
 	}
-	var marks []*record.Set
+	var marks []liveMark
+	if ownership != zones.Exclusive {
+		marks = make([]liveMark, 0, len(live)/2)
+	}
 	sets := make([]*record.Set, 0, len(live))
 	for i := range live {
 		switch set := &live[i]; {
 		case set.Name.Within(r.domain):
 			if set.Type == record.TXT || set.Type == record.CNAME {
-				marks = append(marks, set)
+				marks = append(marks, liveMark{Set: set})
 			}
 		case set.Name.Within(zone.Name) && !set.Key().Reserved(zone.Name) && !zone.Ignores(set.Name):
 			sets = append(sets, set)
 		}
 	}
-	r.marks, r.markAt = make([]liveMark, len(marks)), make(map[record.Name]int, len(marks))
-	for i, mark := range marks {
-		r.marks[i].Set, r.markAt[mark.Name] = mark, i
-	}
+	r.markIndex = newMarkIndex(marks)
 	slices.SortFunc(sets, func(a, b *record.Set) int { return a.Key().Compare(b.Key()) })
 	r.external = newMarkers(zone, live, sets)
 	return r, sets
@@ -105,10 +97,7 @@ func (r *registry) markOf(key record.Key) *liveMark {
 		return nil
 	}
 	var buffer [320]byte
-	if i, ok := r.markAt[record.Name(appendMarkName(buffer[:0], key, r.domain))]; ok {
-		return &r.marks[i]
-	}
-	return nil
+	return r.markIndex.at(appendMarkName(buffer[:0], key, r.domain))
 }
 
 func (r *registry) readClaim(key record.Key, mark *liveMark) claim {
@@ -168,8 +157,8 @@ func (r *registry) acquire(want, live *record.Set, c claim) provider.Edit {
 // those that a change relies on, and those of teams for which nothing may be written.
 func (r *registry) unusedMarks(live []*record.Set, changes []Change) []*record.Set {
 	var unused []*record.Set
-	for i, mark := range r.marks {
-		if mark.inUse || r.markAt[mark.Name] != i {
+	for _, mark := range r.marks {
+		if mark.inUse {
 			continue
 		}
 		owner, key, ok := parseMark(mark.Set)
