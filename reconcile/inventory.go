@@ -61,9 +61,17 @@ func (p *planner) takeInventory() inventory {
 	taken := inventory{zone: p.zone, wanted: p.desired.Records, oursBesideRefused: map[record.Key]bool{}}
 	listed := map[record.Key]bool{}
 	for team, sets := range p.owned {
+		next := 0
 		for _, set := range sets {
-			switch key := set.Key(); {
-			case !wants(p.desired, key):
+			key := set.Key()
+			// The owned sets mostly follow the desired ones step by step, which saves a search for each.
+			at, wanted := next, next < len(p.desired.Records) && p.desired.Records[next].Key() == key
+			if !wanted {
+				at, wanted = searchRecords(p.desired, key)
+			}
+			next = at + 1
+			switch {
+			case !wanted:
 				taken.unwanted = append(taken.unwanted, Standing{Key: key, Team: team, State: SetKept})
 				listed[key] = true
 			case p.refused[key.Name]:

@@ -36,6 +36,8 @@ type planner struct {
 	shared map[record.Name]*sharedSet
 	// editless holds the adoptions that need no edit, because the zone has no marks.
 	editless []Change
+	// stored is the result of asStored, kept so that each name does not need a new slice.
+	stored []render.Record
 }
 
 func newPlanner(in StepInput, desired *render.Desired) *planner {
@@ -169,8 +171,10 @@ func (p *planner) planName(name record.Name, wanted []render.Record, live []*rec
 }
 
 // asStored returns the desired sets of one name as the provider would store them, and warns where that is not as they are declared.
+// The next call overwrites the result.
 func (p *planner) asStored(wanted []render.Record, live []*record.Set) []render.Record {
-	stored := slices.Clone(wanted)
+	stored := append(p.stored[:0], wanted...)
+	p.stored = stored
 	for i := range wanted {
 		p.warnOfLostBoundaries(&wanted[i])
 		p.warnOfKeptProxy(&wanted[i], live)
