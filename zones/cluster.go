@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -28,10 +27,10 @@ const (
 const dnsLabel = `[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?`
 
 var (
-	clusterWord = word{regexp.MustCompile(`^` + dnsLabel + `$`), `a cluster's name, of lower-case letters, digits and "-"`}
+	clusterWord = word{lazyPattern(`^` + dnsLabel + `$`), `a cluster's name, of lower-case letters, digits and "-"`}
 	// namespacesWord is an entry of a team's namespaces.
 	namespacesWord = word{
-		regexp.MustCompile(`^(([a-z0-9*]([a-z0-9*-]{0,61}[a-z0-9*])?):)?[a-z0-9*]([a-z0-9*-]{0,61}[a-z0-9*])?$`),
+		lazyPattern(`^(([a-z0-9*]([a-z0-9*-]{0,61}[a-z0-9*])?):)?[a-z0-9*]([a-z0-9*-]{0,61}[a-z0-9*])?$`),
 		`a namespace, a pattern such as "preview-*", or one of those after a cluster's name, such as "us:team-b"`,
 	}
 )

@@ -2,7 +2,6 @@ package zones
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -38,7 +37,7 @@ func (h Horizon) overlaps(other Horizon) bool {
 var (
 	recordKeys = []string{"name", "type", "value", "values", "from", "labels", "address", "suffix", "ttl", "proxied", "providers", "adopt", "silence", "note"}
 	allTypes   = record.Types()
-	objectName = regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$`)
+	objectName = lazyPattern(`^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$`)
 )
 
 // parseRecord returns as much as it could read, and whether the record is fit to apply.

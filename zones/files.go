@@ -63,7 +63,7 @@ func isYAML(name string) bool {
 	return extension == ".yaml" || extension == ".yml"
 }
 
-// LoadDir reads and loads a zones directory from disk.
+// LoadDir reads and loads a zones directory from disk. A Load that is given the result as previous parses every team file again.
 func LoadDir(dir string) (*Estate, error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("there is no zones directory at %s", dir)
@@ -97,7 +97,10 @@ func LoadDir(dir string) (*Estate, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", dir, err)
 	}
-	return Load(prefix, files, nil), nil
+	estate := Load(prefix, files, nil)
+	// The files are kept only to tell what a later Load may reuse, and their text is a fifth of the estate's memory.
+	estate.files = nil
+	return estate, nil
 }
 
 func readCapped(tree fs.FS, name string) ([]byte, error) {

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"gopkg.in/yaml.v3"
 
@@ -121,22 +122,27 @@ var (
 
 // word is a kind of identifier, with what to say when a text is not one.
 type word struct {
-	pattern *regexp.Regexp
+	pattern func() *regexp.Regexp
 	advice  string
 }
 
 var (
-	plainWord     = word{regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$`), `a name of up to 63 letters, digits, ".", "_" and "-"`}
-	namespaceWord = word{regexp.MustCompile(`^(\*|[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)$`), `a namespace, or "*" for all`}
-	reviewerWord  = word{regexp.MustCompile(`^(@[\w.-]+(/[\w.-]+)?|[\w.+-]+@[\w.-]+)$`), `"@user", "@org/team" or an e-mail address`}
-	ownerWord     = word{regexp.MustCompile(`^[!-~]{1,253}$`), "an owner id, such as prod or external-dns:default"}
-	affixWord     = word{regexp.MustCompile(`^([\w.-]|%\{record_type\}){0,100}$`), "part of a name, as given to external-dns"}
-	planIDWord    = word{regexp.MustCompile(`^[0-9a-f]{12}$`), "a plan id: the 12 hex digits that the plan prints"}
+	plainWord     = word{lazyPattern(`^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$`), `a name of up to 63 letters, digits, ".", "_" and "-"`}
+	namespaceWord = word{lazyPattern(`^(\*|[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)$`), `a namespace, or "*" for all`}
+	reviewerWord  = word{lazyPattern(`^(@[\w.-]+(/[\w.-]+)?|[\w.+-]+@[\w.-]+)$`), `"@user", "@org/team" or an e-mail address`}
+	ownerWord     = word{lazyPattern(`^[!-~]{1,253}$`), "an owner id, such as prod or external-dns:default"}
+	affixWord     = word{lazyPattern(`^([\w.-]|%\{record_type\}){0,100}$`), "part of a name, as given to external-dns"}
+	planIDWord    = word{lazyPattern(`^[0-9a-f]{12}$`), "a plan id: the 12 hex digits that the plan prints"}
 )
+
+// lazyPattern compiles a pattern when it is first used. One with a long repeat takes hundreds of kilobytes.
+func lazyPattern(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
 
 func (w word) parse(text string) (string, error) {
 	text = strings.TrimSpace(text)
-	if !w.pattern.MatchString(text) {
+	if !w.pattern().MatchString(text) {
 		return "", fmt.Errorf("%.60q is not %s", text, w.advice)
 	}
 	return text, nil

@@ -172,7 +172,7 @@ func (p teamParser) parseTarget(rule *Rule, node *yaml.Node) {
 
 func parseGateway(text string) (ObjectRef, error) {
 	namespace, name, _ := strings.Cut(strings.ToLower(strings.TrimSpace(text)), "/")
-	if !objectName.MatchString(namespace) || !objectName.MatchString(name) {
+	if !objectName().MatchString(namespace) || !objectName().MatchString(name) {
 		return ObjectRef{}, fmt.Errorf("%.80q does not name a Gateway; write NAMESPACE/NAME, such as infra/external", text)
 	}
 	return ObjectRef{Kind: Gateway, Namespace: namespace, Name: name}, nil

@@ -10,7 +10,7 @@ type (
 	schemas = map[string]yamlfile.Schema
 )
 
-func (w word) schema() schema { return yamlfile.PatternSchema(w.pattern.String()) }
+func (w word) schema() schema { return yamlfile.PatternSchema(w.pattern().String()) }
 
 func approveSchema() schema {
 	return yamlfile.ListSchema(yamlfile.PatternSchema(`^[0-9a-fA-F]{12}$`), 0).About("Ids of held plans, as the plan prints them. Each applies its changes once.")

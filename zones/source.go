@@ -93,7 +93,7 @@ func parseSource(text string) (Source, error) {
 		return Source{WAN: true}, nil
 	}
 	cluster := Home
-	if name, after, placed := strings.Cut(rest, ":"); placed && clusterWord.pattern.MatchString(name) {
+	if name, after, placed := strings.Cut(rest, ":"); placed && clusterWord.pattern().MatchString(name) {
 		cluster, _ = ParseClusterName(name) // it has just been matched
 		rest = strings.TrimSpace(after)
 	}
@@ -101,12 +101,12 @@ func parseSource(text string) (Source, error) {
 	switch {
 	case len(parts) == 1 && parts[0] == "nodes":
 		return Source{Object: ObjectRef{Cluster: cluster, Kind: Node}}, nil
-	case len(parts) == 2 && parts[0] == "node" && objectName.MatchString(parts[1]):
+	case len(parts) == 2 && parts[0] == "node" && objectName().MatchString(parts[1]):
 		return Source{Object: ObjectRef{Cluster: cluster, Kind: Node, Name: parts[1]}}, nil
 	}
 	var kinds []string
 	for _, kind := range followedKinds {
-		if len(parts) == 3 && strings.EqualFold(parts[0], string(kind)) && objectName.MatchString(parts[1]) && objectName.MatchString(parts[2]) {
+		if len(parts) == 3 && strings.EqualFold(parts[0], string(kind)) && objectName().MatchString(parts[1]) && objectName().MatchString(parts[2]) {
 			return Source{Object: ObjectRef{Cluster: cluster, Kind: kind, Namespace: parts[1], Name: parts[2]}}, nil
 		}
 		kinds = append(kinds, strings.ToLower(string(kind)))

@@ -3,6 +3,7 @@ package lint
 import (
 	"net/netip"
 	"runtime"
+	"slices"
 	"sync"
 	"weak"
 
@@ -87,7 +88,7 @@ func newIndex(zone *zones.Zone) *index {
 
 func (x *index) add(zone *zones.Zone, rec *zones.Record) {
 	x.problems = append(x.problems, checkRecord(zone, rec)...)
-	if !silenced(rec, record.CodePrivateAddress) && len(privateAddresses(rec)) > 0 {
+	if !silenced(rec, record.CodePrivateAddress) && hasIPs(rec) && slices.ContainsFunc(rec.Values, isPrivate) {
 		x.private = append(x.private, rec)
 	}
 	if rec.Name.Parent().Below(zone.Name) {
@@ -134,15 +135,17 @@ func addWithParents(names map[record.Name]bool, name record.Name) {
 	}
 }
 
-// privateAddresses leaves out loopback addresses, which are published on purpose.
-func privateAddresses(rec *zones.Record) (private []string) {
-	if rec.Type != record.A && rec.Type != record.AAAA {
+func hasIPs(rec *zones.Record) bool { return rec.Type == record.A || rec.Type == record.AAAA }
+
+// isPrivate leaves out loopback addresses, which are published on purpose.
+func isPrivate(value string) bool {
+	addr, err := netip.ParseAddr(value)
+	return err == nil && addr.IsPrivate()
+}
+
+func privateAddresses(rec *zones.Record) []string {
+	if !hasIPs(rec) {
 		return nil
 	}
-	for _, value := range rec.Values {
-		if addr, err := netip.ParseAddr(value); err == nil && addr.IsPrivate() {
-			private = append(private, value)
-		}
-	}
-	return private
+	return slices.DeleteFunc(slices.Clone(rec.Values), func(value string) bool { return !isPrivate(value) })
 }

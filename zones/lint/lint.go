@@ -143,9 +143,12 @@ func (f *Findings) checkZone(zone *zones.Zone, public func(string) bool) {
 			f.hidden = append(f.hidden, h)
 		}
 	}
-	for _, rec := range x.private {
-		for _, provider := range zone.Providers {
-			if rec.Providers.Has(provider) && public(provider) {
+	for _, provider := range zone.Providers {
+		if len(x.private) == 0 || !public(provider) {
+			continue
+		}
+		for _, rec := range x.private {
+			if rec.Providers.Has(provider) {
 				f.certain = append(f.certain, privateWarning(zone, rec, provider))
 			}
 		}

@@ -106,13 +106,14 @@ type Set struct {
 	Type Type
 	TTL  uint32
 	Options
+	// Opaque is true for a live set that Zonegate cannot represent. It occupies its name and type, and is never written.
+	// It stands here because the small fields then share one word.
+	Opaque bool
 	// Values are canonical (see ParseValue), sorted and distinct.
 	Values []string
 	// Boundaries holds, for each TXT or SPF value that has boundaries, the Value.Strings of the records with that text.
 	// It is nil if no value has any. NewExactSet fills it, and ExactValues reads it.
 	Boundaries map[string][]string
-	// Opaque is true for a live set that Zonegate cannot represent. It occupies its name and type, and is never written.
-	Opaque bool
 	// Stored is set by providers that need their own spelling back to address a live set.
 	Stored *Stored
 }

@@ -32,7 +32,7 @@ func Clean(data []byte) []byte {
 func mend(decoded textfile.Text) source {
 	s := source{decoded: decoded.WithLF()}
 	data := s.decoded.Data
-	if !bytes.ContainsFunc(data, mayNeedMending) {
+	if isPlainASCII(data) || !bytes.ContainsFunc(data, mayNeedMending) {
 		s.text = data
 		return s
 	}
@@ -41,6 +41,16 @@ func mend(decoded textfile.Text) source {
 		s.appendMended(line)
 	}
 	return s
+}
+
+// isPlainASCII is a quick test that most files pass, and none that needs mending.
+func isPlainASCII(data []byte) bool {
+	for _, b := range data {
+		if b == '\t' || b >= utf8.RuneSelf {
+			return false
+		}
+	}
+	return true
 }
 
 func mayNeedMending(r rune) bool {
