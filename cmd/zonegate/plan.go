@@ -33,6 +33,7 @@ func (a *app) planCommand() *cobra.Command {
 		Long:  "Compare the zone files in the working tree with what the providers hold. This writes nothing.",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			defer limitHeap(cmd.Context())()
 			tree, err := a.planTree(cmd.Context(), part)
 			if err != nil {
 				return err
