@@ -152,7 +152,8 @@ func TestRefusedZonesDelayNoOthers(t *testing.T) {
 		a.land(estateOf(a.zones, everywhereAt("192.0.2.2")))
 		a.wantZonesAt("192.0.2.2", working)
 
-		// A deletion waits for no listing of the team's refused zones, and drift is mended at the next resync.
+		// Even after a start, a deletion waits for no listing of the team's refused zones. Drift is mended at the next resync.
+		a.restart()
 		last := a.zones[manyZones-1]
 		a.land(estateOf(a.zones, func(zone record.Name) string {
 			if zone == last {
