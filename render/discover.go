@@ -41,13 +41,15 @@ func (r *renderer) discoverIn(rule *zones.Rule, cluster zones.ClusterName) []can
 			"what this rule has published in %s is left as it is: %v", r.Zone.Name, inCluster(cluster, err)))
 		return nil
 	}
-	var candidates []candidate
+	var byObject [][]candidate // joined once, as candidates are large and a growing slice copies each several times
 	for _, namespace := range r.namespacesOf(rule, cluster, all) {
 		for _, object := range all[namespace] {
-			candidates = append(candidates, r.candidatesOf(rule, object)...)
+			if candidates := r.candidatesOf(rule, object); len(candidates) > 0 {
+				byObject = append(byObject, candidates)
+			}
 		}
 	}
-	return candidates
+	return slices.Concat(byObject...)
 }
 
 // namespacesOf returns the namespaces in which a rule looks at the given objects of a cluster, each once.

@@ -45,7 +45,8 @@ type Cluster map[zones.Kind]Listing
 type Listing struct {
 	Err error
 	// Namespaces has the objects by namespace ("" for Nodes), sorted by name. While no object in a namespace
-	// changes, later snapshots have the very same slice, so that a change is cheap to find.
+	// changes, later snapshots have the very same slice, so that a change is cheap to find. In a new slice, each object that
+	// has not changed is the very same *Object, for as long as its kind is watched.
 	Namespaces map[string][]*Object
 	// LastKnown, beside Err, has the objects as they were before that. It is nil if they have never been listed.
 	// Nothing is published from it. It only tells which names they have a say in.
