@@ -33,6 +33,8 @@ type gate struct {
 	answers *answers
 	// listsAll makes a verdict list every merge since the last commit in force, also if the clone lacks that commit.
 	listsAll bool
+	// stretches are those that the last walk found.
+	stretches stretches
 }
 
 // position is the commit that was last in force, and when it was committed. Either may be unknown.
@@ -58,13 +60,23 @@ type verdict struct {
 
 // judge walks back from the tip. If the forge fails, it returns the error beside a verdict that keeps the last commit in force.
 func (g *gate) judge(ctx context.Context, tip gitsync.Hash, last position, usable func(gitsync.Hash) (bool, error)) (verdict, error) {
-	w := &walk{gate: g, last: last, usable: usable}
+	w := &walk{gate: g, last: last, usable: usable, found: stretches{last: last.commit, byNewest: map[gitsync.Hash]stretch{}}}
+	if g.stretches.last == last.commit {
+		w.earlier = g.stretches
+	}
 	_, err := g.history.Link(last.commit)
 	w.lastIsFetched = last.commit != "" && err == nil
 
 	g.answers.beginWalk()
 	hash := tip
 	for hash != "" && hash != last.commit && !w.done {
+		hash, err = w.skipQuiet(hash)
+		if err != nil {
+			return verdict{}, err
+		}
+		if hash == "" || hash == last.commit {
+			break
+		}
 		link, err := g.history.Link(hash)
 		if err != nil {
 			return verdict{}, err
@@ -74,6 +86,7 @@ func (g *gate) judge(ctx context.Context, tip gitsync.Hash, last position, usabl
 		}
 		hash = firstParent(link)
 	}
+	g.stretches = w.found
 	if w.forgeErr != nil {
 		return verdict{commit: last.commit, later: w.zoneChanges, unreviewed: w.verdict.unreviewed, unsettled: len(w.verdict.unreviewed)}, w.forgeErr
 	}
@@ -103,7 +116,10 @@ type walk struct {
 	lastIsFetched bool
 	usable        func(gitsync.Hash) (bool, error)
 
-	// line holds the commits visited so far, and zoneChanges those of them that change the zone files.
+	// earlier has the stretches that may be jumped over, and found those of this walk.
+	earlier, found stretches
+
+	// line holds the last commits that were passed, and zoneChanges all those that change the zone files.
 	line        []gitsync.Link
 	zoneChanges []gitsync.Hash
 	questions   int
@@ -114,11 +130,9 @@ type walk struct {
 	done         bool
 }
 
+// visit takes a commit that changes the zone files or CODEOWNERS.
 func (w *walk) visit(ctx context.Context, link gitsync.Link) error {
-	w.line = append(w.line, link)
-	if !link.ChangesZones && !link.ChangesCodeOwners {
-		return nil
-	}
+	w.line = keepOldest(append(w.line, link))
 	older, err := w.isOlderThanLast(link)
 	if err != nil || older {
 		w.done = true
@@ -229,7 +243,7 @@ func (w *walk) mergeOf(ctx context.Context, link gitsync.Link) (*gitsync.Merged,
 // merge above it, with nothing but plain commits in between.
 func (w *walk) rebaseAround(ctx context.Context) (*gitsync.Merged, error) {
 	var subjects []string
-	for _, above := range slices.Backward(w.line[max(0, len(w.line)-maxRebase):]) {
+	for _, above := range slices.Backward(w.line) {
 		if len(above.Parents) > 1 {
 			break
 		}
