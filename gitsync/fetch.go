@@ -3,6 +3,7 @@ package gitsync
 import (
 	"context"
 	"fmt"
+	"math/bits"
 	"os"
 	"path/filepath"
 	"time"
@@ -12,12 +13,8 @@ import (
 	"github.com/zonegate/zonegate/gitsync/internal/remote"
 )
 
-const (
-	// Every fetch of the branch that brings something adds a pack. Past these bounds the clone is made anew.
-	maxPacks     = 128
-	maxGrowth    = 256 << 20 // bytes, beyond twice the size of a fresh clone
-	recloneAfter = 10 * time.Minute
-)
+// maxKnownDepth is how far behind the last tip the commits go that a fetch names to the server.
+const maxKnownDepth = 256
 
 var _ StallWatcher = (*Repo)(nil)
 
@@ -26,8 +23,8 @@ var _ StallWatcher = (*Repo)(nil)
 func (r *Repo) StallTimeout() time.Duration { return r.remote.StallTimeout }
 
 // Fetch brings the branch, also after a force-push, and returns its tip. It takes as long as it needs while it makes
-// progress. It replaces a damaged or overgrown cache, which may drop commits that are not on the branch until
-// FetchRefs brings them again.
+// progress. It replaces a damaged cache, and has an overgrown one tidied in the background. Either may drop commits
+// that are not on the branch until FetchRefs brings them again.
 func (r *Repo) Fetch(ctx context.Context) (Hash, error) {
 	ctx, done, err := r.begin(ctx)
 	if err != nil {
@@ -38,24 +35,14 @@ func (r *Repo) Fetch(ctx context.Context) (Hash, error) {
 		return "", fmt.Errorf("fetch %s: %w", r.remote, err)
 	}
 	defer func() { <-r.fetching }()
+	defer r.store.Hold()()
 	if !r.store.Damaged() {
-		if r.overgrown() {
-			r.cloned = r.now()
-			if tip, err := r.fetchBranch(ctx, true); err == nil {
-				return tip, nil
-			}
-			// The new clone failed. The old one is still usable, and a small fetch into it may succeed.
-		}
 		if tip, err := r.fetchBranch(ctx, false); !r.store.Damaged() {
 			return tip, err
 		}
 	}
+	r.stopTidying()
 	return r.fetchBranch(ctx, true)
-}
-
-func (r *Repo) overgrown() bool {
-	packs, first, later := r.store.Usage()
-	return (packs > maxPacks || later > first+maxGrowth) && r.now().Sub(r.cloned) >= recloneAfter
 }
 
 func (r *Repo) fetchBranch(ctx context.Context, anew bool) (Hash, error) {
@@ -69,9 +56,12 @@ func (r *Repo) fetchBranch(ctx context.Context, anew bool) (Hash, error) {
 		case anew:
 			return conn.Download(remote.Request{Want: tip}, r.store.Replace)
 		case r.store.OnBranch(tip), r.store.Damaged():
+			if tip != *r.tip.Load() {
+				r.stopTidying() // The branch is back at a commit that tidying may be about to drop.
+			}
 			return nil
 		}
-		return conn.Download(remote.Request{Want: tip, Have: r.cachedTip()}, r.store.Add)
+		return conn.Download(remote.Request{Want: tip, Have: r.knownCommits()}, r.store.Add)
 	})
 	if err != nil {
 		return "", err
@@ -85,8 +75,9 @@ func (r *Repo) fetchBranch(ctx context.Context, anew bool) (Hash, error) {
 		return "", err
 	}
 	if previous := r.tip.Swap(&tip); *previous != tip {
-		_ = os.WriteFile(r.tipFile(), []byte(tip.String()), 0o600) // only makes the fetch after a restart smaller
+		r.saveTip(tip)
 	}
+	r.startTidying(tip)
 	return Hash(tip.String()), nil
 }
 
@@ -117,7 +108,33 @@ func (r *Repo) cachedTip() plumbing.Hash {
 	return tip
 }
 
+// knownCommits returns the tip that was fetched last, and ancestors of it that are ever further apart. After a
+// force-push the server may no longer have that tip, and if it knows none of them it sends the whole history.
+func (r *Repo) knownCommits() []plumbing.Hash {
+	var known []plumbing.Hash
+	hash := r.cachedTip()
+	for depth := 0; depth <= maxKnownDepth && !hash.IsZero(); depth++ {
+		if bits.OnesCount(uint(depth)) <= 1 {
+			known = append(known, hash)
+		}
+		commit, err := r.store.Commit(hash)
+		if err != nil || len(commit.Parents) == 0 {
+			break // The store has noted any damage, and Fetch looks for that.
+		}
+		hash = commit.Parents[0]
+	}
+	return known
+}
+
 func (r *Repo) tipFile() string { return filepath.Join(r.cacheDir, "tip") }
+
+// saveTip notes the tip for the next process. The file is renamed into place, so that a crash leaves the earlier one.
+func (r *Repo) saveTip(tip plumbing.Hash) {
+	draft := r.tipFile() + ".draft"
+	if err := os.WriteFile(draft, []byte(tip.String()), 0o600); err == nil {
+		_ = os.Rename(draft, r.tipFile()) // It only makes the fetch after a restart smaller.
+	}
+}
 
 // savedTip returns the tip that an earlier process noted. It only makes a fetch smaller, and may be stale or
 // wrong.

@@ -23,7 +23,7 @@ var pullLimits = pack.Limits{Download: 64 << 20, Object: 32 << 20, Inflated: 256
 // over a limit, the others are still fetched, and the error wraps ErrTooLarge.
 //
 // Calls may run at the same time, and none makes Fetch wait. The commits that were used least recently are dropped
-// when there are too many; another call brings them again.
+// when there are too many, and so is any that goes unused for a day; another call brings them again.
 func (r *Repo) FetchRefs(ctx context.Context, refs []Ref) error {
 	var refusals []error
 	for _, ref := range refs {
@@ -71,7 +71,7 @@ func (r *Repo) download(ctx context.Context, ref Ref) error {
 			return nil
 		}
 		base = r.cachedTip()
-		return conn.Download(remote.Request{Want: head, Have: base, Limits: r.pullLimits}, func(stream pack.Stream) error {
+		return conn.Download(remote.Request{Want: head, Have: []plumbing.Hash{base}, Limits: r.pullLimits}, func(stream pack.Stream) error {
 			return r.store.AddPull(stream, head, base)
 		})
 	}
@@ -90,7 +90,7 @@ func (r *Repo) download(ctx context.Context, ref Ref) error {
 		// The download may have included commits of the branch that Fetch has yet to bring. They are not held against
 		// the pull request, which is measured again without them.
 		err = r.remote.Connect(ctx, func(conn *remote.Conn) error {
-			return conn.Download(remote.Request{Want: head, Have: serverTip, Limits: r.pullLimits}, r.store.Check)
+			return conn.Download(remote.Request{Want: head, Have: []plumbing.Hash{serverTip}, Limits: r.pullLimits}, r.store.Check)
 		})
 		if err == nil {
 			return fmt.Errorf("%s builds on large commits of %s, which have to be fetched first", ref.Name, r.branch)

@@ -84,6 +84,8 @@ func (r *Repo) InForce(ctx context.Context, tip, last Hash, mergedPull func(cont
 // since lists tip's first-parent commits, and reports whether last is an ancestor. If so, the list ends
 // before last's own history.
 func (r *Repo) since(tip, last Hash) (commits []*store.Commit, continues bool, err error) {
+	defer r.keep(tip)()
+	defer r.keep(last)()
 	c, err := r.commit(tip)
 	for ; err == nil; c, err = r.store.Commit(c.Parents[0]) {
 		if c.Hash.String() == string(last) {

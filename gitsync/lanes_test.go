@@ -102,7 +102,7 @@ func TestPullsLeaveTheCloneAlone(t *testing.T) {
 	repo := open(t, options)
 	must(repo.Fetch(t.Context()))
 	clone := packs(options.CacheDir)
-	heads := make([]gitsync.Hash, gitsync.MaxPacks/2+1)
+	heads := make([]gitsync.Hash, 20)
 	for push := range 2 {
 		var fetching sync.WaitGroup
 		for i := range heads {

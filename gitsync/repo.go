@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"os"
 	"path"
 	"path/filepath"
@@ -48,6 +49,8 @@ type Options struct {
 	SSHKey func(context.Context) (string, error)
 	// KnownHosts is the path of a known_hosts file. It defaults to $SSH_KNOWN_HOSTS, then the usual files.
 	KnownHosts string
+	// Log, if set, is told when work in the background fails.
+	Log *slog.Logger
 }
 
 // ErrNotFetched is wrapped by the error for a commit that no fetch has brought.
@@ -62,6 +65,7 @@ type Repo struct {
 	cacheDir    string
 	temporary   bool
 	now         func() time.Time
+	log         *slog.Logger
 
 	codeOwnersPaths []string
 
@@ -75,8 +79,8 @@ type Repo struct {
 	busy  sync.RWMutex // read-locked by each fetch, and locked by Close
 
 	tip      atomic.Pointer[plumbing.Hash]
-	fetching chan struct{} // locked during a fetch of the branch; guards cloned
-	cloned   time.Time
+	fetching chan struct{} // locked during a fetch of the branch; guards tidying
+	tidying  *tidying      // the last run, or nil
 
 	lanes       lanes
 	pullLimits  pack.Limits
@@ -91,8 +95,9 @@ func Open(options Options) (*Repo, error) {
 		maxFileSize: cmp.Or(options.MaxFileSize, 32<<20),
 		temporary:   options.CacheDir == "",
 		now:         time.Now,
+		log:         cmp.Or(options.Log, slog.New(slog.DiscardHandler)),
 		merged:      memo.New[[3]plumbing.Hash, mergedText](64 << 20),
-		links:       memo.New[plumbing.Hash, Link](32 << 20),
+		links:       memo.New[plumbing.Hash, Link](4 << 20),
 		ancestry:    memo.New[[2]plumbing.Hash, bool](1 << 20),
 		fetching:    make(chan struct{}, 1),
 		lanes:       newLanes(),
@@ -148,6 +153,7 @@ func (r *Repo) Close() error {
 	r.close()
 	r.busy.Lock()
 	defer r.busy.Unlock()
+	r.stopTidying()
 	err := r.store.Close()
 	if r.temporary {
 		err = errors.Join(err, os.RemoveAll(r.cacheDir))
@@ -163,8 +169,8 @@ func (r *Repo) commit(hash Hash) (*store.Commit, error) {
 	return r.store.Commit(plumbing.NewHash(string(hash)))
 }
 
-// keep stops a commit of a pull request from being dropped while it is read. An object that went missing meanwhile
-// would be taken for damage to the cache.
+// keep stops a commit from being dropped while it is read. An object that went missing meanwhile would
+// be taken for damage to the cache.
 func (r *Repo) keep(hash Hash) (release func()) {
 	return r.store.Keep(plumbing.NewHash(string(hash)))
 }

@@ -109,14 +109,10 @@ func TestDamagedCache(t *testing.T) {
 	}
 }
 
-func TestCloneStaysBoundedAndOutlivesTheRemote(t *testing.T) {
+func TestCloneOutlivesTheRemote(t *testing.T) {
 	origin, tip := newOrigin(t)
 	options := gitsync.Options{URL: origin.Path(), CacheDir: t.TempDir()}
 	must(open(t, options).Fetch(t.Context()))
-	pack := strings.TrimSuffix(packs(options.CacheDir)[0], ".pack")
-	for i := range gitsync.MaxPacks {
-		check(os.WriteFile(fmt.Sprintf("%s/spare%d.pack", filepath.Dir(pack), i), nil, 0o600))
-	}
 	check(os.Rename(origin.Path(), origin.Path()+"-away"))
 	if _, err := open(t, options).Fetch(t.Context()); err == nil {
 		t.Fatal("fetched from nowhere")

@@ -16,7 +16,11 @@ import (
 // maxDepth is the longest chain of deltas that Git makes.
 const maxDepth = 4095
 
-var errBadDelta = errors.New("a delta is malformed")
+var (
+	errBadDelta = errors.New("a delta is malformed")
+	errNoBase   = errors.New("the base of a delta is not in the pack")
+	errTooDeep  = fmt.Errorf("a chain of deltas is longer than %d", maxDepth)
+)
 
 // resolver applies the deltas of a saved pack to learn their hashes. It goes depth first from each whole object, so
 // that only the objects along one chain are held at a time.
@@ -29,22 +33,24 @@ type resolver struct {
 }
 
 func (r *resolver) applyAll() error {
-	for _, o := range r.objects {
-		if o.kind.IsDelta() || len(r.byBaseOffset[o.offset])+len(r.byBaseHash[o.hash]) == 0 {
+	for i := range r.objects {
+		// A delta is passed over: either it has no hash yet, or those against it have been applied with it.
+		o := &r.objects[i]
+		if o.hash.IsZero() || o.firstDelta == 0 && r.byBaseHash[o.hash] == 0 {
 			continue
 		}
 		if err := r.applyFrom(o); err != nil {
 			return err
 		}
 	}
-	if len(r.byBaseOffset)+len(r.byBaseHash) > 0 {
-		return errors.New("the base of a delta is not in the pack")
+	if r.unapplied > 0 {
+		return errNoBase
 	}
 	return nil
 }
 
 // applyFrom applies all deltas that lead back to a whole object.
-func (r *resolver) applyFrom(whole object) error {
+func (r *resolver) applyFrom(whole *object) error {
 	header, err := r.scanner.SeekObjectHeader(whole.offset)
 	if err != nil {
 		return err
@@ -57,37 +63,48 @@ func (r *resolver) applyFrom(whole object) error {
 	if _, _, err := r.scanner.NextObject(stepping{to: content, step: r.Step}); err != nil {
 		return err
 	}
-	return r.applyTo(whole, content, 0)
+	return r.applyTo(whole, header.Type, content, 0)
 }
 
 // applyTo applies the deltas against base, then those against their results, and so on. It releases content.
-func (r *resolver) applyTo(base object, content *spool, depth int) error {
+func (r *resolver) applyTo(base *object, kind plumbing.ObjectType, content *spool, depth int) error {
 	defer content.release()
 	if depth > maxDepth {
-		return fmt.Errorf("a chain of deltas is longer than %d", maxDepth)
+		return errTooDeep
 	}
-	deltas := slices.Concat(r.byBaseOffset[base.offset], r.byBaseHash[base.hash])
-	delete(r.byBaseOffset, base.offset)
-	delete(r.byBaseHash, base.hash)
-	for i, position := range deltas {
-		delta := &r.objects[position]
-		delta.kind = base.kind
-		result, err := r.apply(delta, content)
+	deltas := r.takeDeltas(base)
+	for i, delta := range deltas {
+		result, err := r.apply(delta, kind, content)
 		if err != nil {
 			return err
 		}
 		if i == len(deltas)-1 {
 			content.release() // A chain without branches then holds two objects, however long it is.
 		}
-		if err := r.applyTo(*delta, result, depth+1); err != nil {
+		if err := r.applyTo(delta, kind, result, depth+1); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// takeDeltas empties the lists of the deltas against base, and returns them in the order of the pack.
+func (r *resolver) takeDeltas(base *object) []*object {
+	var deltas []*object
+	for _, first := range []link{r.byBaseHash[base.hash], base.firstDelta} {
+		for next := first; next != 0; next = r.objects[next-1].nextDelta {
+			deltas = append(deltas, &r.objects[next-1])
+		}
+	}
+	base.firstDelta = 0
+	delete(r.byBaseHash, base.hash)
+	r.unapplied -= len(deltas)
+	slices.Reverse(deltas)
+	return deltas
+}
+
 // apply sets the hash of a delta, and returns its result.
-func (r *resolver) apply(delta *object, base *spool) (*spool, error) {
+func (r *resolver) apply(delta *object, kind plumbing.ObjectType, base *spool) (*spool, error) {
 	if _, err := r.scanner.SeekObjectHeader(delta.offset); err != nil {
 		return nil, err
 	}
@@ -105,7 +122,7 @@ func (r *resolver) apply(delta *object, base *spool) (*spool, error) {
 	if err != nil {
 		return nil, err
 	}
-	hasher := plumbing.NewHasher(delta.kind, size)
+	hasher := plumbing.NewHasher(kind, size)
 	r.out.Reset(stepping{to: io.MultiWriter(hasher, result), step: r.Step})
 	if err := cmp.Or(patch(r.out, base, r.in, size), r.out.Flush()); err != nil {
 		result.release()

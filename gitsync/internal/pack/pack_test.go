@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -16,7 +17,6 @@ import (
 	"testing"
 
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/format/idxfile"
 	"github.com/go-git/go-git/v5/plumbing/format/packfile"
 	"github.com/go-git/go-git/v5/storage/memory"
 
@@ -70,16 +70,32 @@ func packOf(t *testing.T, texts [][]byte, flags ...string) []byte {
 	return git(names, append([]string{"pack-objects", "--stdout", "--compression=1"}, flags...)...)
 }
 
+// received is a saved pack.
+type received struct {
+	*pack.Reader
+	index []byte
+}
+
+func (r received) has(content []byte) bool {
+	object, err := r.Read(plumbing.ComputeHash(plumbing.BlobObject, content), int64(len(content)))
+	return err == nil && bytes.Equal(object.Data, content)
+}
+
 // receive also checks that no temporary file is left.
-func receive(t *testing.T, data []byte, limits pack.Limits, step func() error) (*idxfile.MemoryIndex, error) {
+func receive(t *testing.T, data []byte, limits pack.Limits, step func() error) (received, error) {
 	dir := t.TempDir()
 	file := must(os.Create(filepath.Join(dir, "pack")))
-	defer file.Close()
-	index, err := pack.Receive(pack.Stream{Data: bytes.NewReader(data), Limits: limits, Step: step}, file)
+	var index bytes.Buffer
+	_, err := pack.Receive(pack.Stream{Data: bytes.NewReader(data), Limits: limits, Step: step}, file, &index)
 	if left := must(os.ReadDir(dir)); len(left) != 1 {
 		t.Errorf("left behind: %v", left)
 	}
-	return index, err
+	if err != nil {
+		return received{}, errors.Join(err, file.Close())
+	}
+	t.Cleanup(func() { must(0, file.Close()) })
+	opened := must(pack.OpenIndex(bytes.NewReader(index.Bytes()), int64(index.Len())))
+	return received{Reader: pack.NewReader(io.NewSectionReader(file, 0, int64(len(data))), opened, pack.NewBases(1<<20)), index: index.Bytes()}, nil
 }
 
 func goOn() error { return nil }
@@ -104,9 +120,8 @@ func TestIndexIsTheSameAsGits(t *testing.T) {
 	} {
 		git, dir := realGit(t)
 		git(data, "index-pack", "--stdin", "p.pack")
-		var got bytes.Buffer
-		must(idxfile.NewEncoder(&got).Encode(must(receive(t, data, pack.Limits{}, goOn))))
-		if !bytes.Equal(got.Bytes(), must(os.ReadFile(filepath.Join(dir, "p.idx")))) {
+		got := must(receive(t, data, pack.Limits{}, goOn))
+		if !bytes.Equal(got.index, must(os.ReadFile(filepath.Join(dir, "p.idx")))) {
 			t.Errorf("%s: the index differs from git's", name)
 		}
 	}
@@ -143,8 +158,8 @@ func TestResultOfADeltaCountsAgainstTheLimits(t *testing.T) {
 			t.Errorf("%+v: got %v", limits, err)
 		}
 	}
-	index := must(receive(t, data, pack.Limits{Object: 1 << 21}, goOn))
-	if !must(index.Contains(plumbing.ComputeHash(plumbing.BlobObject, make([]byte, 1<<21)))) {
+	saved := must(receive(t, data, pack.Limits{Object: 1 << 21}, goOn))
+	if !saved.has(make([]byte, 1<<21)) {
 		t.Error("the result is not in the index")
 	}
 }
@@ -157,8 +172,8 @@ func TestDamagedDeltaIsJudgedAsGoGitDoes(t *testing.T) {
 			delta := slices.Clone(good)
 			delta[at] ^= flip
 			want, wantErr := packfile.PatchDelta(texts[0], delta)
-			index, err := receive(t, deltaPack(texts[0], delta), pack.Limits{}, goOn)
-			if (err == nil) != (wantErr == nil) || err == nil && !must(index.Contains(plumbing.ComputeHash(plumbing.BlobObject, want))) {
+			saved, err := receive(t, deltaPack(texts[0], delta), pack.Limits{}, goOn)
+			if (err == nil) != (wantErr == nil) || err == nil && !saved.has(want) {
 				t.Errorf("byte %d ^ %#x: got %v, want %v", at, flip, err, wantErr)
 			}
 		}

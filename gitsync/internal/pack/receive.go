@@ -1,4 +1,5 @@
 // Package pack saves and indexes a Git pack as it arrives, in memory that does not depend on the size of its objects.
+// It also reads saved packs, and makes new ones from them.
 //
 // A pack is a series of compressed objects. Some are whole. The others are deltas: instructions that make an object
 // from another one, its base. The index gives the position of each object by its hash. Receive hashes the whole
@@ -17,9 +18,9 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/format/idxfile"
 	"github.com/go-git/go-git/v5/plumbing/format/packfile"
 )
 
@@ -31,13 +32,22 @@ type Stream struct {
 	Step func() error
 }
 
-// object is an entry of the pack. A delta has no hash, and a delta's kind, until it has been applied.
+// maxReservedObjects bounds the room that is set aside on the word of a pack's header.
+const maxReservedObjects = 1 << 22
+
+// object is an entry of the pack. A delta has no hash until it has been applied. The objects are most of the memory
+// that a large pack needs, so the deltas against one base are linked through them, and not kept in a map of slices.
 type object struct {
 	hash   plumbing.Hash
 	crc    uint32
 	offset int64
-	kind   plumbing.ObjectType
+	// firstDelta is one of the deltas that name this object by its offset, and nextDelta is another with the same base
+	// as this one.
+	firstDelta, nextDelta link
 }
+
+// link is a position in receiver.objects, plus one. Zero ends a list.
+type link uint32
 
 // receiver is one call of Receive.
 type receiver struct {
@@ -47,19 +57,20 @@ type receiver struct {
 	// failure is why Read failed. The scanner passes on only the text of some errors.
 	failure error
 
+	// objects are in the order of the pack.
 	objects []object
-	// The deltas that have not been applied, as positions in objects, by how they name their base.
-	byBaseOffset map[int64][]int
-	byBaseHash   map[plumbing.Hash][]int
+	// byBaseHash has the first of the deltas that name a base by its hash.
+	byBaseHash map[plumbing.Hash]link
+	unapplied  int
 }
 
-// Receive writes the pack to an empty file and returns its index. It may use the file's folder for temporary files.
-// If the pack is over a limit, it stops reading and returns a LimitError.
-func Receive(stream Stream, file *os.File) (*idxfile.MemoryIndex, error) {
-	r := &receiver{Stream: stream, file: file, byBaseOffset: map[int64][]int{}, byBaseHash: map[plumbing.Hash][]int{}}
+// Receive writes the pack to an empty file, and then its index, and returns its checksum. It may use the file's folder
+// for temporary files. If the pack is over a limit, it stops reading and returns a LimitError.
+func Receive(stream Stream, file *os.File, index io.Writer) (plumbing.Hash, error) {
+	r := &receiver{Stream: stream, file: file, byBaseHash: map[plumbing.Hash]link{}}
 	checksum, err := r.scan()
 	if err := cmp.Or(r.failure, err); err != nil {
-		return nil, err
+		return plumbing.ZeroHash, err
 	}
 	deltas := resolver{
 		receiver: r,
@@ -69,16 +80,9 @@ func Receive(stream Stream, file *os.File) (*idxfile.MemoryIndex, error) {
 		out:      bufio.NewWriterSize(nil, 32<<10),
 	}
 	if err := deltas.applyAll(); err != nil {
-		return nil, err
+		return plumbing.ZeroHash, err
 	}
-	var index idxfile.Writer
-	for _, o := range r.objects {
-		index.Add(o.hash, uint64(o.offset), o.crc)
-	}
-	if err := index.OnFooter(checksum); err != nil {
-		return nil, err
-	}
-	return index.Index()
+	return checksum, writeIndex(index, r.objects, checksum)
 }
 
 // Read passes the download on, and copies it to the file.
@@ -108,6 +112,7 @@ func (r *receiver) scan() (plumbing.Hash, error) {
 	if err := cmp.Or(err, r.Limits.checkCount(int64(count))); err != nil {
 		return plumbing.ZeroHash, err
 	}
+	r.objects = make([]object, 0, min(count, maxReservedObjects))
 	for i := range count {
 		if err := r.scanObject(scanner); err != nil {
 			return plumbing.ZeroHash, fmt.Errorf("object %d of %d: %w", i+1, count, err)
@@ -132,11 +137,12 @@ func (r *receiver) scanObject(scanner *packfile.Scanner) error {
 	if err := r.admit(header.Length); err != nil {
 		return err
 	}
-	hasher := plumbing.NewHasher(header.Type, header.Length)
+	var hasher plumbing.Hasher
 	var start deltaStart
-	var content io.Writer = hasher
-	if header.Type.IsDelta() {
-		content = &start
+	var content io.Writer = &start
+	if !header.Type.IsDelta() {
+		hasher = plumbing.NewHasher(header.Type, header.Length)
+		content = hasher
 	}
 	size, crc, err := scanner.NextObject(stepping{to: content, step: r.Step})
 	if err != nil {
@@ -146,22 +152,41 @@ func (r *receiver) scanObject(scanner *packfile.Scanner) error {
 		return errors.New("it is shorter than its header says")
 	}
 
-	position := len(r.objects)
-	r.objects = append(r.objects, object{crc: crc, offset: header.Offset, kind: header.Type})
-	switch header.Type {
-	case plumbing.OFSDeltaObject:
-		r.byBaseOffset[header.OffsetReference] = append(r.byBaseOffset[header.OffsetReference], position)
-	case plumbing.REFDeltaObject:
-		r.byBaseHash[header.Reference] = append(r.byBaseHash[header.Reference], position)
-	default:
-		r.objects[position].hash = hasher.Sum()
+	o := object{crc: crc, offset: header.Offset}
+	if !header.Type.IsDelta() {
+		o.hash = hasher.Sum()
+		r.objects = append(r.objects, o)
 		return nil
+	}
+	if err := r.addDelta(o, header); err != nil {
+		return err
 	}
 	_, resultSize, err := readDeltaSizes(bytes.NewReader(start))
 	if err != nil {
 		return err
 	}
 	return r.admit(resultSize)
+}
+
+// addDelta puts a delta at the head of its base's list.
+func (r *receiver) addDelta(delta object, header *packfile.ObjectHeader) error {
+	added := link(len(r.objects) + 1)
+	if header.Type == plumbing.REFDeltaObject {
+		delta.nextDelta = r.byBaseHash[header.Reference]
+		r.byBaseHash[header.Reference] = added
+	} else {
+		base, found := slices.BinarySearchFunc(r.objects, header.OffsetReference, func(o object, offset int64) int {
+			return cmp.Compare(o.offset, offset)
+		})
+		if !found {
+			return errNoBase
+		}
+		delta.nextDelta = r.objects[base].firstDelta
+		r.objects[base].firstDelta = added
+	}
+	r.objects = append(r.objects, delta)
+	r.unapplied++
+	return nil
 }
 
 // admit counts an object, or the result of a delta, against the limits.

@@ -24,8 +24,7 @@ const (
 func Write(w io.Writer, objects storer.EncodedObjectStorer, streamed, compared []plumbing.Hash) error {
 	checksum := hash.New(hash.CryptoType)
 	out := bufio.NewWriter(io.MultiWriter(w, checksum))
-	header := binary.BigEndian.AppendUint32([]byte("PACK\x00\x00\x00\x02"), uint32(len(streamed)+len(compared)))
-	if _, err := out.Write(header); err != nil {
+	if _, err := out.Write(packHeader(int64(len(streamed) + len(compared)))); err != nil {
 		return err
 	}
 	compressor := zlib.NewWriter(nil)
@@ -49,14 +48,22 @@ func Write(w io.Writer, objects storer.EncodedObjectStorer, streamed, compared [
 	return err
 }
 
-func writeWhole(out io.Writer, compressor *zlib.Writer, object plumbing.EncodedObject) error {
+func packHeader(count int64) []byte {
+	return binary.BigEndian.AppendUint32([]byte("PACK\x00\x00\x00\x02"), uint32(count))
+}
+
+func entryHeader(kind plumbing.ObjectType, size int64) []byte {
 	// The first byte has the type and the low four bits of the size. Its top bit says that more of the size follows.
-	header := []byte{byte(object.Type())<<4 | byte(object.Size()&0x0f)}
-	if rest := uint64(object.Size() >> 4); rest > 0 {
+	header := []byte{byte(kind)<<4 | byte(size&0x0f)}
+	if rest := uint64(size >> 4); rest > 0 {
 		header[0] |= 0x80
 		header = binary.AppendUvarint(header, rest)
 	}
-	if _, err := out.Write(header); err != nil {
+	return header
+}
+
+func writeWhole(out io.Writer, compressor *zlib.Writer, object plumbing.EncodedObject) error {
+	if _, err := out.Write(entryHeader(object.Type(), object.Size())); err != nil {
 		return err
 	}
 	content, err := object.Reader()

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -169,8 +170,8 @@ func (c *Conn) Ref(name string) (plumbing.Hash, bool) {
 // Request asks for a commit and its history.
 type Request struct {
 	Want plumbing.Hash
-	// Have, unless it is zero, is a commit that need not be sent, nor anything that is reachable from it.
-	Have   plumbing.Hash
+	// Have lists commits that need not be sent, nor anything that is reachable from them. A zero hash is passed over.
+	Have   []plumbing.Hash
 	Limits pack.Limits
 }
 
@@ -179,9 +180,7 @@ func (c *Conn) Download(request Request, save func(pack.Stream) error) error {
 	transport.FilterUnsupportedCapabilities(c.advertised.Capabilities)
 	upload := packp.NewUploadPackRequestFromCapabilities(c.advertised.Capabilities)
 	upload.Wants = []plumbing.Hash{request.Want}
-	if !request.Have.IsZero() {
-		upload.Haves = []plumbing.Hash{request.Have}
-	}
+	upload.Haves = slices.DeleteFunc(slices.Clone(request.Have), plumbing.Hash.IsZero)
 	if local, ok := c.session.(*localSession); ok {
 		local.limits = request.Limits // Its memory is ours too.
 	}

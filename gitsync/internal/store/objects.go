@@ -52,6 +52,10 @@ func (s *Store) decode(kind plumbing.ObjectType, hash plumbing.Hash, into object
 	if err != nil {
 		return fmt.Errorf("read a %s: %w", kind, err)
 	}
+	return parse(kind, hash, data, into)
+}
+
+func parse(kind plumbing.ObjectType, hash plumbing.Hash, data []byte, into object.Object) error {
 	encoded := &plumbing.MemoryObject{}
 	encoded.SetType(kind)
 	if _, err := encoded.Write(data); err != nil {

@@ -1,18 +1,17 @@
 package store
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
-	"github.com/go-git/go-billy/v5/osfs"
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/cache"
-	"github.com/go-git/go-git/v5/plumbing/format/idxfile"
-	"github.com/go-git/go-git/v5/plumbing/format/packfile"
 
 	"github.com/zonegate/zonegate/gitsync/internal/pack"
 )
@@ -31,19 +30,20 @@ type pullPack struct {
 	path           string
 	base           plumbing.Hash // zero if the pack has the whole history
 	bytes, objects int64
-	index          *idxfile.MemoryIndex
-	reading        sync.Mutex // go-git fills parts of an index as it reads
-	users          int        // guarded by pullPacks.mu
+	// index is in memory, so that a search through all packs needs no open files.
+	index *pack.Index
+	// users and used are guarded by pullPacks.mu.
+	users int
+	used  time.Time
 }
 
 func (p *pullPack) has(hash plumbing.Hash) bool {
-	found, err := p.index.Contains(hash)
+	_, found, err := p.index.Find(hash)
 	return err == nil && found
 }
 
 type pullPacks struct {
-	room       usage
-	deltaBases cache.Object
+	room usage
 
 	mu    sync.Mutex  // may be held while Store.mu is taken, but not the other way round
 	packs []*pullPack // least recently used first
@@ -54,11 +54,15 @@ type pullPacks struct {
 // with each other and with everything else.
 func (s *Store) AddPull(stream pack.Stream, head, base plumbing.Hash) error {
 	return s.receive(stream, func(a arrival) error {
-		objects, err := a.index.Count()
+		data, err := os.ReadFile(a.indexFile())
 		if err != nil {
 			return err
 		}
-		p := &pullPack{base: base, bytes: a.size, objects: objects, index: a.index}
+		index, err := pack.OpenIndex(bytes.NewReader(data), int64(len(data)))
+		if err != nil {
+			return err
+		}
+		p := &pullPack{base: base, bytes: a.size, objects: index.Count(), index: index, used: time.Now()}
 		if !p.has(head) && !s.OnBranch(head) {
 			return fmt.Errorf("the server did not send commit %s", head)
 		}
@@ -85,14 +89,22 @@ func (s *Store) Check(stream pack.Stream) error {
 
 func (s *Store) hasBaseOf(p *pullPack) bool { return p.base.IsZero() || s.OnBranch(p.base) }
 
-// Keep stops a commit of a pull request, and all that it needs, from being dropped to make room until release is
-// called.
+// Keep stops a commit, and all that it needs, from being dropped until release is called. It includes a Hold.
 func (s *Store) Keep(commit plumbing.Hash) (release func()) {
+	releaseClone := s.Hold()
 	if s.OnBranch(commit) {
-		return func() {}
+		return releaseClone
 	}
-	_, release = s.pulls.use(commit)
-	return release
+	_, releasePull := s.pulls.use(commit)
+	return func() {
+		releasePull()
+		releaseClone()
+	}
+}
+
+// DropPullsUnusedSince drops the pull requests that nobody has read or asked about since then.
+func (s *Store) DropPullsUnusedSince(since time.Time) {
+	s.pulls.drop(func(p *pullPack) bool { return p.users == 0 && p.used.Before(since) })
 }
 
 // use returns a pack that has the object, or nil. The pack is not dropped to make room until release is called.
@@ -105,6 +117,7 @@ func (ps *pullPacks) use(hash plumbing.Hash) (_ *pullPack, release func()) {
 		}
 		ps.packs = append(slices.Delete(ps.packs, i, i+1), p)
 		p.users++
+		p.used = time.Now()
 		return p, func() {
 			ps.mu.Lock()
 			defer ps.mu.Unlock()
@@ -150,40 +163,20 @@ func (ps *pullPacks) dropLocked(unwanted func(*pullPack) bool) {
 }
 
 // read gets an object from a pack. A pack that cannot be read is dropped, so that it is fetched again.
-func (ps *pullPacks) read(p *pullPack, hash plumbing.Hash, limit int64) (stored, error) {
-	object, err := p.read(hash, limit, ps.deltaBases)
+func (ps *pullPacks) read(p *pullPack, hash plumbing.Hash, limit int64, bases pack.Bases) (pack.Object, error) {
+	object, err := p.read(hash, limit, bases)
 	if err != nil {
 		ps.drop(func(other *pullPack) bool { return other == p })
-		return stored{}, fmt.Errorf("the cached pull request is damaged, and its next fetch replaces it: object %s: %w", hash, err)
+		return pack.Object{}, fmt.Errorf("the cached pull request is damaged, and its next fetch replaces it: object %s: %w", hash, err)
 	}
 	return object, nil
 }
 
-func (p *pullPack) read(hash plumbing.Hash, limit int64, deltaBases cache.Object) (_ stored, err error) {
-	p.reading.Lock()
-	defer p.reading.Unlock()
-	defer func() {
-		if p := recover(); p != nil { // go-git trusts what it finds in a pack
-			err = fmt.Errorf("%v", p)
-		}
-	}()
-	offset, err := p.index.FindOffset(hash)
+func (p *pullPack) read(hash plumbing.Hash, limit int64, bases pack.Bases) (pack.Object, error) {
+	file, err := os.Open(p.path)
 	if err != nil {
-		return stored{}, err
+		return pack.Object{}, err
 	}
-	file, err := osfs.Default.Open(p.path)
-	if err != nil {
-		return stored{}, err
-	}
-	objects := packfile.NewPackfileWithCache(p.index, nil, file, deltaBases, 0)
-	defer objects.Close()
-	size, err := objects.GetSizeByOffset(offset)
-	if err != nil || size > limit {
-		return stored{size: size}, err
-	}
-	object, err := objects.Get(hash)
-	if err != nil {
-		return stored{}, err
-	}
-	return load(object, hash, size)
+	defer file.Close()
+	return pack.NewReader(io.NewSectionReader(file, 0, p.bytes), p.index, bases).Read(hash, limit)
 }

@@ -4,20 +4,15 @@ package store
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 
-	"github.com/go-git/go-billy/v5/osfs"
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/cache"
-	"github.com/go-git/go-git/v5/storage/filesystem"
-	"github.com/go-git/go-git/v5/storage/filesystem/dotgit"
 
-	"github.com/zonegate/zonegate/gitsync/internal/lru"
 	"github.com/zonegate/zonegate/gitsync/internal/memo"
 	"github.com/zonegate/zonegate/gitsync/internal/pack"
 )
@@ -25,21 +20,26 @@ import (
 // ErrDamaged is wrapped by the error for an object that is missing from the cache or unreadable in it.
 var ErrDamaged = errors.New("the Git cache is damaged, and the next fetch replaces it")
 
-// maxFound is how many answers of OnBranch are remembered.
-const maxFound = 100_000
+// basesSize is how many bytes of objects are kept for the deltas against them.
+const basesSize = 4 << 20
 
 // Store is safe for concurrent use, but Add and Replace, which write the clone of the branch, must not overlap.
 type Store struct {
 	dir     string
+	bounds  bounds
 	damaged atomic.Bool
 
-	mu      sync.Mutex // go-git's storage is not safe even for concurrent reads
-	objects *filesystem.ObjectStorage
-	// found has objects that OnBranch has found in this clone. Each look-up by go-git costs a system call.
-	found *lru.Cache[plumbing.Hash, struct{}]
+	// held is read-locked by each Hold, and locked while a compacted clone takes the place of the old one. It is taken
+	// before any other lock.
+	held sync.RWMutex
+
+	mu sync.Mutex
+	// packs are those of the branch. The first is the one that the clone began with, or was last compacted into.
+	packs []*branchPack
 
 	pulls pullPacks
 
+	bases   pack.Bases
 	commits *memo.Cache[plumbing.Hash, *Commit]
 	trees   *memo.Cache[plumbing.Hash, Tree]
 	blobs   *memo.Cache[plumbing.Hash, []byte]
@@ -47,113 +47,150 @@ type Store struct {
 
 // Open uses dir, and creates it if need be.
 func Open(dir string) (*Store, error) {
-	if _, err := os.Stat(filepath.Join(dir, "clone")); errors.Is(err, fs.ErrNotExist) {
-		// If a Replace was interrupted, the clone may still be under the name "old".
-		_ = os.Rename(filepath.Join(dir, "old"), filepath.Join(dir, "clone"))
+	s := &Store{
+		dir:     dir,
+		bounds:  cloneBounds,
+		pulls:   pullPacks{room: pullRoom},
+		bases:   pack.NewBases(basesSize),
+		commits: memo.New[plumbing.Hash, *Commit](32 << 20),
+		trees:   memo.New[plumbing.Hash, Tree](8 << 20),
+		blobs:   memo.New[plumbing.Hash, []byte](128 << 20),
+	}
+	if _, err := os.Stat(s.clone()); errors.Is(err, fs.ErrNotExist) {
+		// If a swap was interrupted, the clone may still be under the other name.
+		_ = os.Rename(s.oldClone(), s.clone())
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	s := &Store{
-		dir:     dir,
-		found:   lru.New[plumbing.Hash, struct{}](maxFound),
-		pulls:   pullPacks{room: pullRoom, deltaBases: cache.NewObjectLRU(16 * cache.MiByte)},
-		commits: memo.New[plumbing.Hash, *Commit](32 << 20),
-		trees:   memo.New[plumbing.Hash, Tree](16 << 20),
-		blobs:   memo.New[plumbing.Hash, []byte](128 << 20),
-	}
-	if err := os.RemoveAll(s.scratch()); err != nil {
+	// Earlier versions made a new clone in "draft".
+	if err := errors.Join(os.RemoveAll(s.scratch()), os.RemoveAll(s.oldClone()), os.RemoveAll(filepath.Join(dir, "draft"))); err != nil {
 		return nil, err
 	}
-	s.reopen()
+	var err error
+	s.packs, err = openClone(s.clone(), s.bases)
+	s.damaged.Store(err != nil)
 	return s, nil
 }
 
-func (s *Store) clone() string { return filepath.Join(s.dir, "clone") }
+func (s *Store) clone() string    { return filepath.Join(s.dir, "clone") }
+func (s *Store) oldClone() string { return filepath.Join(s.dir, "old") }
 
-// scratch is the folder for what does not outlast the process: downloads under way, and pull requests.
+// scratch is the folder for what does not outlast the process: packs under way, and pull requests.
 func (s *Store) scratch() string { return filepath.Join(s.dir, "scratch") }
-
-func (s *Store) reopen() {
-	if s.objects != nil {
-		_ = s.objects.Close() // only read from
-	}
-	dir := dotgit.NewWithOptions(osfs.New(s.clone()), dotgit.Options{KeepDescriptors: true})
-	s.objects = filesystem.NewObjectStorageWithOptions(dir, cache.NewObjectLRU(16*cache.MiByte),
-		filesystem.Options{KeepDescriptors: true, LargeObjectThreshold: 1 << 20})
-}
 
 // Close releases the open packs, and drops the pull requests. No download may be under way.
 func (s *Store) Close() error {
 	s.pulls.drop(func(*pullPack) bool { return true })
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return errors.Join(s.objects.Close(), os.RemoveAll(s.scratch()))
+	s.closePacks()
+	return os.RemoveAll(s.scratch())
+}
+
+// closePacks needs the lock.
+func (s *Store) closePacks() {
+	for _, p := range s.packs {
+		p.close()
+	}
+	s.packs = nil
+}
+
+func (s *Store) branchPacks() []*branchPack {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.packs)
 }
 
 // Damaged reports whether a read has failed since the last Replace.
 func (s *Store) Damaged() bool { return s.damaged.Load() }
 
+func (s *Store) noteDamage(what string, err error) error {
+	s.damaged.Store(true)
+	return fmt.Errorf("%w: %s: %w", ErrDamaged, what, err)
+}
+
 // Add saves one more pack of the branch. Reads go on meanwhile.
 func (s *Store) Add(stream pack.Stream) error {
-	if err := s.receive(stream, func(a arrival) error { return a.moveInto(s.clone()) }); err != nil {
-		return err
-	}
+	return s.receive(stream, func(a arrival) error { return s.install(a, nil) })
+}
+
+// install adds a pack to the clone, and then removes the superseded ones, all of whose objects it has.
+func (s *Store) install(a arrival, superseded []*branchPack) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.reopen()
-	return nil
+	// A pack is named for its content, so the clone may have this very one.
+	path := packPath(s.clone(), a.checksum)
+	if !slices.ContainsFunc(s.packs, func(p *branchPack) bool { return p.path == path }) {
+		if err := a.moveInto(s.clone()); err != nil {
+			return err
+		}
+		p, err := openPack(path, s.bases)
+		if err != nil {
+			return err
+		}
+		s.packs = append(s.packs, p)
+	}
+	var err error
+	for _, old := range superseded {
+		if old.path != path {
+			s.packs = slices.DeleteFunc(s.packs, func(p *branchPack) bool { return p == old })
+			err = errors.Join(err, old.remove())
+		}
+	}
+	return err
 }
 
 // Replace makes a pack the only one of the branch. The others are dropped only once it has arrived whole. Pull
 // requests stay, unless they build on a commit that is gone or the cache was damaged.
 func (s *Store) Replace(stream pack.Stream) error {
 	return s.receive(stream, func(a arrival) error {
-		draft, old := filepath.Join(a.dir, "draft"), filepath.Join(s.dir, "old")
-		if err := errors.Join(a.moveInto(draft), os.RemoveAll(old)); err != nil {
+		draft := filepath.Join(a.dir, "draft")
+		if err := a.moveInto(draft); err != nil {
 			return err
 		}
-		damaged := s.Damaged()
-		if err := s.swap(draft, old); err != nil {
-			return err
+		damaged := s.damaged.Swap(false)
+		err := s.swap(draft, func(p *pullPack) bool { return damaged || !s.hasBaseOf(p) })
+		if err != nil && damaged {
+			s.damaged.Store(true)
 		}
-		s.pulls.drop(func(p *pullPack) bool { return damaged || !s.hasBaseOf(p) })
-		return os.RemoveAll(old)
+		return err
 	})
 }
 
-// swap moves the clone to old, and draft into its place.
-func (s *Store) swap(draft, old string) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	defer s.reopen()
-	if err := os.Rename(s.clone(), old); err != nil && !errors.Is(err, fs.ErrNotExist) {
+// swap makes draft the clone, and then drops the pull requests that are unwanted.
+func (s *Store) swap(draft string, unwanted func(*pullPack) bool) error {
+	if err := os.RemoveAll(s.oldClone()); err != nil {
 		return err
 	}
-	if err := os.Rename(draft, s.clone()); err != nil {
-		return errors.Join(err, os.Rename(old, s.clone()))
+	if err := s.renameClone(draft); err != nil {
+		return err
 	}
-	s.damaged.Store(false)
-	s.found = lru.New[plumbing.Hash, struct{}](maxFound)
-	return nil
+	s.pulls.drop(unwanted)
+	return os.RemoveAll(s.oldClone())
 }
 
-// Usage counts the packs of the branch, and gives the size of the oldest and of all the others.
-func (s *Store) Usage() (packs int, first, later int64) {
-	entries, _ := os.ReadDir(filepath.Join(s.clone(), "objects", "pack"))
-	var oldest fs.FileInfo
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && filepath.Ext(entry.Name()) == ".pack" {
-			packs, later = packs+1, later+info.Size()
-			if oldest == nil || info.ModTime().Before(oldest.ModTime()) {
-				oldest, first = info, info.Size()
-			}
+// renameClone moves the clone aside and draft into its place, and opens that.
+func (s *Store) renameClone(draft string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closePacks()
+	err := os.Rename(s.clone(), s.oldClone())
+	if err == nil || errors.Is(err, fs.ErrNotExist) {
+		err = os.Rename(draft, s.clone())
+		if err != nil {
+			err = errors.Join(err, os.Rename(s.oldClone(), s.clone()))
 		}
 	}
-	return packs, first, later - first
+	packs, openErr := openClone(s.clone(), s.bases)
+	s.packs = packs
+	if openErr != nil {
+		return errors.Join(err, s.noteDamage("the new clone", openErr))
+	}
+	return err
 }
 
-// Has reports whether the object is on disk. If it is, so is everything reachable from it, unless the cache is
+// Has reports whether the object is on disk. If it is a commit, so is everything reachable from it, unless the cache is
 // damaged.
 func (s *Store) Has(hash plumbing.Hash) bool {
 	if s.OnBranch(hash) {
@@ -166,118 +203,79 @@ func (s *Store) Has(hash plumbing.Hash) bool {
 
 // OnBranch is Has for the clone of the branch alone.
 func (s *Store) OnBranch(hash plumbing.Hash) bool {
-	found := false
-	err := s.access(hash, func() error {
-		_, found = s.found.Get(hash)
-		if found {
-			return nil
-		}
-		err := s.objects.HasEncodedObject(hash)
-		found = err == nil
-		if found {
-			s.found.Put(hash, struct{}{}, 1)
-		}
-		if errors.Is(err, plumbing.ErrObjectNotFound) {
-			return nil
-		}
-		return err
-	})
-	return err == nil && found
-}
-
-// access runs read under the lock. Any failure counts as damage to the cache.
-func (s *Store) access(hash plumbing.Hash, read func() error) (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	defer func() {
-		if p := recover(); p != nil { // go-git trusts the offsets in an index
-			err = fmt.Errorf("%v", p)
-		}
+	for _, p := range s.packs {
+		_, found, err := p.index.Find(hash)
 		if err != nil {
 			s.damaged.Store(true)
-			// go-git keeps an index that it failed to load, and would later treat it as complete.
-			s.reopen()
-			err = fmt.Errorf("%w: object %s: %w", ErrDamaged, hash, err)
 		}
-	}()
-	return read()
-}
-
-// stored is an object as it was read. If it was over the reader's limit, only its size is set.
-type stored struct {
-	kind plumbing.ObjectType
-	size int64
-	data []byte
+		if found {
+			return true
+		}
+	}
+	return false
 }
 
 // read returns the content of an object that should be in the store, so that its absence counts as damage. An object
 // that is too large or of the wrong kind is refused, but the cache is not damaged.
 func (s *Store) read(kind plumbing.ObjectType, hash plumbing.Hash, limit int64) ([]byte, error) {
 	object, err := s.find(hash, limit)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case object.size > limit:
-		return nil, TooLargeError{Size: object.size, Limit: limit}
-	case object.kind != kind:
-		return nil, fmt.Errorf("object %s is a %s, not a %s", hash, object.kind, kind)
 	}
-	return object.data, nil
+	if err := checkObject(object, kind, hash, limit); err != nil {
+		return nil, err
+	}
+	return object.Data, nil
+}
+
+func checkObject(object pack.Object, kind plumbing.ObjectType, hash plumbing.Hash, limit int64) error {
+	switch {
+	case object.Size > limit:
+		return TooLargeError{Size: object.Size, Limit: limit}
+	case object.Kind != kind:
+		return fmt.Errorf("object %s is a %s, not a %s", hash, object.Kind, kind)
+	}
+	return nil
 }
 
 // find looks on the branch first, so that reading the branch takes no longer however many pull requests there are.
-func (s *Store) find(hash plumbing.Hash, limit int64) (stored, error) {
-	var object stored
-	absent := false
-	err := s.access(hash, func() (err error) {
-		object, err = s.readBranch(hash, limit)
-		absent = errors.Is(err, plumbing.ErrObjectNotFound)
-		if absent {
-			return nil
+func (s *Store) find(hash plumbing.Hash, limit int64) (pack.Object, error) {
+	object, err := s.readBranch(hash, limit)
+	if errors.Is(err, plumbing.ErrObjectNotFound) {
+		p, release := s.pulls.use(hash)
+		defer release()
+		if p != nil {
+			return s.pulls.read(p, hash, limit, s.bases)
 		}
-		return err
-	})
-	if !absent {
-		return object, err
-	}
-	p, release := s.pulls.use(hash)
-	defer release()
-	if p != nil {
-		return s.pulls.read(p, hash, limit)
-	}
-	// Unless a fetch has brought it this moment, this fails and notes the damage.
-	err = s.access(hash, func() (err error) {
+		// A fetch may have brought it this moment.
 		object, err = s.readBranch(hash, limit)
-		return err
-	})
+	}
+	if err != nil {
+		return pack.Object{}, s.noteDamage("object "+hash.String(), err)
+	}
+	return object, nil
+}
+
+func (s *Store) readBranch(hash plumbing.Hash, limit int64) (pack.Object, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	readers := make([]*pack.Reader, len(s.packs))
+	for i, p := range s.packs {
+		readers[i] = p.reader
+	}
+	object, _, err := readFrom(readers, hash, limit)
 	return object, err
 }
 
-func (s *Store) readBranch(hash plumbing.Hash, limit int64) (stored, error) {
-	size, err := s.objects.EncodedObjectSize(hash)
-	if err != nil || size > limit {
-		return stored{size: size}, err
+// readFrom reads an object from the first pack that has it, and returns that too.
+func readFrom(readers []*pack.Reader, hash plumbing.Hash, limit int64) (pack.Object, *pack.Reader, error) {
+	for _, reader := range readers {
+		object, err := reader.Read(hash, limit)
+		if !errors.Is(err, plumbing.ErrObjectNotFound) {
+			return object, reader, err
+		}
 	}
-	object, err := s.objects.EncodedObject(plumbing.AnyObject, hash)
-	if err != nil {
-		return stored{}, err
-	}
-	return load(object, hash, size)
-}
-
-// load reads an object's content, and checks it against the hash.
-func load(object plumbing.EncodedObject, hash plumbing.Hash, size int64) (stored, error) {
-	reader, err := object.Reader()
-	if err != nil {
-		return stored{}, err
-	}
-	defer reader.Close()
-	data := make([]byte, size)
-	if _, err := io.ReadFull(reader, data); err != nil {
-		return stored{}, err
-	}
-	if plumbing.ComputeHash(object.Type(), data) != hash {
-		return stored{}, errors.New("its content does not match its name")
-	}
-	return stored{kind: object.Type(), size: size, data: data}, nil
+	return pack.Object{}, nil, plumbing.ErrObjectNotFound
 }
