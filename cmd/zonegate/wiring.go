@@ -44,6 +44,7 @@ func (a *app) newReplica() (_ *replica, release func(), _ error) {
 	}
 	git := c.Git.Options
 	git.CacheDir = filepath.Join(stateDir, "git")
+	git.Log = log
 	repo, err := gitsync.Open(git)
 	if err != nil {
 		closeCluster()
