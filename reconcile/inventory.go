@@ -1,9 +1,10 @@
 package reconcile
 
 import (
-	"cmp"
+	"iter"
 	"slices"
 
+	"github.com/zonegate/zonegate/reconcile/internal/byname"
 	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/render"
 	"github.com/zonegate/zonegate/zones"
@@ -49,7 +50,7 @@ type Standing struct {
 // inventory is what a Step compared, kept so that the status shows the very sets that were planned.
 type inventory struct {
 	zone   *zones.Zone
-	wanted []render.Record
+	wanted byname.List[render.Record]
 	// unwanted lists, sorted, our live sets that are not desired, and the foreign ones that are pinned or that a
 	// desired set cannot stand beside.
 	unwanted []Standing
@@ -58,7 +59,7 @@ type inventory struct {
 }
 
 func (p *planner) takeInventory() inventory {
-	taken := inventory{zone: p.zone, wanted: p.desired.Records, oursBesideRefused: map[record.Key]bool{}}
+	taken := inventory{zone: p.zone, wanted: recordsByName(p.desired.Records), oursBesideRefused: map[record.Key]bool{}}
 	listed := map[record.Key]bool{}
 	for team, sets := range p.owned {
 		next := 0
@@ -108,16 +109,14 @@ func (p *planner) excludesDesired(live *record.Set) bool {
 	return false
 }
 
-// Listed is a target's listing, sorted by name and type. The zero value is a listing that is not known.
-type Listed struct {
-	Sets  []record.Set
-	Known bool
-}
-
-func (l Listed) at(name record.Name) (sets []*record.Set) {
-	i, _ := slices.BinarySearchFunc(l.Sets, name, func(set record.Set, name record.Name) int { return cmp.Compare(set.Name, name) })
-	for ; i < len(l.Sets) && l.Sets[i].Name == name; i++ {
-		sets = append(sets, &l.Sets[i])
+// listedAt returns the sets of a name in a listing, which is nil if it is not known.
+func listedAt(listing *Listing, name record.Name) (sets []*record.Set) {
+	if listing == nil {
+		return nil
+	}
+	listed := listing.At(name)
+	for i := range listed {
+		sets = append(sets, &listed[i])
 	}
 	return sets
 }
@@ -130,45 +129,64 @@ func setOfType(sets []*record.Set, typ record.Type) *record.Set {
 }
 
 // DesiredSets says how each desired set stands, in order of name and type. The plan must hold only the changes that are
-// left to do, and listed is the zone after the others were made.
-func (p *Plan) DesiredSets(limits *provider.Limits, listed Listed) []Standing {
-	obstacles := p.obstacles()
-	standings := make([]Standing, len(p.inventory.wanted))
-	for i := range standings {
-		want := &p.inventory.wanted[i]
-		live := listed.at(want.Name)
-		s := Standing{
-			Key: want.Key(), Team: want.Team, At: want.At, From: want.From,
-			Live: setOfType(live, want.Type), Wanted: limits.AsStored(want.Set, live), Change: p.changeOf(want.Key()),
-		}
-		refusal := obstacles.refusalOf(want)
-		same := s.Live.Same(s.Wanted)
-		switch {
-		case !listed.Known:
-			s.State = SetUnknown
-		case obstacles.pins[s.Name] != nil:
-			s.State, s.Problem = SetPinned, obstacles.pins[s.Name]
-		case s.Change != nil:
-			s.State, s.Problem = stateOf(s.Change), obstacles.errorAt(s.Name)
-		case refusal != nil && (!same || !p.inventory.oursBesideRefused[s.Key]):
-			s.State, s.Problem = SetRefused, refusal
-			if refusal.Code == record.CodeConflict {
-				s.State = SetConflict
+// left to do, and listing is the zone after the others were made, or nil if that is not known.
+func (p *Plan) DesiredSets(limits *provider.Limits, listing *Listing) iter.Seq[Standing] {
+	return func(yield func(Standing) bool) {
+		obstacles := p.obstacles()
+		for want := range p.inventory.wanted.All() {
+			if !yield(p.standingOf(want, limits, listing, obstacles)) {
+				return
 			}
-		case !same:
-			s.State, s.Problem = SetKept, obstacles.nearest(s.Name, s.Team)
-		case want.Partial:
-			s.State = SetPartial
-		default:
-			s.State = SetSynced
 		}
-		standings[i] = s
+	}
+}
+
+// DesiredSetsAt is DesiredSets for some sorted names.
+func (p *Plan) DesiredSetsAt(names []record.Name, limits *provider.Limits, listing *Listing) (standings []Standing) {
+	obstacles := p.obstacles()
+	for _, name := range names {
+		for _, want := range p.inventory.wanted.At(name) {
+			standings = append(standings, p.standingOf(&want, limits, listing, obstacles))
+		}
 	}
 	return standings
 }
 
+// CountDesired returns the number of DesiredSets.
+func (p *Plan) CountDesired() int { return p.inventory.wanted.Len() }
+
+func (p *Plan) standingOf(want *render.Record, limits *provider.Limits, listing *Listing, obstacles obstacles) Standing {
+	live := listedAt(listing, want.Name)
+	s := Standing{
+		Key: want.Key(), Team: want.Team, At: want.At, From: want.From,
+		Live: setOfType(live, want.Type), Wanted: limits.AsStored(want.Set, live), Change: p.changeOf(want.Key()),
+	}
+	refusal := obstacles.refusalOf(want)
+	same := s.Live.Same(s.Wanted)
+	switch {
+	case listing == nil:
+		s.State = SetUnknown
+	case obstacles.pins[s.Name] != nil:
+		s.State, s.Problem = SetPinned, obstacles.pins[s.Name]
+	case s.Change != nil:
+		s.State, s.Problem = stateOf(s.Change), obstacles.errorAt(s.Name)
+	case refusal != nil && (!same || !p.inventory.oursBesideRefused[s.Key]):
+		s.State, s.Problem = SetRefused, refusal
+		if refusal.Code == record.CodeConflict {
+			s.State = SetConflict
+		}
+	case !same:
+		s.State, s.Problem = SetKept, obstacles.nearest(s.Name, s.Team)
+	case want.Partial:
+		s.State = SetPartial
+	default:
+		s.State = SetSynced
+	}
+	return s
+}
+
 // UnwantedSets is DesiredSets for the live sets that are not desired: ours, and the foreign ones in the way of a desired set.
-func (p *Plan) UnwantedSets(listed Listed) []Standing {
+func (p *Plan) UnwantedSets(listing *Listing) []Standing {
 	if len(p.inventory.unwanted) == 0 {
 		return nil
 	}
@@ -179,7 +197,7 @@ func (p *Plan) UnwantedSets(listed Listed) []Standing {
 	}
 	var standings []Standing
 	for _, s := range p.inventory.unwanted {
-		s.Live, s.Change = setOfType(listed.at(s.Name), s.Type), p.changeOf(s.Key)
+		s.Live, s.Change = setOfType(listedAt(listing, s.Name), s.Type), p.changeOf(s.Key)
 		switch {
 		case s.Live == nil:
 			continue

@@ -2,6 +2,7 @@ package reconcile_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,9 +15,9 @@ import (
 func wantStandings(t *testing.T, in reconcile.StepInput, want string) {
 	t.Helper()
 	plan, _ := reconcile.Step(in)
-	listed := reconcile.Listed{Sets: in.Live, Known: true}
+	listed := reconcile.NewListing(in.Live)
 	var got []string
-	for _, s := range append(plan.DesiredSets(&in.Limits, listed), plan.UnwantedSets(listed)...) {
+	for _, s := range append(slices.Collect(plan.DesiredSets(&in.Limits, listed)), plan.UnwantedSets(listed)...) {
 		got = append(got, fmt.Sprintf("%s %s %v", s.Key, s.State, s.Wanted.Values))
 	}
 	if got := strings.Join(got, "; "); got != want {

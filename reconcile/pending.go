@@ -46,20 +46,44 @@ func (p PendingWrites) Keys() map[record.Key]bool {
 	return keys
 }
 
-// with adds the edits of the units that the provider accepted. One that follows a pending write of the same set takes its place.
+// Names returns, sorted, the names of the sets that are pending.
+func (p PendingWrites) Names() (names []record.Name) {
+	for _, write := range p.writes {
+		names = append(names, write.key.Name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// with adds the edits of the units that the provider accepted.
 func (p PendingWrites) with(units []*unit, now time.Time) PendingWrites {
-	older := p.byKey()
-	var writes []pendingWrite
+	var accepted PendingWrites
 	for _, u := range units {
 		if !u.tried || u.err != nil {
 			continue
 		}
 		for _, edit := range u.edits {
-			key := edit.Key()
-			earlier := append([]*record.Set{edit.Before}, older[key].earlier...)
-			writes = append(writes, pendingWrite{key: key, goal: edit.After, earlier: earlier, until: now.Add(patience)})
-			delete(older, key)
+			accepted.writes = append(accepted.writes, pendingWrite{key: edit.Key(), goal: edit.After, earlier: []*record.Set{edit.Before}, until: now.Add(patience)})
 		}
+	}
+	return p.Then(accepted)
+}
+
+// Then adds newer writes. One that follows a write of the same set takes its place.
+func (p PendingWrites) Then(newer PendingWrites) PendingWrites {
+	if p.Empty() {
+		return newer
+	}
+	older := p.byKey()
+	var writes []pendingWrite
+	for _, write := range newer.writes {
+		for _, state := range older[write.key].earlier {
+			if !slices.Contains(write.earlier, state) {
+				write.earlier = append(slices.Clip(write.earlier), state)
+			}
+		}
+		writes = append(writes, write)
+		delete(older, write.key)
 	}
 	for _, write := range p.writes {
 		if _, kept := older[write.key]; kept {
@@ -67,6 +91,11 @@ func (p PendingWrites) with(units []*unit, now time.Time) PendingWrites {
 		}
 	}
 	return PendingWrites{writes: writes}
+}
+
+// Unexpired returns the writes that are still worth waiting for at a time.
+func (p PendingWrites) Unexpired(now time.Time) PendingWrites {
+	return PendingWrites{writes: slices.DeleteFunc(slices.Clone(p.writes), func(write pendingWrite) bool { return !now.Before(write.until) })}
 }
 
 func (p PendingWrites) byKey() map[record.Key]pendingWrite {

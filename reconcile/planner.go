@@ -38,6 +38,8 @@ type planner struct {
 	editless []Change
 	// stored is the result of asStored, kept so that each name does not need a new slice.
 	stored []render.Record
+	// overQuota is true if some change does not fit.
+	overQuota bool
 }
 
 func newPlanner(in StepInput, desired *render.Desired) *planner {

@@ -67,7 +67,7 @@ func (p *planner) refuseWhatDoesNotFit(quota provider.Quota) (used int) {
 			kept = append(kept, change)
 			continue
 		}
-		p.refused[change.Name] = true
+		p.refused[change.Name], p.overQuota = true, true
 		if change.Action != Delete {
 			p.plan.Problems = append(p.plan.Problems, change.Errorf(record.CodeProviderLimit,
 				"%s does not fit: %s may hold %d records, ownership marks included; remove records, or have the quota raised",

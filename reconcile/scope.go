@@ -3,7 +3,6 @@ package reconcile
 import (
 	"slices"
 
-	"github.com/zonegate/zonegate/render"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
@@ -21,7 +20,7 @@ func (p *Plan) Narrow(keep func(record.Name) bool) *Plan {
 		}
 	}
 	narrow.Records = map[string]int{}
-	for _, want := range p.inventory.wanted {
+	for want := range p.inventory.wanted.All() {
 		if keep(want.Name) {
 			narrow.Records[want.Team]++
 		}
@@ -60,6 +59,5 @@ func planIDsOf(shown []Change, plans []*Plan) map[string]string {
 
 // Manages reports whether a set is desired at the name, or a live one there is ours.
 func (p *Plan) Manages(name record.Name) bool {
-	return slices.ContainsFunc(p.inventory.wanted, func(want render.Record) bool { return want.Name == name }) ||
-		slices.ContainsFunc(p.inventory.unwanted, func(set Standing) bool { return set.Name == name })
+	return len(p.inventory.wanted.At(name)) > 0 || slices.ContainsFunc(p.inventory.unwanted, func(set Standing) bool { return set.Name == name })
 }

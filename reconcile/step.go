@@ -58,6 +58,12 @@ func Step(in StepInput) (*Plan, Memory) {
 // planDesired is Step for a zone that is rendered already.
 func planDesired(in StepInput, desired *render.Desired) (*Plan, Memory) {
 	p := newPlanner(in, desired)
+	p.planAll()
+	return p.plan, p.next
+}
+
+func (p *planner) planAll() {
+	in := &p.in
 	p.compareNames()
 	p.planSharedSets()
 	p.warnOfCoveredNames()
@@ -85,5 +91,4 @@ func planDesired(in StepInput, desired *render.Desired) (*Plan, Memory) {
 	p.warnOfOrphanedAliases()
 	p.rememberDeletions()
 	p.plan.inventory = p.takeInventory()
-	return p.plan, p.next
 }

@@ -29,12 +29,20 @@ func (c Cluster) find(ref zones.ObjectRef) (*Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	objects := namespaces[ref.Namespace]
-	i, found := slices.BinarySearchFunc(objects, ref.Name, func(o *Object, name string) int { return cmp.Compare(o.Ref.Name, name) })
-	if !found {
+	object := objectNamed(namespaces[ref.Namespace], ref.Name)
+	if object == nil {
 		return nil, record.CauseObjectGone.Wrap(fmt.Errorf("%s is not in the cluster", ref))
 	}
-	return objects[i], nil
+	return object, nil
+}
+
+// objectNamed returns nil if a namespace has no such object.
+func objectNamed(objects []*Object, name string) *Object {
+	i, found := slices.BinarySearchFunc(objects, name, func(o *Object, name string) int { return cmp.Compare(o.Ref.Name, name) })
+	if !found {
+		return nil
+	}
+	return objects[i]
 }
 
 // findWhole is find for an object that is of no use unless all of it could be read.

@@ -107,6 +107,7 @@ func (r *renderer) settleAll(candidates []candidate) {
 		return cmp.Or(a.origin.Object.Created.Compare(b.origin.Object.Created), cmp.Compare(a.origin.Object.Ref.String(), b.origin.Object.Ref.String()))
 	})
 	r.Records = slices.Grow(r.Records, len(candidates))
+	r.noteRequests(candidates)
 	for start, end := 0, 0; start < len(candidates); start = end {
 		for end < len(candidates) && candidates[end].key.Name == candidates[start].key.Name {
 			end++

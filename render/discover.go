@@ -41,6 +41,7 @@ func (r *renderer) discoverIn(rule *zones.Rule, cluster zones.ClusterName) []can
 			"what this rule has published in %s is left as it is: %v", r.Zone.Name, inCluster(cluster, err)))
 		return nil
 	}
+	all = r.only.among(rule.Kind, all)
 	var byObject [][]candidate // joined once, as candidates are large and a growing slice copies each several times
 	for _, namespace := range r.namespacesOf(rule, cluster, all) {
 		for _, object := range all[namespace] {

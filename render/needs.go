@@ -141,7 +141,7 @@ func (n *Needs) Differ(before, after Sources) bool {
 		current, err := after.In(s.cluster).listing(s.kind)
 		switch {
 		case oldErr != nil || err != nil:
-			return oldErr == nil || err == nil || oldErr.Error() != err.Error()
+			return failsOtherwise(oldErr, err)
 		case s.namespace == zones.AllNamespaces:
 			return !maps.EqualFunc(old, current, sameObjects)
 		}
@@ -149,5 +149,82 @@ func (n *Needs) Differ(before, after Sources) bool {
 	})
 }
 
+// failsOtherwise reports whether two errors, of which either may be nil, would be shown differently.
+func failsOtherwise(a, b error) bool {
+	if a == nil || b == nil {
+		return (a == nil) != (b == nil)
+	}
+	return a.Error() != b.Error()
+}
+
 // sameObjects compares by identity, as snapshots share the slice of a namespace that has not changed.
 func sameObjects(a, b []*Object) bool { return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0]) }
+
+// changedObjects returns the objects that the added zones read, and that came, went or changed between two snapshots. known is
+// false if a kind could be listed in only one of them, or failed for different reasons.
+func (n *Needs) changedObjects(before, after Sources) (changed []zones.ObjectRef, known bool) {
+	for _, s := range n.scopes {
+		old, current := before.In(s.cluster)[s.kind], after.In(s.cluster)[s.kind]
+		_, oldErr := before.In(s.cluster).listing(s.kind)
+		_, err := after.In(s.cluster).listing(s.kind)
+		if failsOtherwise(oldErr, err) {
+			return nil, false
+		}
+		for _, namespace := range s.namespacesIn(old, current) {
+			changed = appendChanged(changed, old.Namespaces[namespace], current.Namespaces[namespace])
+		}
+	}
+	return changed, true
+}
+
+// namespacesIn returns the scope's namespace or, if it is any, each that one of the listings has.
+func (s scope) namespacesIn(listings ...Listing) []string {
+	if s.namespace != zones.AllNamespaces {
+		return []string{s.namespace}
+	}
+	var namespaces []string
+	for _, listing := range listings {
+		namespaces = slices.AppendSeq(namespaces, maps.Keys(listing.Namespaces))
+	}
+	slices.Sort(namespaces)
+	return slices.Compact(namespaces)
+}
+
+// appendChanged adds the objects that are not the very same in two versions of a namespace.
+func appendChanged(changed []zones.ObjectRef, a, b []*Object) []zones.ObjectRef {
+	for !sameObjects(a, b) {
+		switch {
+		case len(a) > 0 && len(b) > 0 && a[0] == b[0]:
+			a, b = a[1:], b[1:]
+		case len(b) == 0 || len(a) > 0 && a[0].Ref.Name <= b[0].Ref.Name:
+			changed, a = append(changed, a[0].Ref), a[1:]
+		default:
+			changed, b = append(changed, b[0].Ref), b[1:]
+		}
+	}
+	return changed
+}
+
+// narrow returns a snapshot that has only the kinds and namespaces that the added zones read.
+func (n *Needs) narrow(sources Sources) Sources {
+	narrowed := Sources{Cluster: Cluster{}, HomeName: sources.HomeName, Remote: map[zones.ClusterName]Cluster{}, WAN: sources.WAN}
+	for name := range sources.Remote {
+		narrowed.Remote[name] = Cluster{}
+	}
+	for _, s := range n.scopes {
+		listing, listed := sources.In(s.cluster)[s.kind]
+		if !listed {
+			continue
+		}
+		cluster := narrowed.In(s.cluster)
+		if _, begun := cluster[s.kind]; !begun {
+			cluster[s.kind] = Listing{Err: listing.Err, Namespaces: map[string][]*Object{}, LastKnown: listing.LastKnown}
+		}
+		for _, namespace := range s.namespacesIn(listing) {
+			if objects, found := listing.Namespaces[namespace]; found {
+				cluster[s.kind].Namespaces[namespace] = objects
+			}
+		}
+	}
+	return narrowed
+}

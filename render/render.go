@@ -55,9 +55,15 @@ type Desired struct {
 // Zone renders a zone for one of its providers. Disabled teams get no records.
 func Zone(zone *zones.Zone, provider string, sources Sources) *Desired {
 	r := newRenderer(zone, provider, sources)
-	r.Records = make([]Record, 0, len(zone.Records))
+	r.render()
+	return r.Desired
+}
+
+func (r *renderer) render() {
+	records := r.only.recordsOf(r.Zone)
+	r.Records = make([]Record, 0, len(records))
 	sorted := true
-	for _, rec := range zone.Records {
+	for _, rec := range records {
 		switch {
 		case !r.publishes(rec.Team, rec.Providers):
 		case rec.From == nil:
@@ -73,7 +79,6 @@ func Zone(zone *zones.Zone, provider string, sources Sources) *Desired {
 		slices.SortFunc(r.Records, func(a, b Record) int { return a.Key().Compare(b.Key()) })
 	}
 	r.addContributions()
-	return r.Desired
 }
 
 // Keeps reports whether a team's live set must stay although Records lacks it, because what would
@@ -97,13 +102,17 @@ func (d *Desired) mayBePod(key record.Key) bool {
 
 // hasAddress reports whether Records has an address of any type for the name.
 func (d *Desired) hasAddress(name record.Name) bool {
-	i, _ := slices.BinarySearchFunc(d.Records, name, func(r Record, name record.Name) int { return r.Key().Compare(record.Key{Name: name}) })
-	for ; i < len(d.Records) && d.Records[i].Name == name; i++ {
-		if d.Records[i].Type.IsAddress() {
-			return true
-		}
+	return slices.ContainsFunc(d.at(name), func(rec Record) bool { return rec.Type.IsAddress() })
+}
+
+// at returns the Records of one name.
+func (d *Desired) at(name record.Name) []Record {
+	start, _ := slices.BinarySearchFunc(d.Records, record.Key{Name: name}, func(r Record, key record.Key) int { return r.Key().Compare(key) })
+	end := start
+	for end < len(d.Records) && d.Records[end].Name == name {
+		end++
 	}
-	return false
+	return d.Records[start:end]
 }
 
 func isIP(typ record.Type) bool { return typ == record.A || typ == record.AAAA }
@@ -163,6 +172,11 @@ type renderer struct {
 	aliased map[record.Name]*zones.Record
 	// doubts has each rule that could not be run in one of its clusters.
 	doubts []doubt
+
+	// only is nil unless a Part is rendered. asked is filled only if notesRequests is true.
+	only          *selection
+	notesRequests bool
+	asked         []request
 }
 
 func newRenderer(zone *zones.Zone, provider string, sources Sources) *renderer {

@@ -14,12 +14,17 @@ import (
 // They get the warnings that the files' values get. If the provider is public, an address at which nobody on the
 // internet can be reached is taken as unknown, so that it never replaces a good one.
 func Vetted(zone *zones.Zone, provider string, public bool, sources Sources) *Desired {
-	r := &renderer{Desired: Zone(zone, provider, sources), sources: sources}
+	r := newRenderer(zone, provider, sources)
+	r.render()
+	r.vet(public)
+	return r.Desired
+}
+
+func (r *renderer) vet(public bool) {
 	if public {
 		r.withholdUnusable()
 	}
 	r.lintSourced(public)
-	return r.Desired
 }
 
 // unusableKind says why an address can never be right on the internet, or "".
@@ -146,10 +151,9 @@ func (r *renderer) lintSourced(public bool) {
 
 // sourcedAt returns a sourced record of the name that the place in a file asks for, or the zero Record.
 func (d *Desired) sourcedAt(name record.Name, at record.Position) Record {
-	i, _ := slices.BinarySearchFunc(d.Records, record.Key{Name: name}, func(r Record, key record.Key) int { return r.Key().Compare(key) })
-	for ; i < len(d.Records) && d.Records[i].Name == name; i++ {
-		if d.Records[i].At == at && d.Records[i].From != "" {
-			return d.Records[i]
+	for _, rec := range d.at(name) {
+		if rec.At == at && rec.From != "" {
+			return rec
 		}
 	}
 	return Record{}

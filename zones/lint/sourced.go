@@ -20,6 +20,9 @@ type Sourced struct {
 }
 
 // Warnings gives the warnings that Check cannot, because they depend on the sources. It sees only the one zone.
+//
+// A zone is also rendered in parts, so a warning that looks from one sourced name to another must be known to standsApart
+// in render/baseline.go.
 func (s Sourced) Warnings() (problems []record.Problem) {
 	v := view{zone: s.Zone, provider: s.Provider, sourced: make(map[record.Name][]*zones.Record, len(s.Records))}
 	for _, rec := range s.Records {

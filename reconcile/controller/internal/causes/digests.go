@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/zonegate/zonegate/reconcile"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
@@ -46,6 +47,22 @@ func (d digests) has(key record.Key) bool {
 func (d digests) gave(set *record.Set) bool {
 	_, found := slices.BinarySearch(d, setDigest(set))
 	return found
+}
+
+// replacing returns the digests with the entries of some sets taken out, and others put in.
+func (d digests) replacing(sets []reconcile.Standing, entries digests) digests {
+	next := append(make(digests, 0, len(d)+len(entries)), d...)
+	for i := range sets {
+		if entry, found := next.find(sets[i].Key); found {
+			at, _ := slices.BinarySearch(next, entry)
+			next = slices.Delete(next, at, at+1)
+		}
+	}
+	for _, entry := range entries {
+		at, _ := slices.BinarySearch(next, entry)
+		next = slices.Insert(next, at, entry)
+	}
+	return next
 }
 
 func (d digests) bytes() []byte {

@@ -30,6 +30,13 @@ type Pass struct {
 	Left  *reconcile.Plan
 	// Standings says how each set that is desired or ours stands after it. It is nil if the zone could not be read back.
 	Standings func() []reconcile.Standing
+	// Part is nil unless all the other sets stand as they did after the target's last pass.
+	Part *Part
+}
+
+// Part has the desired sets of some names. Before are those of the last pass, of which only the keys count.
+type Part struct {
+	Before, After []reconcile.Standing
 }
 
 // trail is what is known of why one target may differ from what is desired.
@@ -149,6 +156,10 @@ func movedSource(change *reconcile.Change, pass Pass) report.Cause {
 
 // settle forgets what the pass found or made as desired.
 func (t *trail) settle(pass Pass) {
+	if pass.Part != nil && t.sourced != nil && len(t.edits) == 0 && len(t.pinned) == 0 && !t.unsure {
+		t.sourced = t.sourced.replacing(slices.Concat(pass.Part.Before, pass.Part.After), t.digestsAfter(pass.Part.After, true))
+		return
+	}
 	hasSources := len(pass.Zone.Rules) > 0 || slices.ContainsFunc(pass.Zone.Records, func(rec *zones.Record) bool { return rec.From != nil })
 	if !hasSources && len(t.edits) == 0 && len(t.sourced) == 0 && len(t.pinned) == 0 && len(pass.Left.Pins) == 0 && !t.unsure {
 		return

@@ -53,7 +53,7 @@ func (j *job) outlookOf(version *branch.Files) outlook {
 			in.Later = j.base.LaterZones(zone.Name)
 		}
 		if view.ReadErr == nil {
-			in.Live = view.Listing.Sets
+			in.Live = view.Listing.Sets()
 		}
 		plan, _ := reconcile.Step(in)
 		plans = append(plans, plan)

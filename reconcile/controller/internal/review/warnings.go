@@ -108,5 +108,5 @@ func lintListing(view syncer.View, changes []reconcile.Change) *lint.Listing {
 			planned[change.Key] = change.Action != reconcile.Delete
 		}
 	}
-	return &lint.Listing{Sets: view.Listing.Sets, Planned: planned}
+	return &lint.Listing{Sets: view.Listing.Sets(), Planned: planned}
 }

@@ -57,7 +57,7 @@ func (e *Evidence) add(view syncer.View, input reconcile.Input) {
 	// Until the commit in force has had its pass, the listing and the plan do not belong together.
 	reading := reconcile.Reading{Input: input, Unread: view.Listing == nil || view.Planned != view.Zone}
 	if !reading.Unread {
-		reading.Live = view.Listing.Sets
+		reading.Live = view.Listing.Sets()
 		if e.ReadAt.IsZero() || view.ReadAt.Before(e.ReadAt) {
 			e.ReadAt = view.ReadAt
 		}

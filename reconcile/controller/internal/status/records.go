@@ -22,7 +22,7 @@ func (r *Reporter) Records(limit int) (records []report.Record, total int) {
 	unsynced := 0
 	for _, view := range r.plannedViews() {
 		limits, _ := r.options.Limits(view.Provider)
-		standings := view.Plan.DesiredSets(&limits, r.listed(view))
+		standings := slices.AppendSeq(make([]reconcile.Standing, 0, view.Plan.CountDesired()), view.Plan.DesiredSets(&limits, r.listed(view)))
 		for i := range standings {
 			rows = append(rows, row{target: view.Target, Standing: &standings[i]})
 			if standings[i].State != reconcile.SetSynced {
@@ -77,9 +77,9 @@ func (r *Reporter) plannedViews() []syncer.View {
 }
 
 // listed returns the listing that goes with a target's plan, unless it is too old to be shown as live.
-func (r *Reporter) listed(view syncer.View) reconcile.Listed {
+func (r *Reporter) listed(view syncer.View) *reconcile.Listing {
 	if view.Listing == nil || r.readingOf(view).Stale {
-		return reconcile.Listed{}
+		return nil
 	}
-	return reconcile.Listed{Sets: view.Listing.Sets, Known: true}
+	return view.Listing.Listing
 }

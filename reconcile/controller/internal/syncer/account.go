@@ -45,10 +45,17 @@ func (p *pass) account(left *reconcile.Plan) {
 func (p *pass) forTracker(left *reconcile.Plan) causes.Pass {
 	step := &p.inputs.step
 	done := causes.Pass{Move: p.inputs.move, Zone: step.Zone, Sources: step.Sources, Memory: step.Memory, Tried: p.tried, Left: left}
-	if p.listing != nil {
-		listed := reconcile.Listed{Sets: p.listing.Sets, Known: true}
-		done.Standings = func() []reconcile.Standing {
-			return append(left.DesiredSets(&step.Limits, listed), left.UnwantedSets(listed)...)
+	if p.listing == nil {
+		return done
+	}
+	done.Standings = func() []reconcile.Standing {
+		standings := make([]reconcile.Standing, 0, left.CountDesired())
+		return append(slices.AppendSeq(standings, left.DesiredSets(&step.Limits, p.listing.Listing)), left.UnwantedSets(p.listing.Listing)...)
+	}
+	if names, few := (LastPass{Plan: left, Listing: p.listing}).ChangedSince(p.last); few {
+		done.Part = &causes.Part{
+			Before: p.last.Plan.DesiredSetsAt(names, &step.Limits, nil),
+			After:  left.DesiredSetsAt(names, &step.Limits, p.listing.Listing),
 		}
 	}
 	return done

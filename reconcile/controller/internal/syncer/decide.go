@@ -51,15 +51,19 @@ func (p *pass) decide(in inputs) decision {
 		return d
 	}
 	step := in.step
-	step.Live, step.ReadErr = p.target.pending.Overlay(p.listing.sets()), p.readErr
-	step.MayLag = step.MayLag || !p.target.pending.Empty()
-	d.planned, d.memory = reconcile.Step(step)
+	step.ReadErr = p.readErr
+	t, live := p.target, p.listing.sets()
+	if live != nil && !t.pending.Empty() {
+		live = reconcile.NewListing(t.pending.Overlay(live.Sets()))
+	}
+	step.MayLag = step.MayLag || !t.pending.Empty()
+	d.planned, d.memory, t.baseline = reconcile.StepFrom(t.baseline, step, live)
 
 	// Only a plan that lets deletions go needs to know what its teams delete in their other zones.
 	if teams := d.planned.DeletingTeams(); len(teams) > 0 {
 		step.Elsewhere, d.awaitsCount = p.syncer.talliesBeside(p.target, teams)
 		if len(step.Elsewhere) > 0 {
-			d.planned, d.memory = reconcile.Step(step)
+			d.planned, d.memory, t.baseline = reconcile.StepFrom(nil, step, live)
 		}
 	}
 	d.planned = p.target.retries.postpone(d.planned, step.Now)
@@ -83,7 +87,7 @@ func (p *pass) planOfPreviousCommit() *reconcile.Plan {
 	if step.Memory.Zone == nil || step.Memory.Zone == step.Zone || p.listing == nil {
 		return &reconcile.Plan{}
 	}
-	step.Zone, step.Later, step.Live = step.Memory.Zone, nil, p.listing.Sets
+	step.Zone, step.Later, step.Live = step.Memory.Zone, nil, p.listing.Sets()
 	plan, _ := reconcile.Step(step)
 	return plan
 }
@@ -167,11 +171,13 @@ func (s *Syncer) talliesBeside(self *target, teams []string) (tallies []reconcil
 // tallyLater returns a function that works out the target's tally once, without the lock.
 func (s *Syncer) tallyLater(t *target) func() reconcile.Tally {
 	step := s.inputsOf(t).step
-	step.Live = t.last.Listing.sets()
-	if t.last.Listing == nil {
-		step.ReadErr = errNotListed
-	}
+	listing := t.last.Listing
 	return sync.OnceValue(func() reconcile.Tally {
+		if listing == nil {
+			step.ReadErr = errNotListed
+		} else {
+			step.Live = listing.Sets()
+		}
 		plan, _ := reconcile.Step(step)
 		return plan.Tally
 	})

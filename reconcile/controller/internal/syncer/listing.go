@@ -1,40 +1,47 @@
 package syncer
 
 import (
-	"slices"
-
+	"github.com/zonegate/zonegate/reconcile"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
 // Listing is a zone as a provider listed it. It is never modified.
 type Listing struct {
-	// Sets are sorted by name and type.
-	Sets []record.Set
+	*reconcile.Listing
 	// version is the provider's version of the zone from just before the listing, or "".
 	version string
+	// patched is true if some of it comes from partial reads, and not from one whole listing.
+	patched bool
 }
 
 // same reports whether two listings have the same sets. Either may be nil.
 func (l *Listing) same(other *Listing) bool {
-	if l == nil || other == nil || l == other {
-		return l == other
+	if l == nil || other == nil || l.Listing == other.Listing {
+		return l.sets() == other.sets()
 	}
-	return slices.EqualFunc(l.Sets, other.Sets, func(a, b record.Set) bool { return a.Key() == b.Key() && a.Same(&b) })
+	return len(l.ChangedSince(other.Listing)) == 0
 }
 
-// Find returns nil if the listing has no such set.
-func (l *Listing) Find(key record.Key) *record.Set {
-	i, found := slices.BinarySearchFunc(l.Sets, key, func(set record.Set, key record.Key) int { return set.Key().Compare(key) })
-	if !found {
-		return nil
-	}
-	return &l.Sets[i]
-}
-
-// sets returns none for a nil listing.
-func (l *Listing) sets() []record.Set {
+// sets returns nil for a nil listing.
+func (l *Listing) sets() *reconcile.Listing {
 	if l == nil {
 		return nil
 	}
-	return l.Sets
+	return l.Listing
+}
+
+// with returns the listing after a partial read, which has led to the version. That is l itself if nothing has changed.
+func (l *Listing) with(names []record.Name, sets []record.Set, version string) *Listing {
+	next := l.With(names, sets)
+	if next == l.Listing && (version == l.version || version == "") {
+		return l
+	}
+	return &Listing{Listing: next, version: version, patched: true}
+}
+
+// mostNamesToRead returns how many names may be read one by one, before a whole listing is the cheaper way.
+func (l *Listing) mostNamesToRead() int {
+	// The least covers one name with its two address sets. A page of a listing has some hundred sets, and is read twice.
+	const least, setsPerRequest = 6, 200
+	return least + l.Len()/setsPerRequest
 }

@@ -17,21 +17,24 @@ type pass struct {
 	target  *target
 	client  *client
 	request request
+	// isResync is true if the target is due for a whole listing and a whole plan, which a retry is too.
+	isResync bool
 	// forSources is true on a worker that is kept free for changed sources.
 	forSources bool
 	// freeWorker lets another worker take this one's place in its queue, for a pass that has only waiting left to do.
 	freeWorker func()
-	// known is the listing that the last pass left, or nil. yieldedAt is when that pass made way for this one, if it did.
+	// last is what the last pass left, and known is its listing, or nil. yieldedAt is when it made way for this one, if it did.
+	last      LastPass
 	known     *Listing
 	yieldedAt time.Time
 
 	// listing is the zone as this pass last saw it. It is nil after a failed read.
 	listing *Listing
 	readErr error
-	// readAt is when this pass last read the zone successfully, or zero.
+	// readAt is when this pass last learned all that the zone has, or zero.
 	readAt time.Time
-	// didRead is true once the provider has been asked.
-	didRead bool
+	// didRead is true once the provider has been asked all that the plan needs, and readWhole if the plan is of one whole listing.
+	didRead, readWhole bool
 	// failed is true if something went wrong that is worth trying again soon.
 	failed bool
 
@@ -66,30 +69,13 @@ func (p *pass) run(ctx context.Context) {
 			return
 		}
 	}
-	p.read(ctx)
-	p.plan()
+	if !p.spotCheck(ctx) {
+		p.read(ctx)
+		p.plan()
+	}
 	if p.writes() {
 		p.write(ctx)
 		p.confirm(ctx)
-	}
-}
-
-// read lists the zone, unless the pass before has only just read it back and then made way for this one.
-func (p *pass) read(ctx context.Context) {
-	const fresh = 5 * time.Second
-	p.syncer.beginRead(p.target)
-	p.didRead, p.listing = true, p.known
-	if p.known == nil || time.Since(p.yieldedAt) > fresh {
-		readAt := time.Now()
-		p.listing, p.readErr = p.syncer.readNow(ctx, p.target.Target, p.known)
-		if p.readErr == nil {
-			p.readAt = time.Now()
-			p.target.pending = p.target.pending.After(p.listing.Sets, readAt)
-		}
-	}
-	p.failed = p.readErr != nil
-	if p.known == nil && !p.failed {
-		p.syncer.noteProgress(p.target)
 	}
 }
 
@@ -126,18 +112,19 @@ func (p *pass) write(ctx context.Context) {
 	p.sentAt = time.Now()
 	p.revisor = newRevisor(p)
 	p.sent = reconcile.Send(ctx, p.client, p.planned, reconcile.SendOptions{Filter: p.revisor.filter, Pending: p.target.pending})
+	p.target.recent = p.target.recent.Unexpired(p.sentAt).Then(p.sent.Pending())
 }
 
 // confirm reads the zone back, which decides what counts as applied.
 func (p *pass) confirm(ctx context.Context) {
 	before := p.planned
-	var listing *Listing
+	listing, names := p.listing, p.sent.Names()
 	read := func() (_ []record.Set, err error) {
-		listing, err = p.syncer.readNow(ctx, p.target.Target, nil)
-		if err == nil {
-			p.readAt = time.Now()
+		listing, err = p.readBack(ctx, listing, names)
+		if err != nil {
+			return nil, err
 		}
-		return listing.sets(), err
+		return listing.AtEach(names), nil
 	}
 	result := p.sent.Confirm(p.sent.ReadBack(read, func(d time.Duration) bool { return p.pause(ctx, d) }))
 	after := result.Plan
@@ -191,13 +178,6 @@ func (p *pass) wasPinned(name record.Name) bool {
 	}
 	_, pinned := p.before.Pinned(name)
 	return pinned
-}
-
-// beginRead notes that the target is about to be listed, which covers any request for that so far.
-func (s *Syncer) beginRead(t *target) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	t.request = none
 }
 
 func (s *Syncer) saveMemory(ctx context.Context, t *target, memory reconcile.Memory) {

@@ -2,10 +2,11 @@ package syncer
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"slices"
 	"time"
 
+	"github.com/zonegate/zonegate/reconcile"
 	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/report/metrics"
 	"github.com/zonegate/zonegate/zones/record"
@@ -25,13 +26,11 @@ type client struct {
 
 func (c *client) Limits() provider.Limits { return c.provider.Limits() }
 
-// Read returns the sets sorted.
 func (c *client) Read(ctx context.Context, zone record.Name) (sets []record.Set, err error) {
 	err = c.call(ctx, "read", func(ctx context.Context) (err error) {
 		sets, err = c.provider.Read(ctx, zone)
 		return err
 	})
-	slices.SortFunc(sets, func(a, b record.Set) int { return a.Key().Compare(b.Key()) })
 	return sets, err
 }
 
@@ -56,21 +55,81 @@ func (c *client) version(ctx context.Context, zone record.Name) (version string)
 	return version
 }
 
-// list returns the zone as it is now. That is known itself, which may be nil, if nothing has changed since.
+// lister returns the whole zone as it is now. It may return known itself, which may be nil, if nothing has changed since.
+type lister func(ctx context.Context, zone record.Name, known *Listing) (*Listing, error)
+
+// list is the lister that relies on no partial read.
 func (c *client) list(ctx context.Context, zone record.Name, known *Listing) (*Listing, error) {
 	version := c.version(ctx, zone)
-	if known != nil && version != "" && version == known.version {
+	mayBeCurrent := known != nil && !known.patched && version == known.version
+	if mayBeCurrent && version != "" {
 		return known, nil
 	}
 	sets, err := c.Read(ctx, zone)
 	if err != nil {
 		return nil, err
 	}
-	listing := &Listing{Sets: sets, version: version}
-	if listing.same(known) && version == known.version {
+	listing := &Listing{Listing: reconcile.NewListing(sets), version: version}
+	if mayBeCurrent && listing.same(known) {
 		return known, nil
 	}
 	return listing, nil
+}
+
+// update is the lister that reads only what has changed, where the provider can tell that.
+func (c *client) update(ctx context.Context, zone record.Name, known *Listing) (*Listing, error) {
+	if listing := c.readChanges(ctx, zone, known); listing != nil {
+		return listing, nil
+	}
+	return c.list(ctx, zone, known)
+}
+
+// updateAfterWrite is update, except that it does not believe a version which says that nothing has changed.
+func (c *client) updateAfterWrite(ctx context.Context, zone record.Name, known *Listing) (*Listing, error) {
+	if listing := c.readChanges(ctx, zone, known); listing != nil && listing != known {
+		return listing, nil
+	}
+	return c.list(ctx, zone, nil)
+}
+
+// readChanges returns nil if the zone has to be listed. That then shows any error that matters.
+func (c *client) readChanges(ctx context.Context, zone record.Name, known *Listing) *Listing {
+	reader, ok := c.provider.(provider.ChangeReader)
+	if !ok || known == nil || known.version == "" {
+		return nil
+	}
+	var changes provider.Changes
+	err := c.call(ctx, "read-changes", func(ctx context.Context) (err error) {
+		changes, err = reader.ReadChanges(ctx, zone, known.version, known.At)
+		return err
+	})
+	if err != nil {
+		return nil
+	}
+	return known.with(changes.Names, changes.Sets, changes.Version)
+}
+
+// readsNames reports whether readNames may work.
+func (c *client) readsNames() bool {
+	_, ok := c.provider.(provider.NameReader)
+	return ok
+}
+
+// readNames returns known with some names as they are now. That is known itself if they have not changed.
+func (c *client) readNames(ctx context.Context, zone record.Name, known *Listing, names []record.Name) (*Listing, error) {
+	reader, ok := c.provider.(provider.NameReader)
+	if !ok {
+		return nil, errors.ErrUnsupported
+	}
+	var sets []record.Set
+	err := c.call(ctx, "read-names", func(ctx context.Context) (err error) {
+		sets, err = reader.ReadNames(ctx, zone, names)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return known.with(names, sets, ""), nil
 }
 
 func (c *client) call(ctx context.Context, operation string, do func(context.Context) error) (err error) {
@@ -84,7 +143,9 @@ func (c *client) call(ctx context.Context, operation string, do func(context.Con
 		if err != nil {
 			err = redactedError{text: c.redact(err.Error()), cause: err}
 		}
-		c.metrics.ProviderCall(c.name, operation, time.Since(start), err)
+		if !errors.Is(err, errors.ErrUnsupported) { // a partial read that is declined is no fault of the provider
+			c.metrics.ProviderCall(c.name, operation, time.Since(start), err)
+		}
 	}()
 	return do(ctx)
 }

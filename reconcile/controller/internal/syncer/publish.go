@@ -2,6 +2,7 @@ package syncer
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/zonegate/zonegate/reconcile"
@@ -19,10 +20,31 @@ type LastPass struct {
 	// Listing is nil if the zone is not known, and ReadErr then says why, if a read has failed.
 	Listing *Listing
 	ReadErr error
-	// ReadAt is when a pass last read the zone successfully. It is zero if none of this process has.
+	// ReadAt is when a pass last learned all that the zone has, which a spot check does not. It is zero if none of this process has.
 	ReadAt time.Time
 	// Generation rises whenever the same files and sources could give another plan.
 	Generation int
+}
+
+// ChangedSince returns, sorted, the names at which a desired set may stand otherwise than after an older pass of the target. few
+// is false if any may, or if the zone is not known to one of them.
+func (r LastPass) ChangedSince(older LastPass) (names []record.Name, few bool) {
+	if r.Listing == nil || older.Listing == nil {
+		return nil, false
+	}
+	names, inPart := r.Plan.ReplannedSince(older.Plan)
+	if !inPart {
+		return nil, false
+	}
+	names = append(names, r.Listing.ChangedSince(older.Listing.Listing)...)
+	// A change can be made, or fail, with no new plan and no trace at its own name.
+	for _, plan := range []*reconcile.Plan{r.Plan, older.Plan} {
+		for i := range plan.Changes {
+			names = append(names, plan.Changes[i].Name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names), true
 }
 
 // PassReport says what one pass did.
@@ -54,6 +76,7 @@ func (p *pass) publish(ctx context.Context) {
 	}
 	if p.didRead && !p.planned.Unread {
 		t.retries.forget(p.planned, time.Now(), 2*s.options.Resync)
+		t.readFor = p.inputs.step.Zone
 	}
 	result := LastPass{Planned: p.inputs.step.Zone, Plan: p.leftToDo(), Listing: p.listing, ReadErr: p.readErr}
 	p.account(result.Plan)
@@ -88,7 +111,7 @@ func (p *pass) publish(ctx context.Context) {
 		Before:   p.before,
 		Move:     p.inputs.move,
 		Failed:   p.failed,
-		Again:    p.leavesWork() || t.request == reread && result.Planned == t.zone,
+		Again:    p.leavesWork() || t.request >= recheck && result.Planned == t.zone,
 		Released: released,
 	}
 	if before.Plan == nil {
@@ -119,10 +142,10 @@ func (p *pass) schedule() {
 		t.tally = func() reconcile.Tally { return tally }
 	}
 	if p.didRead {
-		s.scheduleRead(t, p.failed)
+		p.scheduleResync()
 		p.noteRefusal()
 	}
-	if p.didRead && !p.failed {
+	if !p.readAt.IsZero() && !p.failed {
 		s.options.Metrics.Synced()
 	}
 	if end := p.planned.ReplanAt(); !end.IsZero() && end.Before(t.due) {
@@ -132,6 +155,16 @@ func (p *pass) schedule() {
 		if expiry := p.memory.Vanished[key].Add(s.options.DeleteAfter); expiry.Before(t.due) {
 			t.due = expiry
 		}
+	}
+}
+
+// scheduleResync follows a pass that called the provider. One that read only in part does not put the resync off.
+func (p *pass) scheduleResync() {
+	switch {
+	case p.readWhole || p.failed:
+		p.syncer.scheduleRead(p.target, p.failed)
+	case p.target.refusal.parked:
+		p.target.due = time.Now() // it has had none while it was parked
 	}
 }
 

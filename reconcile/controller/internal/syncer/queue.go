@@ -32,7 +32,9 @@ const (
 	none request = iota
 	// replan trusts the last listing, and calls the provider only if there is something to write.
 	replan
-	// reread begins by listing the zone.
+	// recheck is for a new commit. It reads at least the names that the commit changes.
+	recheck
+	// reread begins by finding out all that the zone has.
 	reread
 )
 
@@ -146,8 +148,11 @@ func (s *Syncer) begin(id reconcile.Target, forSources bool) *pass {
 	if t == nil || t.running || forSources && !t.sourcesMoved {
 		return nil
 	}
-	p := &pass{syncer: s, target: t, client: s.clients[id.Provider], known: t.last.Listing, forSources: forSources, yieldedAt: t.yieldedAt}
 	isDue := !time.Now().Before(t.due) && (t.due.IsZero() || !s.queues.draining)
+	p := &pass{
+		syncer: s, target: t, client: s.clients[id.Provider], isResync: isDue, forSources: forSources,
+		last: t.last, known: t.last.Listing, yieldedAt: t.yieldedAt,
+	}
 	switch {
 	case forSources:
 		p.request = replan

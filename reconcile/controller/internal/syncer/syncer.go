@@ -118,9 +118,17 @@ type target struct {
 	yieldedAt time.Time
 	// unconfirmedAt is when a pass last wrote something that its read-back did not show.
 	unconfirmedAt time.Time
-	// retries and pending belong to the running pass. pending holds the writes that the last pass did not see listed.
+
+	// The rest belongs to the running pass.
 	retries retries
+	// pending holds the writes that the last pass did not see listed.
 	pending reconcile.PendingWrites
+	// recent also holds the writes that only a read of their names has shown. The listing of the zone may be later than that.
+	recent reconcile.PendingWrites
+	// baseline is what the last step left for the next, or nil.
+	baseline *reconcile.Baseline
+	// readFor is the zone of the last pass that read all that its plan needed.
+	readFor *zones.Zone
 }
 
 // New returns a syncer with no targets.
@@ -229,7 +237,7 @@ func (s *Syncer) Follow(revision branch.Revision) {
 		case move.First && (!changed || previous == branch.None):
 			// At the start, the zones that no new merge has changed are read at the pace of a resync.
 		case changed:
-			s.ask(t, reread)
+			s.ask(t, recheck)
 		case verified || !slices.Equal(later, t.later):
 			s.ask(t, replan)
 		}

@@ -28,12 +28,12 @@ type sharedRead struct {
 	followsRefusal bool
 }
 
-// readNow lists a zone, and lets others share that read. known is as for client.list.
-func (s *Syncer) readNow(ctx context.Context, id reconcile.Target, known *Listing) (*Listing, error) {
+// readNow lists a zone, and lets others share that read.
+func (s *Syncer) readNow(ctx context.Context, id reconcile.Target, known *Listing, list lister) (*Listing, error) {
 	s.mu.Lock()
 	read := s.newRead(id)
 	s.mu.Unlock()
-	s.runRead(ctx, id, read, known)
+	s.runRead(ctx, id, read, known, list)
 	return read.listing, read.err
 }
 
@@ -44,8 +44,8 @@ func (s *Syncer) newRead(id reconcile.Target) *sharedRead {
 	return read
 }
 
-func (s *Syncer) runRead(ctx context.Context, id reconcile.Target, read *sharedRead, known *Listing) {
-	listing, err := s.clients[id.Provider].list(ctx, id.Zone, known)
+func (s *Syncer) runRead(ctx context.Context, id reconcile.Target, read *sharedRead, known *Listing, list lister) {
+	listing, err := list(ctx, id.Zone, known)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	read.endedAt, read.listing, read.err = time.Now(), listing, err
@@ -73,7 +73,7 @@ func (s *Syncer) List(ctx context.Context, id reconcile.Target, since time.Time)
 	for {
 		read, isNew, known := s.readSince(id, since)
 		if isNew {
-			s.runRead(ctx, id, read, known)
+			s.runRead(ctx, id, read, known, s.clients[id.Provider].update)
 			s.rereadIfChanged(id, known, read.listing)
 			return read.listing, read.err
 		}
