@@ -3,7 +3,10 @@
 package main
 
 import (
+	"crypto/sha256"
+	"encoding/base32"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/zonegate/zonegate/zones/record"
@@ -44,6 +47,8 @@ func entries(count int) []entry {
 	return all
 }
 
+func (e entry) name(zone record.Name) record.Name { return record.Name(e.label+".") + zone }
+
 func (e entry) data() string {
 	if e.typ == record.TXT {
 		return record.QuoteText(e.value)
@@ -69,8 +74,24 @@ func recordsYAML(all []entry) string {
 	})
 }
 
-// writeTree writes a zones directory, named for the zone, in which one team declares all the entries.
-func writeTree(dir string, zone record.Name, ownership string, all []entry) {
-	write(fmt.Sprintf("%s/%s/_policy.yaml", dir, zone), fmt.Sprintf("zones: {%[1]s: {providers: bind, ownership: %s}}\nteams: {team: {names: %[1]s}}\n", zone, ownership))
-	write(fmt.Sprintf("%s/%s/team.yaml", dir, zone), fmt.Sprintf("zones:\n  %s:\n", zone)+recordsYAML(all))
+// marksText is zone-file text with the owner bench's mark for each entry, in the stored format that
+// docs/architecture.md gives. Having Zonegate write a million marks would take minutes.
+func marksText(zone record.Name, all []entry) string {
+	return lines(all, func(e entry) string {
+		sum := sha256.Sum256(fmt.Appendf(nil, "%s %s", e.name(zone), e.typ))
+		hash := strings.ToLower(base32.HexEncoding.WithPadding(base32.NoPadding).EncodeToString(sum[:16]))
+		return fmt.Sprintf(`%s._zonegate TXT "v=zonegate1 owner=bench name=%s type=%s"`, hash, e.name(zone), e.typ)
+	})
+}
+
+// tree is the files of a zones directory in which one team declares all the entries. It spreads them
+// over files of 100,000, as one file of a million would be over the limit on size.
+func tree(dir string, zone record.Name, ownership string, all []entry) map[string]string {
+	files := map[string]string{
+		dir + "/_policy.yaml": fmt.Sprintf("zones: {%[1]s: {providers: bind, ownership: %s}}\nteams: {team: {names: %[1]s}}\n", zone, ownership),
+	}
+	for some := range slices.Chunk(all, 100_000) {
+		files[fmt.Sprintf("%s/team/%d.yaml", dir, len(files))] = fmt.Sprintf("zones:\n  %s:\n", zone) + recordsYAML(some)
+	}
+	return files
 }

@@ -44,7 +44,7 @@ type moveFigures struct {
 	peak            byteCount
 }
 
-// ingresses sets Zonegate beside external-dns, on the same cluster.
+// ingresses sets Zonegate beside external-dns on the same cluster, and beside DNSControl.
 func (b *bench) ingresses(ctx context.Context) {
 	var servers, sites cleanup
 	defer servers.stop()
@@ -56,17 +56,18 @@ func (b *bench) ingresses(ctx context.Context) {
 		small.once(ctx, s, b.command("apply", "--yes"))
 		few := small.zonegateMoves(ctx, s)
 		ours, theirs := large.measureBoth(ctx, &sites)
+		fromFile := large.measureDNSControl(ctx)
 
 		heading(fmt.Sprintf("%s Ingresses in one zone", number(count)))
-		table("", "Zonegate", "external-dns", "external-dns against Zonegate")
-		compare := func(name string, ours, theirs time.Duration) {
-			row(name, duration(ours), duration(theirs), times(theirs, ours))
+		table("", "Zonegate", "external-dns", "DNSControl, from a file")
+		compare := func(name string, of func(appFigures) time.Duration) {
+			row(name, duration(of(ours)), beside(duration(of(theirs)), times(of(theirs), of(ours))), beside(duration(of(fromFile)), times(of(fromFile), of(ours))))
 		}
-		compare("A plan that finds no change, CPU", ours.plan.CPU, theirs.plan.CPU)
-		compare("First apply, elapsed", ours.apply.Wall, theirs.apply.Wall)
-		compare("One Ingress moves, CPU", ours.moves.cpu, theirs.moves.cpu)
-		compare("One Ingress moves, until it is in DNS", ours.moves.untilInDNS, theirs.moves.untilInDNS)
-		row("Peak memory while running", ours.moves.peak.String(), theirs.moves.peak.String(), times(theirs.moves.peak, ours.moves.peak))
+		compare("A plan that finds no change, CPU", func(f appFigures) time.Duration { return f.plan.CPU })
+		compare("First apply, elapsed", func(f appFigures) time.Duration { return f.apply.Wall })
+		compare("One Ingress moves, CPU", func(f appFigures) time.Duration { return f.moves.cpu })
+		compare("One Ingress moves, until it is in DNS", func(f appFigures) time.Duration { return f.moves.untilInDNS })
+		row("Peak memory", ours.moves.peak.String(), theirs.moves.peak.String(), fromFile.moves.peak.String())
 		fmt.Printf("\nIn a zone of %d Ingresses, one move takes Zonegate %s of CPU. The large zone costs %s that.\n",
 			fewIngresses, duration(few.cpu), times(ours.moves.cpu, few.cpu))
 	})
@@ -119,6 +120,24 @@ func (a *apps) measureBoth(ctx context.Context, c *cleanup) (ours, theirs appFig
 	return ours, theirs
 }
 
+// measureDNSControl gives DNSControl, which reads no cluster, the same records in its file. A move is
+// then an edit of that file and a push.
+func (a *apps) measureDNSControl(ctx context.Context) appFigures {
+	if !a.hasPeer("dnscontrol") {
+		return appFigures{}
+	}
+	var c cleanup
+	defer c.stop()
+	s, all := a.emptySite(&c), a.entries()
+	var figures appFigures
+	figures.apply = pushWithDNSControl(ctx, s, ingressZone, all)
+	figures.plan = previewWithDNSControl(ctx, s, ingressZone, all)
+	all[0].value = all[1].value
+	move := pushWithDNSControl(ctx, s, ingressZone, all)
+	figures.moves = moveFigures{cpu: move.CPU, peak: move.Peak}
+	return figures
+}
+
 // ingress is the nth Ingress. Each namespace has a team, which holds the names under its own label.
 func (a *apps) ingress(n int) ingress {
 	name, team := fmt.Sprint("app-", n), teamName(n%a.namespaces)
@@ -152,12 +171,15 @@ func (a *apps) once(ctx context.Context, s site, command []string) cost {
 	return spent
 }
 
-func (a *apps) expectZone(s site) {
+func (a *apps) expectZone(s site) { s.expectZone(ingressZone, a.entries(), len(a.addresses)) }
+
+// entries are the sets that the Ingresses ask for.
+func (a *apps) entries() []entry {
 	all := make([]entry, len(a.addresses))
 	for n, address := range a.addresses {
 		all[n] = entry{label: strings.TrimSuffix(string(a.ingress(n).host), "."+string(ingressZone)), typ: record.A, value: address}
 	}
-	s.expectZone(ingressZone, all, len(all))
+	return all
 }
 
 // zonegateMoves runs the controller as it is shipped: with a forge, the leader election, its state in

@@ -44,8 +44,11 @@ type part struct {
 // parts are in the order of that page, which ends with the soak.
 var parts = []part{
 	{name: "ingresses", run: (*bench).ingresses},
+	{name: "requests", run: (*bench).requests},
 	{name: "plan", run: (*bench).plans},
 	{name: "apply", run: (*bench).firstApply},
+	{name: "pulls", run: (*bench).pulls},
+	{name: "monorepo", run: (*bench).monorepo},
 	{name: "controller", run: (*bench).controllers},
 }
 

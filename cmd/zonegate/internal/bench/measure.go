@@ -23,7 +23,13 @@ type cost struct {
 	Peak      byteCount
 }
 
-func (c cost) String() string { return duration(c.CPU) + ", " + c.Peak.String() }
+// String gives the CPU time and the peak, or nothing for a command that was not run.
+func (c cost) String() string {
+	if c == (cost{}) {
+		return ""
+	}
+	return duration(c.CPU) + ", " + c.Peak.String()
+}
 
 func cpuOf(usage *syscall.Rusage) time.Duration {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
@@ -47,7 +53,9 @@ func runChild(mode string, args []string) bool {
 	case "-child-parse":
 		var before, after syscall.Rusage
 		check(syscall.Getrusage(syscall.RUSAGE_SELF, &before))
-		check(yaml.Unmarshal(must(os.ReadFile(args[0])), new(yaml.Node)))
+		for _, file := range args {
+			check(yaml.Unmarshal(must(os.ReadFile(file)), new(yaml.Node)))
+		}
 		check(syscall.Getrusage(syscall.RUSAGE_SELF, &after))
 		spent = cost{CPU: cpuOf(&after) - cpuOf(&before)}
 	default:
@@ -76,13 +84,12 @@ func (b *bench) command(args ...string) []string {
 
 // median returns the median times, with the highest peak.
 func median(costs []cost) cost {
-	middle := func(of func(cost) time.Duration) time.Duration {
-		return of(slices.SortedFunc(slices.Values(costs), func(a, b cost) int { return cmp.Compare(of(a), of(b)) })[len(costs)/2])
+	var cpus, walls []time.Duration
+	var peak byteCount
+	for _, c := range costs {
+		cpus, walls, peak = append(cpus, c.CPU), append(walls, c.Wall), max(peak, c.Peak)
 	}
-	return cost{
-		CPU: middle(func(c cost) time.Duration { return c.CPU }), Wall: middle(func(c cost) time.Duration { return c.Wall }),
-		Peak: slices.MaxFunc(costs, func(a, b cost) int { return cmp.Compare(a.Peak, b.Peak) }).Peak,
-	}
+	return cost{CPU: percentile(50, cpus), Wall: percentile(50, walls), Peak: peak}
 }
 
 func percentile[T cmp.Ordered](percent int, samples []T) T {

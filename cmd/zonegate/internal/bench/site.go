@@ -49,7 +49,7 @@ func (s site) serial(zone record.Name) uint32 { return must(s.Transfer(zone))[0]
 func (s site) expectZone(zone record.Name, all []entry, claims int) {
 	missing := make(map[entry]bool, len(all))
 	for _, e := range all {
-		missing[entry{label: e.label, typ: e.typ, value: e.data()}] = true
+		missing[e] = true
 	}
 	found := 0
 	for _, set := range must(s.Sets(zone)) {

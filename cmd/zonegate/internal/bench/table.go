@@ -81,3 +81,11 @@ func times[T time.Duration | byteCount](a, b T) string {
 	}
 	return fmt.Sprintf("%.1f times", float64(a)/float64(b))
 }
+
+// beside puts a remark in brackets after a figure, if there is one.
+func beside(figure, remark string) string {
+	if remark == "" {
+		return figure
+	}
+	return figure + " (" + remark + ")"
+}
