@@ -62,7 +62,7 @@ func (b *bench) monorepo(ctx context.Context) {
 	fmt.Printf("\nThe repository has %s, packed.\n", packed)
 	table("", "The start", fmt.Sprintf("%d later pushes", pushes))
 	row("Elapsed", duration(started.Wall), "")
-	row("CPU", duration(started.CPU), duration(in.cpu()-started.CPU))
+	row("CPU", duration(started.CPU), "") // that of the pushes would mostly be the fast polling
 	row("Fetched", fetchedAtStart.String(), (byteCount(git.sent.Load()) - fetchedAtStart).String())
 	row("Peak memory by its end", started.Peak.String(), in.peakMemory().String())
 }
