@@ -50,6 +50,7 @@ func (p *planner) guardDeletions() {
 	p.next.Guarded = p.stillGuarded()
 	p.makeUpForLoss()
 	p.guardPutOff()
+	p.next.Added = p.addedWhilePartial()
 	p.classifyDeletions()
 	p.next.Deleted = p.recentDeletions()
 	p.plan.Tally = p.tally()
@@ -135,18 +136,46 @@ func (p *planner) isOverHalf(team string, n, gone int) bool {
 // added ones are live already if the state is older than DNS, and must not lower the share of the deletions. With the
 // memory lost, any discovered set may be such a one.
 func (p *planner) ownedBefore(team string) int {
-	before := p.renderBefore()
 	count := 0
 	for _, set := range p.owned[team] {
 		key := set.Key()
 		wanted := wants(p.desired, key)
-		added := wanted && (hasSet(p.in.Memory.Added, key) || before != nil && !mayWant(before, key))
+		added := wanted && p.isAdded(key)
 		mayBeAdded := wanted && p.in.Memory.Loss != NoLoss && len(p.zone.RecordsAt(key.Name)) == 0
 		if !added && !mayBeAdded && !p.isEphemeral(team, key) {
 			count++
 		}
 	}
 	return count
+}
+
+// isAdded reports whether the files lacked a set when the guard last judged its team's deletions.
+func (p *planner) isAdded(key record.Key) bool {
+	before := p.renderBefore()
+	return hasSet(p.in.Memory.Added, key) || before != nil && !mayWant(before, key)
+}
+
+// addedWhilePartial returns the sets that have come to each team since its files could last be read whole. What the team has
+// removed in that time is judged only when they can be again.
+func (p *planner) addedWhilePartial() map[record.Key]bool {
+	added := map[record.Key]bool{}
+	for team, sets := range p.owned {
+		if !p.zone.Partial(team) {
+			continue
+		}
+		for _, set := range sets {
+			if p.isAdded(set.Key()) {
+				added[set.Key()] = true
+			}
+		}
+	}
+	for i := range p.plan.Changes {
+		change := &p.plan.Changes[i]
+		if (change.Action == Create || change.Action == Adopt) && p.zone.Partial(change.Team) && len(p.zone.RecordsAt(change.Name)) > 0 {
+			added[change.Key] = true
+		}
+	}
+	return added
 }
 
 // holdFor keeps the rule for which a change was first held.

@@ -152,6 +152,40 @@ func TestSetsCreatedDuringAGracePeriodDoNotLowerTheShare(t *testing.T) {
 	}
 }
 
+func TestSetsThatCameWhileAFileWasBrokenDoNotLowerTheShare(t *testing.T) {
+	const broken = "zones: ["
+	for name, tt := range map[string]struct {
+		// The files come one after another. a/x is a second file of team a's, and the last step mends it.
+		steps              []map[string]string
+		wantFree, wantHeld int
+	}{
+		"they come as it breaks": {
+			steps:    []map[string]string{{"a": addresses("k", "l", "m", "n"), "a/x": broken}},
+			wantHeld: 3,
+		},
+		"they come one merge at a time": {
+			steps:    []map[string]string{{"a/x": broken}, {"a": addresses("k", "l")}, {"a": addresses("k", "l", "m", "n")}},
+			wantHeld: 3,
+		},
+		"they came before": {
+			steps:    []map[string]string{{"a": addresses("k", "l", "m", "n", "x", "y", "z")}, {"a": addresses("k", "l", "m", "n"), "a/x": broken}},
+			wantFree: 3,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newStepper(t)
+			s.declare(addresses("x", "y", "z"))
+			for _, files := range tt.steps {
+				maps.Copy(s.files, files)
+				s.wantDeletions(s.apply(s.step()), 0, 0)
+				s.step()
+			}
+			delete(s.files, "a/x")
+			s.wantDeletions(s.step(), tt.wantFree, tt.wantHeld)
+		})
+	}
+}
+
 func TestRemovedSetWhoseTypeWasYetToChangeIsNotTakenForDiscovered(t *testing.T) {
 	s := newStepper(t)
 	s.in.DeleteAfter, s.files["a"] = time.Minute, discovering

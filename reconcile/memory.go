@@ -16,7 +16,8 @@ type Memory struct {
 	Zone *zones.Zone
 	// Removed holds the sets that a commit has removed, and that may still be live. A key with no type stands for any address.
 	Removed map[record.Key]bool
-	// Added holds the sets that came with several removed ones, until the next Step. They must not lower the share of those.
+	// Added holds the sets that came with several removed ones, until the next Step, and those that came while their team's
+	// files could not be read whole, until they can. They must not lower the share of the removed ones.
 	Added map[record.Key]bool
 	// Vanished says since when each discovered set has had no object.
 	Vanished map[record.Key]time.Time

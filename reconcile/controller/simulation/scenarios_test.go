@@ -46,6 +46,16 @@ var scenarios = map[string]func(s scenario){
 		s.declareNew(6)
 		s.wantHeld(6)
 	},
+	"sets that an old state lacks do not dilute the deletions of a mended file": func(s scenario) {
+		s.store.backups = []backup{s.store.backUp()}
+		s.mergeNow(s.replaceAll())
+		s.stop(true)
+		s.land(func(e *estate) { e.teams["team-a"] = team{discovers: true, broken: true} })
+		s.resume(true, restored)
+		s.wait(notice)
+		s.mergeNow(mend)
+		s.wantHeld(4)
+	},
 	"discovered sets do not dilute a hold whose state is lost": func(s scenario) {
 		s.mergeNow(remove(s.records))
 		for range 6 {

@@ -114,7 +114,7 @@ func encode(s State) ([]byte, error) {
 	// A set that is left out of these two gets a new grace period, which is safe.
 	doc.Removed, _ = removed.fit()
 	doc.Vanished, _ = vanished.fit()
-	// Added sets are live before their first Step only after an old state was restored, so they may be left out too.
+	// Added sets are live before the guard judges only after an old state or a broken file, so they may be left out too.
 	doc.Added, _ = added.fit()
 	// A value whose giver is left out counts as any team's, which is safe.
 	doc.Gifts, _ = gifts.fit()
