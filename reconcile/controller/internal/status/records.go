@@ -11,35 +11,46 @@ import (
 	"github.com/zonegate/zonegate/zones/record"
 )
 
+// maxKeptRecords is the largest limit of Records whose work is kept for the next call.
+const maxKeptRecords = 10_000
+
 // Records returns up to limit of the desired sets, sorted, and how many there are. If it has to leave some out, it
 // keeps those that are not synced first.
 func (r *Reporter) Records(limit int) (records []report.Record, total int) {
-	type row struct {
-		target reconcile.Target
-		*reconcile.Standing
-	}
-	var rows []row
+	r.mu.Lock()
+	earlier := r.excerpts
+	r.mu.Unlock()
+
+	views := r.plannedViews()
+	excerpts := make(map[reconcile.Target]*excerpt, len(views))
 	unsynced := 0
-	for _, view := range r.plannedViews() {
+	for _, view := range views {
 		limits, _ := r.options.Limits(view.Provider)
-		standings := slices.AppendSeq(make([]reconcile.Standing, 0, view.Plan.CountDesired()), view.Plan.DesiredSets(&limits, r.listed(view)))
-		for i := range standings {
-			rows = append(rows, row{target: view.Target, Standing: &standings[i]})
-			if standings[i].State != reconcile.SetSynced {
-				unsynced++
-			}
+		pass := view.LastPass
+		if r.listed(view) == nil {
+			pass.Listing = nil
 		}
+		excerpts[view.Target] = newExcerpt(earlier[view.Target], pass, limits)
+		unsynced += excerpts[view.Target].unsynced
+		total += view.Plan.CountDesired()
 	}
-	roomForSynced := limit - unsynced
-	for _, row := range rows {
-		if row.State == reconcile.SetSynced {
-			roomForSynced--
-		}
-		if len(records) < limit && (row.State != reconcile.SetSynced || roomForSynced >= 0) {
-			records = append(records, report.RecordOf(row.target, *row.Standing))
-		}
+	limit = max(limit, 0)
+	records = slices.Grow(records, min(limit, total))
+	room := quantity{unsynced: limit, synced: max(limit-unsynced, 0)}
+	for _, view := range views {
+		e := excerpts[view.Target]
+		e.show(room)
+		room.unsynced -= e.shown.unsynced
+		room.synced -= e.shown.synced
+		records = append(records, e.records...)
 	}
-	return records, len(rows)
+
+	if limit <= maxKeptRecords {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.excerpts = excerpts
+	}
+	return records, total
 }
 
 // Unwanted returns, sorted, the live sets that are not desired and that the plans are concerned with.

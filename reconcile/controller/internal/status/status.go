@@ -62,6 +62,8 @@ type Reporter struct {
 	// gitReadAt is when a poll last succeeded, and gitFailed is true if the latest did not.
 	gitReadAt time.Time
 	gitFailed bool
+	// excerpts is what Records last kept. It is never modified.
+	excerpts map[reconcile.Target]*excerpt
 }
 
 // New returns a reporter.
