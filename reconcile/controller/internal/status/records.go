@@ -14,12 +14,21 @@ import (
 // maxKeptRecords is the largest limit of Records whose work is kept for the next call.
 const maxKeptRecords = 10_000
 
+// keptExcerpts is what one call of Records leaves for the next.
+type keptExcerpts struct {
+	mu       sync.Mutex
+	byTarget map[reconcile.Target]*excerpt
+}
+
 // Records returns up to limit of the desired sets, sorted, and how many there are. If it has to leave some out, it
 // keeps those that are not synced first.
 func (r *Reporter) Records(limit int) (records []report.Record, total int) {
-	r.mu.Lock()
-	earlier := r.excerpts
-	r.mu.Unlock()
+	kept := &r.excerpts
+	if limit > maxKeptRecords {
+		kept = &keptExcerpts{}
+	}
+	kept.mu.Lock()
+	defer kept.mu.Unlock()
 
 	views := r.plannedViews()
 	excerpts := make(map[reconcile.Target]*excerpt, len(views))
@@ -30,7 +39,7 @@ func (r *Reporter) Records(limit int) (records []report.Record, total int) {
 		if r.listed(view) == nil {
 			pass.Listing = nil
 		}
-		excerpts[view.Target] = newExcerpt(earlier[view.Target], pass, limits)
+		excerpts[view.Target] = newExcerpt(kept.byTarget[view.Target], pass, limits)
 		unsynced += excerpts[view.Target].unsynced
 		total += view.Plan.CountDesired()
 	}
@@ -44,12 +53,7 @@ func (r *Reporter) Records(limit int) (records []report.Record, total int) {
 		room.synced -= e.shown.synced
 		records = append(records, e.records...)
 	}
-
-	if limit <= maxKeptRecords {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.excerpts = excerpts
-	}
+	kept.byTarget = excerpts
 	return records, total
 }
 

@@ -53,8 +53,9 @@ type Options struct {
 
 // Reporter is safe for concurrent use.
 type Reporter struct {
-	options Options
-	journal state.Journal
+	options  Options
+	journal  state.Journal
+	excerpts keptExcerpts
 
 	mu sync.Mutex
 	// collected is nil except during Collect.
@@ -62,8 +63,6 @@ type Reporter struct {
 	// gitReadAt is when a poll last succeeded, and gitFailed is true if the latest did not.
 	gitReadAt time.Time
 	gitFailed bool
-	// excerpts is what Records last kept. It is never modified.
-	excerpts map[reconcile.Target]*excerpt
 }
 
 // New returns a reporter.
