@@ -55,7 +55,7 @@ func setSize(set *record.Set) int {
 		case record.AAAA:
 			size += 16
 		case record.TXT, record.SPF:
-			size += len(value) + len(exact.Parts())
+			size += len(value) + stringCount(exact)
 		case record.HTTPS, record.SVCB:
 			// An IPv6 hint takes 16 bytes, however short its text.
 			size += len(value) + 16*(strings.Count(value, ",")+2)
@@ -64,6 +64,15 @@ func setSize(set *record.Set) int {
 		}
 	}
 	return size
+}
+
+// stringCount is len(value.Parts()). It does not cut up a short text, because an apply prices each mark three times.
+func stringCount(value record.Value) int {
+	const maxString = 255
+	if value.Strings == "" && len(value.Text) <= maxString {
+		return 1
+	}
+	return len(value.Parts())
 }
 
 // headerSize counts a record's name, type, class, TTL and length.

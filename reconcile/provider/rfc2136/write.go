@@ -67,6 +67,8 @@ func (p *Provider) refused(ctx context.Context, zone record.Name, refusal *dns.M
 // newUpdate builds the message. In an update, Answer contains the prerequisites and Ns the changes.
 func newUpdate(zone record.Name, edits []provider.Edit) (*dns.Msg, error) {
 	update := new(dns.Msg).SetUpdate(zone.FQDN())
+	update.Answer = make([]dns.RR, 0, 2*len(edits))
+	update.Ns = make([]dns.RR, 0, len(edits))
 	room := messageRoom
 	for _, edit := range edits {
 		room -= cost(edit)
@@ -121,7 +123,7 @@ func prerequisites(edit provider.Edit) ([]dns.RR, error) {
 // type, and gets as many as fit in the spare bytes.
 func clashGuards(edits []provider.Edit, spare int) []dns.RR {
 	deleted, vacated := map[record.Key]bool{}, map[record.Name]bool{}
-	var guards []dns.RR
+	guards := make([]dns.RR, 0, len(edits))
 	for _, edit := range edits {
 		key := edit.Key()
 		switch {
