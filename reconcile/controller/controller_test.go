@@ -122,6 +122,7 @@ func TestReviews(t *testing.T) {
 		},
 		"a hung provider is shown as unread": func(w *world) {
 			w.p.reads.set(hung)
+			w.wait(5 * time.Minute) // until then its listing is fresh
 			n := w.review(teamA("new", "www"))
 			w.wait(time.Minute)
 			w.wantComment(n, 1, "could not be read")

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -103,14 +104,38 @@ func (j *job) noteAlong() {
 	}
 }
 
+// broughtPart is a part that the merge would put in force. covered is true if an approval of the head covers all that it brings there.
+type broughtPart struct {
+	part    zones.Part
+	covered bool
+}
+
+// partsToApprove returns the parts together with an error if the head's files cannot be read.
+func (j *job) partsToApprove() ([]broughtPart, error) {
+	dir := j.previews.options.Dir
+	inForce, tip, merged := j.base.InForce.Parts(dir), j.base.Tip.Parts(dir), branch.PartsOf(dir, j.merged.Files)
+	head, err := j.previews.options.Repo.Snapshot(j.subject.Commit)
+	atHead := branch.PartsOf(dir, head.Files)
+	var brought []broughtPart
+	for _, part := range partsBrought(inForce, tip, merged) {
+		brought = append(brought, broughtPart{part: part, covered: branch.Covers(atHead, part, inForce, tip, merged)})
+	}
+	return brought, err
+}
+
 // checkApprovals reads the reviews. A commit of the merge queue has no reviews of its own.
-func (j *job) checkApprovals(ctx context.Context, merge gitsync.Merge) approvalCheck {
-	options := &j.previews.options
-	forge, readsReviews := options.Forge.(gitsync.ReviewReader)
-	if !readsReviews || !j.isVetted() || j.subject.number == 0 || len(merge.Touched) == 0 || len(merge.Conflicts) > 0 {
+func (j *job) checkApprovals(ctx context.Context) (check approvalCheck) {
+	forge, readsReviews := j.previews.options.Forge.(gitsync.ReviewReader)
+	if !readsReviews || !j.isVetted() || j.subject.number == 0 || len(j.touched) == 0 || len(j.preview.Conflicts) > 0 {
 		return approvalCheck{}
 	}
-	inForce, tip, merged := j.base.InForce.Parts(options.Dir), j.base.Tip.Parts(options.Dir), branch.PartsOf(options.Dir, merge.Files)
+	brought, headErr := j.partsToApprove()
+	j.waitFor(func() { check = j.askForApprovals(ctx, forge, brought, headErr) })
+	return check
+}
+
+func (j *job) askForApprovals(ctx context.Context, forge gitsync.ReviewReader, brought []broughtPart, headErr error) approvalCheck {
+	options := &j.previews.options
 	check := approvalCheck{updatedAt: j.updatedAt, askAt: time.Now().Add(options.Resync)}
 	if !j.seenAt.IsZero() && j.isNewHead() || j.old != nil && !j.old.approvals.updatedAt.Equal(j.updatedAt) {
 		check.askAt = time.Now().Add(secondLook)
@@ -118,9 +143,11 @@ func (j *job) checkApprovals(ctx context.Context, merge gitsync.Merge) approvalC
 
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
-	approvers, head, readErr := j.readApprovals(ctx, forge)
+	approvers, readErr := j.readApprovals(ctx, forge)
+	readErr = cmp.Or(readErr, headErr)
 	policy := j.base.InForce.Estate.Policy
-	for _, part := range partsBrought(inForce, tip, merged) {
+	for _, each := range brought {
+		part := each.part
 		approved, err := false, readErr
 		if err == nil {
 			approved, err = branch.AnyApproved(ctx, forge, approvers, policy.ReviewersOf(part))
@@ -128,7 +155,7 @@ func (j *job) checkApprovals(ctx context.Context, merge gitsync.Merge) approvalC
 		what, who := branch.DescribePart(part), branch.WhoMustApprove(policy, part)
 		var problem record.Problem
 		switch {
-		case readErr == nil && !branch.Covers(head, part, inForce, tip, merged):
+		case readErr == nil && !each.covered:
 			problem = record.Errorf(record.CodeUnreviewed, record.Position{},
 				"the base branch has an unapproved change to %s that this branch lacks; update it, and then get the approval of %s", what, who)
 		case err != nil:
@@ -152,15 +179,11 @@ func whyUnknown(err error) string {
 	return "the forge has not answered"
 }
 
-// readApprovals returns the users who approved the head that is being planned, and its files.
-func (j *job) readApprovals(ctx context.Context, forge gitsync.ReviewReader) ([]string, branch.Parts, error) {
+// readApprovals returns the users who approved the head that is being planned.
+func (j *job) readApprovals(ctx context.Context, forge gitsync.ReviewReader) ([]string, error) {
 	approvals, err := forge.Approvals(ctx, j.subject.number)
-	if err != nil {
-		return nil, nil, err
+	if err != nil || approvals.Head.Commit != j.subject.Commit {
+		return nil, err
 	}
-	if approvals.Head.Commit != j.subject.Commit {
-		approvals.Users = nil
-	}
-	head, err := j.previews.options.Repo.Snapshot(j.subject.Commit)
-	return approvals.Users, branch.PartsOf(j.previews.options.Dir, head.Files), err
+	return approvals.Users, nil
 }

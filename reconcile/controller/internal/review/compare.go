@@ -8,6 +8,7 @@ import (
 	"github.com/zonegate/zonegate/reconcile"
 	"github.com/zonegate/zonegate/reconcile/controller/internal/approval"
 	"github.com/zonegate/zonegate/reconcile/controller/internal/branch"
+	"github.com/zonegate/zonegate/reconcile/controller/internal/syncer"
 	"github.com/zonegate/zonegate/zones"
 	"github.com/zonegate/zonegate/zones/codeowners"
 	"github.com/zonegate/zonegate/zones/record"
@@ -16,6 +17,8 @@ import (
 // outlook is what the passes would do if one version of the files were in force.
 type outlook struct {
 	reconcile.Summary
+	// plans holds the plan of each target by itself, before the rules that look at all of a team's zones.
+	plans []*reconcile.Plan
 	// unread holds the problems, among the Summary's, that say that a zone could not be read.
 	unread []record.Problem
 	// matched holds the plan ids that release something.
@@ -30,7 +33,6 @@ func (o outlook) isUnread(problem record.Problem) bool { return slices.Contains(
 func (j *job) outlookOf(version *branch.Files) outlook {
 	options, estate := &j.previews.options, version.Estate
 	var o outlook
-	var plans []*reconcile.Plan
 	for _, view := range j.views {
 		zone := estate.Zones[view.Target.Zone]
 		if zone == nil || !slices.Contains(zone.Providers, view.Provider) {
@@ -52,11 +54,8 @@ func (j *job) outlookOf(version *branch.Files) outlook {
 		if version == j.base.InForce {
 			in.Later = j.base.LaterZones(zone.Name)
 		}
-		if view.ReadErr == nil {
-			in.Live = view.Listing.Sets()
-		}
-		plan, _ := reconcile.Step(in)
-		plans = append(plans, plan)
+		plan := j.step(in, view.Listing)
+		o.plans = append(o.plans, plan)
 		for _, key := range plan.Lingering {
 			o.lingering = append(o.lingering, lingeringWarning(plan.Target, zone.Holder(key.Name), key))
 		}
@@ -64,13 +63,23 @@ func (j *job) outlookOf(version *branch.Files) outlook {
 			o.unread = append(o.unread, plan.ReadFailure(view.ReadErr))
 		}
 	}
-	plans, o.matched = j.spent.Release(estate, reconcile.GuardAcrossZones(plans, time.Now()))
+	plans, matched := j.spent.Release(estate, reconcile.GuardAcrossZones(o.plans, time.Now()))
+	o.matched = matched
 	problems := j.spent.Problems(estate, plans)
 	if estate.Policy != nil {
 		problems = append(problems, estate.Policy.CheckProviders(options.Providers)...)
 	}
 	o.Summary = reconcile.Summarize(estate, plans, problems...)
 	return o
+}
+
+// step shares the plan with the other jobs, unless the zone is the pull request's own.
+func (j *job) step(in reconcile.StepInput, listing *syncer.Listing) *reconcile.Plan {
+	versions := j.base.versionsOf(in.Zone.Name)
+	if in.ReadErr == nil && (in.Zone == versions.inForce || in.Zone == versions.tip) {
+		return j.batch.step(in, listing)
+	}
+	return j.batch.stepOn(in, listing)
 }
 
 func lingeringWarning(target reconcile.Target, team string, key record.Key) record.Problem {
@@ -115,6 +124,7 @@ func (j *job) comparePlans() {
 	}
 	j.failIfFrozen()
 	j.addWarnings(atTip.Changes, merged.Changes)
+	j.noteBackdrops(inForce.plans)
 }
 
 // compareFiles is the review of a fork: it uses the files and the providers' fixed limits, and nothing live.

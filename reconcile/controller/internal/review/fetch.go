@@ -30,21 +30,30 @@ type fetchError struct{ error }
 
 func (e fetchError) Unwrap() error { return e.error }
 
-// trialMerge merges the head onto the tip in memory. If the clone lacks the head, it is fetched, unless the forge says that
-// there is no need.
+// trialMerge takes a turn, and merges the head onto the tip in memory. If the clone lacks the head, it is fetched, unless the
+// forge says that there is no need.
 func (j *job) trialMerge(ctx context.Context) (gitsync.Merge, error) {
-	repo := j.previews.options.Repo
-	merge, err := repo.Merge(j.base.Tip.Commit, j.subject.Commit)
+	merge, err := j.mergeInTurn(ctx)
 	if !errors.Is(err, gitsync.ErrNotFetched) {
 		return merge, err
 	}
+	j.letGo()
 	if j.isUnrelated(ctx) {
 		return merge, errUnrelated
 	}
 	if err := j.fetch(ctx); err != nil {
 		return merge, fetchError{fmt.Errorf("cannot fetch it: %w", err)}
 	}
-	return repo.Merge(j.base.Tip.Commit, j.subject.Commit)
+	return j.mergeInTurn(ctx)
+}
+
+func (j *job) mergeInTurn(ctx context.Context) (gitsync.Merge, error) {
+	if err := j.takeTurn(ctx); err != nil {
+		return gitsync.Merge{}, err
+	}
+	j.base = j.previews.newestBase(j)
+	j.inputs.tip = j.base.Tip.Commit
+	return j.previews.options.Repo.Merge(j.base.Tip.Commit, j.subject.Commit)
 }
 
 // isUnrelated is false if the forge cannot say.
@@ -77,6 +86,7 @@ func (j *job) fetch(ctx context.Context) error {
 
 // postWithoutPlan tells a pull request why it has no plan. It returns an error if that is worth trying again.
 func (j *job) postWithoutPlan(ctx context.Context, cause error) error {
+	j.letGo()
 	refuse := func(code record.Code) error {
 		j.concernsDNS = true
 		j.preview.Problems = []record.Problem{record.Errorf(code, record.Position{}, "this pull request is not planned: %s", j.previews.options.Redact(cause.Error()))}

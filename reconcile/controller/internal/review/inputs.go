@@ -76,13 +76,12 @@ type planInputs struct {
 	zones map[record.Name]zoneVersions
 	// neighbours change only with the tip, so they are compared when it has moved.
 	neighbours neighbours
-	// generations holds the syncer's generation of each target that was planned or consulted.
-	generations map[reconcile.Target]int
+	// targets holds each target that was planned or consulted.
+	targets map[reconcile.Target]targetInputs
 	// teams holds the teams whose plan ids count, or is nil if all do, and heldAt the targets at which they had held changes.
 	teams  map[string]bool
 	heldAt []reconcile.Target
-	// needs lists the sources that the planned zones read, and sources is what those said.
-	needs   render.Needs
+	// sources is what the sources said.
 	sources render.Sources
 	// expires is set if the plan read something that no pass keeps an eye on.
 	expires time.Time
@@ -117,25 +116,36 @@ func (s sharedInputs) equal(other sharedInputs) bool {
 		slices.Equal(s.unreviewed, other.unreviewed)
 }
 
+// current reports whether there is no need even to merge the pull request again. updatedAt is the review's.
+func (in *planInputs) current(b base, updatedAt time.Time, options *Options) bool {
+	return !in.approvals.outdated(updatedAt) && in.tip == b.Tip.Commit && in.unchanged(b, options)
+}
+
 // unchanged reports whether all is as the plan found it, leaving aside the pull request's own files and its neighbours.
 func (in *planInputs) unchanged(b base, options *Options) bool {
+	if in.expired() || !in.sameFiles(b) {
+		return false
+	}
+	sources := options.Sources.Snapshot()
+	for id, target := range in.targets {
+		if !target.unchanged(options.Targets.View(id), in.sources, sources) {
+			return false
+		}
+	}
+	return slices.Equal(in.heldAt, options.Approvals.HeldAt(in.teams))
+}
+
+// sameFiles reports whether the base has the policy and the planned zones as the plan found them.
+func (in *planInputs) sameFiles(b base) bool {
 	if !in.touchesZones {
 		b = b.withoutDirectPushes()
-	}
-	if in.expired() || !in.shared.equal(b.sharedInputs()) || in.needs.Differ(in.sources, options.Sources.Snapshot()) {
-		return false
 	}
 	for name, versions := range in.zones {
 		if versions != b.versionsOf(name) {
 			return false
 		}
 	}
-	for id, generation := range in.generations {
-		if options.Targets.View(id).Generation != generation {
-			return false
-		}
-	}
-	return slices.Equal(in.heldAt, options.Approvals.HeldAt(in.teams))
+	return in.shared.equal(b.sharedInputs())
 }
 
 func (in *planInputs) expired() bool { return !in.expires.IsZero() && time.Now().After(in.expires) }

@@ -14,6 +14,7 @@ import (
 	"github.com/zonegate/zonegate/reconcile/controller/internal/branch"
 	"github.com/zonegate/zonegate/reconcile/controller/internal/sources"
 	"github.com/zonegate/zonegate/reconcile/controller/internal/syncer"
+	"github.com/zonegate/zonegate/render"
 	"github.com/zonegate/zonegate/report"
 	"github.com/zonegate/zonegate/zones"
 	"github.com/zonegate/zonegate/zones/record"
@@ -31,6 +32,7 @@ const (
 // live data. What only the merge has is the pull request's doing, and what the tip adds comes from direct pushes.
 type job struct {
 	previews *Previews
+	batch    *batch
 	review   *review
 	subject  subject
 	// seenAt, updatedAt and failures are the review's.
@@ -40,10 +42,14 @@ type job struct {
 	// old is what the posted plan was made from, or nil, and inputs is what this one is made from.
 	old, inputs *planInputs
 
-	// proposed is the pull request as merged onto the tip, and touched lists the zone files that it changes.
-	// Where reviews are required, it and tip have only the parts that this merge can put in force.
+	// endTurn is nil unless it has a turn. Only then does it hold merged, tip and proposed; see turn.go.
+	endTurn func()
+	// merged is the pull request as merged onto the tip, and proposed is that parsed. Where reviews are required, proposed and
+	// tip have only the parts that this merge can put in force.
+	merged        gitsync.Snapshot
 	tip, proposed *branch.Files
-	touched       []string
+	// touched lists the zone files that it changes.
+	touched []string
 	// spent is as the ledger had it when the plan began.
 	spent approval.Spent
 	// views are the targets that are planned.
@@ -55,21 +61,29 @@ type job struct {
 
 // run plans the pull request and posts the plan, unless the posted one is still right.
 func (j *job) run(ctx context.Context) error {
+	defer j.letGo()
 	options := &j.previews.options
-	j.inputs = &planInputs{subject: j.subject, tip: j.base.Tip.Commit}
+	j.carryOver()
+	if !j.isNewHead() && !j.old.final && j.old.current(j.base, j.updatedAt, options) {
+		j.inputs = j.old
+		return nil
+	}
+	j.inputs = &planInputs{subject: j.subject}
 	j.preview = report.Review{Owner: options.Owner, Head: j.subject.Commit, Offline: j.subject.fork && !options.ForkPlans}
 
 	merge, err := j.trialMerge(ctx)
 	if err != nil {
 		return j.postWithoutPlan(ctx, err)
 	}
-	j.touched, j.concernsDNS = merge.Touched, len(merge.Touched) > 0
+	j.merged, j.touched, j.preview.Conflicts = merge.Snapshot, merge.Touched, merge.Conflicts
+	j.concernsDNS = len(merge.Touched) > 0
 	j.inputs.touchesZones = len(merge.Touched) > 0
 	if !j.inputs.touchesZones {
 		j.base = j.base.withoutDirectPushes()
 	}
 	j.inputs.content, j.inputs.shared = digestMerge(merge), j.base.sharedInputs()
-	j.inputs.approvals = j.checkApprovals(ctx, merge)
+	j.inputs.approvals = j.checkApprovals(ctx)
+	j.carryOver() // more may have moved while it waited
 	if j.postedPlanStands() {
 		same := *j.old
 		same.tip, same.approvals = j.inputs.tip, j.inputs.approvals
@@ -77,9 +91,10 @@ func (j *job) run(ctx context.Context) error {
 		return nil
 	}
 
-	j.preview.Conflicts = merge.Conflicts
-	if len(merge.Conflicts) == 0 {
-		j.plan(ctx, merge.Snapshot)
+	if len(j.preview.Conflicts) == 0 {
+		if err := j.plan(ctx); err != nil {
+			return err
+		}
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
@@ -104,18 +119,21 @@ func (j *job) postedPlanStands() bool {
 		j.old.approvals.same(j.inputs.approvals) && j.old.neighbours.sameOn(j.base.Tip.Estate, j.base.changedSince(j.old.tip))
 }
 
-func (j *job) plan(ctx context.Context, snapshot gitsync.Snapshot) {
+func (j *job) plan(ctx context.Context) error {
 	start := time.Now()
-	j.previews.parsing <- struct{}{}
-	j.tip, j.proposed = j.parse(snapshot)
-	<-j.previews.parsing
-
+	if err := j.resume(ctx); err != nil {
+		return err
+	}
 	j.spent = j.previews.options.Approvals.Spent()
 	j.chooseZones()
 	if j.preview.Offline {
 		j.compareFiles()
 	} else {
-		j.readLive(ctx)
+		needs := j.noteNeeds()
+		j.waitFor(func() { j.readLive(ctx, needs) })
+		if err := j.resume(ctx); err != nil {
+			return err
+		}
 		j.comparePlans()
 	}
 	j.checkCodeOwners()
@@ -126,13 +144,14 @@ func (j *job) plan(ctx context.Context, snapshot gitsync.Snapshot) {
 	j.preview.PolicySummary = zones.SummarizeChanges(j.base.InForce.Estate, j.proposed.Estate)
 	j.preview.Locate = newLocator(j.previews.options.Forge, j.previews.options.Repo, j.proposed, j.subject.Commit, j.base.Tip.Commit)
 	j.previews.options.Metrics.Reviewed(time.Since(start))
+	return nil
 }
 
 // chooseZones picks the zones to plan: those that the merge would change, and those where the teams
 // concerned have held changes, since a plan id covers all of a team's.
 func (j *job) chooseZones() {
 	in, inForce, merged := j.inputs, j.base.InForce.Estate, j.proposed.Estate
-	in.zones, in.teams, in.generations = map[record.Name]zoneVersions{}, map[string]bool{}, map[reconcile.Target]int{}
+	in.zones, in.teams, in.targets = map[record.Name]zoneVersions{}, map[string]bool{}, map[reconcile.Target]targetInputs{}
 	for name, zone := range merged.Zones {
 		if versions := j.base.versionsOf(name); zone != versions.inForce || zone != j.tip.Estate.Zones[name] {
 			in.zones[name] = versions
@@ -166,14 +185,28 @@ func (j *job) chooseZones() {
 	}
 }
 
-// readLive gathers the sources and the listings. A new head gets listings that began after it was first seen, which it
-// shares with other pull requests and the passes. Later plans use the passes' own.
-func (j *job) readLive(ctx context.Context) {
-	options, in := &j.previews.options, j.inputs
-	for name := range in.zones {
-		in.needs.Add(j.proposed.Estate.Zones[name])
+// noteNeeds notes the sources that each planned target reads, and returns those of all.
+func (j *job) noteNeeds() (all render.Needs) {
+	for _, view := range j.views {
+		var needs render.Needs
+		needs.Add(j.proposed.Estate.Zones[view.Target.Zone])
+		j.inputs.targets[view.Target] = targetInputs{needs: needs}
+		all.Join(needs)
 	}
-	options.Sources.Want(ctx, sources.Reader(j.subject.Name), in.needs)
+	return all
+}
+
+// isFresh reports whether the passes' listing of a target is good for a new head: the last read succeeded, and the next
+// resync is not overdue. The passes keep it current with their own writes, so it lacks only what others have written since.
+func (j *job) isFresh(view syncer.View) bool {
+	return view.Listing != nil && time.Since(view.ReadAt) <= j.previews.options.Resync
+}
+
+// readLive gathers the sources and the listings. It asks a provider only for a zone of which the passes have no listing
+// or, for a new head, no fresh one. Such a read is shared with other pull requests and the passes.
+func (j *job) readLive(ctx context.Context, needs render.Needs) {
+	options, in := &j.previews.options, j.inputs
+	options.Sources.Want(ctx, sources.Reader(j.subject.Name), needs)
 	in.sources = options.Sources.Snapshot()
 
 	since, timeout := j.seenAt, readTimeout
@@ -187,8 +220,8 @@ func (j *job) readLive(ctx context.Context) {
 	for i := range j.views {
 		view := &j.views[i]
 		*view = options.Targets.View(view.Target)
-		in.generations[view.Target] = view.Generation
-		if view.ReadErr != nil || view.Listing != nil && !j.isNewHead() {
+		in.targets[view.Target] = targetInputs{generation: view.Generation, needs: in.targets[view.Target].needs}
+		if view.ReadErr != nil || j.isFresh(*view) || view.Listing != nil && !j.isNewHead() {
 			continue
 		}
 		reads.Go(func() error {

@@ -30,20 +30,37 @@ type posted struct {
 // post writes the comment and the status, each only if its meaning has changed. The status is tried also when
 // the comment fails, as on a locked pull request.
 func (j *job) post(ctx context.Context) error {
-	if !j.previews.isCurrent(j) {
-		return nil
-	}
 	known, status := &j.review.posted, j.inputs.approvals.amend(report.CommitStatus(j.preview), j.preview)
 	if known.commit == j.subject.Commit && known.status.Verdict == status.Verdict && len(j.preview.Along) == 0 {
 		ctx = gitsync.Routine(ctx) // nobody is blocked: this head has had its verdict
 	}
+	comment, allRead := j.dueComment(), len(j.preview.Unread) == 0
+	j.letGoOfPlan()
+	if !j.previews.isCurrent(j) {
+		return nil
+	}
 	var commentErr error
-	if j.subject.number != 0 {
-		commentErr = j.postComment(ctx)
+	if comment != nil {
+		commentErr = j.postComment(ctx, comment)
 	}
 	statusErr := j.postStatus(ctx, status)
-	known.complete = commentErr == nil && statusErr == nil && len(j.preview.Unread) == 0
+	known.complete = commentErr == nil && statusErr == nil && allRead
 	return errors.Join(commentErr, statusErr)
+}
+
+// planComment is a comment that is ready to be written.
+type planComment struct {
+	text    string
+	meaning [sha256.Size]byte
+}
+
+// dueComment returns nil if the forge is known to show all that there is to say.
+func (j *job) dueComment() *planComment {
+	known, meaning := &j.review.posted, meaningOf(j.preview)
+	if j.subject.number == 0 || meaning == known.meaning || !j.concernsDNS && known.noComment {
+		return nil
+	}
+	return &planComment{text: branch.TagComment(report.Comment(j.preview), len(j.inputs.approvals.problems) > 0), meaning: meaning}
 }
 
 func (j *job) postStatus(ctx context.Context, status gitsync.Status) error {
@@ -61,12 +78,8 @@ func (j *job) postStatus(ctx context.Context, status gitsync.Status) error {
 }
 
 // postComment starts a comment only if the pull request concerns DNS, and keeps an old one current either way.
-func (j *job) postComment(ctx context.Context) error {
+func (j *job) postComment(ctx context.Context, comment *planComment) error {
 	forge, known := j.previews.options.Forge, &j.review.posted
-	meaning := meaningOf(j.preview)
-	if meaning == known.meaning || !j.concernsDNS && known.noComment {
-		return nil
-	}
 	ctx, cancel := context.WithTimeout(ctx, postTimeout)
 	defer cancel()
 	if !j.concernsDNS {
@@ -80,11 +93,10 @@ func (j *job) postComment(ctx context.Context) error {
 		}
 	}
 	known.meaning, known.noComment = [sha256.Size]byte{}, false // a write that fails may or may not have been made
-	text := branch.TagComment(report.Comment(j.preview), len(j.inputs.approvals.problems) > 0)
-	if err := forge.SetComment(ctx, j.subject.number, text); err != nil {
+	if err := forge.SetComment(ctx, j.subject.number, comment.text); err != nil {
 		return err
 	}
-	known.meaning = meaning
+	known.meaning = comment.meaning
 	return nil
 }
 

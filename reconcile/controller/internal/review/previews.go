@@ -72,8 +72,7 @@ type Options struct {
 type Previews struct {
 	options        Options
 	wakeList, wake wake.Signal
-	// parsing bounds the pull requests that are parsed at once, and so the memory that they can take.
-	parsing chan struct{}
+	turns          turns
 
 	// mu guards all that follows. It is never held across I/O.
 	mu sync.Mutex
@@ -127,7 +126,7 @@ func NewPreviews(options Options) *Previews {
 		options:  options,
 		wakeList: wake.New(),
 		wake:     wake.New(),
-		parsing:  make(chan struct{}, 2),
+		turns:    newTurns(),
 		newest:   nothing,
 		base:     base{Revision: nothing},
 		reviews:  map[string]*review{},
@@ -216,6 +215,7 @@ func (p *Previews) startOutdated(ctx context.Context, work *sync.WaitGroup) (nex
 	}
 	// After a restart, the pull requests that were open wait for the first passes, and then need no listing of their own.
 	starting := sync.OnceValue(p.options.Targets.Starting)
+	together := &batch{}
 	for _, r := range p.reviews {
 		switch {
 		case r.running() || p.merged[r.subject.number]:
@@ -227,7 +227,10 @@ func (p *Previews) startOutdated(ctx context.Context, work *sync.WaitGroup) (nex
 		case p.outdated(r):
 			working, cancel := context.WithCancel(ctx)
 			r.cancel = cancel
-			job := &job{previews: p, review: r, subject: r.subject, seenAt: r.seenAt, updatedAt: r.updatedAt, failures: r.failures, base: p.base, old: r.inputs}
+			job := &job{
+				previews: p, batch: together, review: r, base: p.base, old: r.inputs,
+				subject: r.subject, seenAt: r.seenAt, updatedAt: r.updatedAt, failures: r.failures,
+			}
 			work.Go(func() {
 				defer cancel()
 				p.finish(working, job, job.run(working))
@@ -255,12 +258,22 @@ func (p *Previews) outdated(r *review) bool {
 	if r.inputs.final {
 		return r.inputs.expired() || r.inputs.layout != 0 && r.inputs.layout != p.base.layout
 	}
-	for id := range r.inputs.generations {
+	for id := range r.inputs.targets {
 		if view := p.options.Targets.View(id); view.Zone != nil && view.ReadErr == nil && !view.Settled {
 			return false
 		}
 	}
-	return r.inputs.approvals.outdated(r.updatedAt) || r.inputs.tip != p.base.Tip.Commit || !r.inputs.unchanged(p.base, &p.options)
+	return !r.inputs.current(p.base, r.updatedAt, &p.options)
+}
+
+// newestBase is for a job that may have waited long for its turn. It returns the job's own base while the newest is in doubt.
+func (p *Previews) newestBase(job *job) base {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.baseIsCurrent() {
+		return p.base
+	}
+	return job.base
 }
 
 // finish records how a job ended, and schedules its retry if it failed.

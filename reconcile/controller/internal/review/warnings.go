@@ -80,10 +80,12 @@ func (j *job) unplannedListings(wanted map[record.Name]bool) map[reconcile.Targe
 		}
 		for _, provider := range j.proposed.Estate.Zones[name].Providers {
 			view := j.previews.options.Targets.View(reconcile.Target{Zone: name, Provider: provider})
-			j.inputs.generations[view.Target] = view.Generation
+			target := targetInputs{generation: view.Generation}
 			if view.Listing != nil {
-				listings[view.Target] = lintListing(view, view.Plan.Changes)
+				listings[view.Target] = j.lintListing(view, view.Plan.Changes)
+				target.backdrop = j.newBackdrop(view, view.Plan, footprint{})
 			}
+			j.inputs.targets[view.Target] = target
 		}
 	}
 	return listings
@@ -94,19 +96,19 @@ func (j *job) listings(changes []reconcile.Change, others map[reconcile.Target]*
 		id := reconcile.Target{Zone: zone, Provider: provider}
 		for _, view := range j.views {
 			if view.Target == id && view.Listing != nil {
-				return lintListing(view, changes)
+				return j.lintListing(view, changes)
 			}
 		}
 		return others[id]
 	}
 }
 
-func lintListing(view syncer.View, changes []reconcile.Change) *lint.Listing {
+func (j *job) lintListing(view syncer.View, changes []reconcile.Change) *lint.Listing {
 	planned := map[record.Key]bool{}
 	for i := range changes {
 		if change := &changes[i]; change.Target == view.Target {
 			planned[change.Key] = change.Action != reconcile.Delete
 		}
 	}
-	return &lint.Listing{Sets: view.Listing.Sets(), Planned: planned}
+	return &lint.Listing{Sets: j.batch.setsOf(view.Target, view.Listing), Planned: planned}
 }
