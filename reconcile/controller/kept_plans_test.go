@@ -169,7 +169,7 @@ func (s *keptPlans) changeSomething() (event string) {
 	switch kind := s.random.IntN(20); {
 	case kind < 4:
 		event = s.oneOf("198.51.100.1", "198.51.100.2", "192.0.2.1", "192.0.2.2", "10.0.0.1")
-		s.moveWAN(event)
+		s.changeWAN(event)
 		return "the WAN IP is " + event
 	case kind < 13:
 		host = s.oneOf(append(slices.Sorted(maps.Keys(s.addresses)), host)...)

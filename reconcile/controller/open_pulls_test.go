@@ -81,7 +81,7 @@ func (s *sources) setAddresses(addresses map[string]string) {
 	}
 }
 
-func (w *world) moveWAN(address string) {
+func (w *world) changeWAN(address string) {
 	w.sources.setWAN(address)
 	w.controller.DetectWAN()
 	w.wait(5 * time.Second)
@@ -133,7 +133,7 @@ func TestAMoveRenewsOnlyThePlansThatShowIt(t *testing.T) {
 		move := func(name, address string) func() {
 			return func() { addresses[name] = address; w.sources.setAddresses(addresses) }
 		}
-		wantPlanned("the WAN IP", func() { w.moveWAN("198.51.100.2") }, "changes the rule", "follows the WAN", "stops following")
+		wantPlanned("the WAN IP", func() { w.changeWAN("198.51.100.2") }, "changes the rule", "follows the WAN", "stops following")
 		wantPlanned("an Ingress", move("api", "192.0.2.81"), "changes the rule")
 		wantPlanned("a host name", move("cdn", "two.example.net"), "changes the rule")
 		wantPlanned("a shown Ingress", move("shop", "192.0.2.82"), "changes the rule", "follows an Ingress", "overrides shop")
@@ -148,7 +148,7 @@ func TestAHeldMoveRenewsThePlanID(t *testing.T) {
 		const home = "{name: home, from: wan}"
 		w.land(files{"a": "strategy: DryRun\n" + blockOfA(home)})
 		n := w.review(files{"a": "strategy: DryRun\n" + blockOfA(home, "{name: blog, type: A, value: 192.0.2.1}")})
-		w.moveWAN("198.51.100.2")
+		w.changeWAN("198.51.100.2")
 		w.wantComment(n, 2, "198.51.100.2")
 	})
 }
