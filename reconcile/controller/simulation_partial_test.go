@@ -51,6 +51,11 @@ func countPartialReads(t *testing.T) *partialReads {
 	reads := &partialReads{answered: map[partialtest.Request]int{}}
 	t.Cleanup(func() {
 		t.Logf("%d schedules: %v", reads.schedules, reads.answered)
+		for _, request := range []partialtest.Request{partialtest.Names, partialtest.Changes} {
+			if least := reads.schedules / 3; reads.answered[request] < least && !t.Failed() {
+				t.Errorf("the schedules prove too little: %q happened %d times, want at least %d", request, reads.answered[request], least)
+			}
+		}
 	})
 	return reads
 }

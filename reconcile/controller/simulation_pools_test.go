@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/zonegate/zonegate/reconcile/controller"
+	"github.com/zonegate/zonegate/reconcile/controller/internal/partialtest"
 	"github.com/zonegate/zonegate/render"
 	"github.com/zonegate/zonegate/zones"
 	"github.com/zonegate/zonegate/zones/record"
@@ -200,6 +201,9 @@ func (r *poolRun) list(cluster zones.ClusterName) render.Cluster {
 			}
 			snapshot[kind].Namespaces[namespace] = []*render.Object{object}
 		}
+	}
+	for kind, listing := range snapshot {
+		snapshot[kind] = partialtest.ListAfter(r.seen[cluster][kind], listing.Namespaces)
 	}
 	return snapshot
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/zonegate/zonegate/reconcile"
+	"github.com/zonegate/zonegate/reconcile/controller/internal/partialtest"
 	"github.com/zonegate/zonegate/render"
 	"github.com/zonegate/zonegate/zones"
 	"github.com/zonegate/zonegate/zones/record"
@@ -202,11 +203,12 @@ func (s *simulation) publish(state clusterState) {
 			listing.Namespaces[namespace] = append(listing.Namespaces[namespace], object)
 		}
 	}
+	s.sources.mu.Lock()
+	listing = partialtest.ListAfter(s.sources.listing, listing.Namespaces)
 	if state.unknown {
 		s.count("outage: cluster")
 		listing = render.Listing{Err: errors.New("forbidden")}
 	}
-	s.sources.mu.Lock()
 	s.sources.listing = listing
 	s.sources.mu.Unlock()
 	select {

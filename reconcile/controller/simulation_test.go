@@ -55,6 +55,7 @@ func TestSimulation(t *testing.T) {
 	t.Logf("%d schedules from seed %d: %v", *schedules, *firstSeed, counts)
 	for perHundred, events := range map[int][]string{
 		100: {"write", "delete", "mark", "unmark", "merge", "cluster change", "foreign write"},
+		50:  {string(partialtest.Names), string(partialtest.Changes), "unsupported read"},
 		10:  {"restart", "state lost", "direct push", "open pull request", "WAN change", "second owner's write", "outage: cluster"},
 		1: {
 			"adoption", "approved hold: dry-run", "approved hold: delete-guard",

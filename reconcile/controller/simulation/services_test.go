@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/zonegate/zonegate/reconcile/controller/internal/partialtest"
 	"github.com/zonegate/zonegate/reconcile/delay"
 	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/render"
@@ -142,7 +143,7 @@ func (c *cluster) publish() {
 	for _, h := range c.world.objects(anyHost) {
 		add(h.label, strings.ReplaceAll(string(h.name), ".", "-"), h.object.last().datum, string(h.name))
 	}
-	c.listing = render.Listing{Namespaces: namespaces}
+	c.listing = partialtest.ListAfter(c.listing, namespaces)
 	if c.world.outages[clusterAPI] != up {
 		c.listing = render.Listing{Err: errors.New("the API server is down")}
 	}

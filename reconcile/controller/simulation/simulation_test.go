@@ -104,6 +104,8 @@ var expectedEvents = []string{
 	"outage of " + gitHost, "outage of " + forgeAPI, "outage of " + stateStore, "outage of " + clusterAPI, "outage of p",
 	"probe: bot commits", "probe: saved files", "probe: hotfix", "probe: unmatched approval", "probe: push is shown",
 	"small changes", "probe: one change", "probe: resync",
+	"read by name", "read of changes", "stale read by name", "stale read of changes", "unsupported read",
+	"write after a read by name", "write after a read of changes", "write beside an unlisted foreign write",
 }
 
 // TestSeedRepeatsItsRun compares the steps and the writes to DNS of two runs, each with its time. The results are left out:

@@ -1,5 +1,5 @@
-// Package partialtest lets a simulated provider be read in part. Each partial read is made of the simulation's own
-// requests, so it fails, hangs and lags as they do.
+// Package partialtest lets a simulation exercise partial reads and partial plans. Each partial read is made of the
+// simulated provider's own requests, so it fails, hangs and lags as they do.
 package partialtest
 
 import (
