@@ -90,7 +90,7 @@ func fit[T any](items *[]T, room int, omitted *int) [][]byte {
 	for i := range order {
 		order[i] = i
 	}
-	return fitInOrder(items, order, func(item *T) ([]byte, error) { return json.Marshal(item) }, room, omitted)
+	return fitInOrder(items, order, func(i int) ([]byte, error) { return json.Marshal(&(*items)[i]) }, room, omitted)
 }
 
 // fitRecords is fit, except that the records that are synced are the first to be cut.
@@ -103,17 +103,17 @@ func (p *packer) fitRecords(records *[]report.Record, room int, omitted *int) []
 			unsynced = append(unsynced, i)
 		}
 	}
-	defer p.records.forgetUnused()
-	return fitInOrder(records, append(unsynced, synced...), p.records.encode, room, omitted)
+	encoded := p.records.encode(*records)
+	return fitInOrder(records, append(unsynced, synced...), func(i int) ([]byte, error) { return encoded[i].text, encoded[i].err }, room, omitted)
 }
 
 // fitInOrder gives out the room in the order of the given indexes, and leaves the items that get some in their own order.
 // It passes over an item so large that it would crowd out the others. It does not modify the slice that it was given.
-func fitInOrder[T any](items *[]T, order []int, encode func(*T) ([]byte, error), room int, omitted *int) [][]byte {
+func fitInOrder[T any](items *[]T, order []int, encode func(index int) ([]byte, error), room int, omitted *int) [][]byte {
 	all, left, count := *items, room, 0
 	encoded := make([][]byte, len(all))
 	for _, i := range order[:min(len(order), maxItems)] {
-		text, err := encode(&all[i])
+		text, err := encode(i)
 		if err != nil || len(text) > room/4 {
 			continue
 		}

@@ -88,13 +88,17 @@ func TestEachPackedStatusIsItsPlainJSON(t *testing.T) {
 	}
 }
 
-func TestAChangeIsCompressedAloneAndKeepsNoOldText(t *testing.T) {
+func TestAChangeIsPackedAloneAndNoOldTextIsKept(t *testing.T) {
 	var p packer
 	s := busyStatus(maxItems)
 	for step := range 10 {
 		before := map[*byte]bool{}
-		for _, m := range p.zipper.members.last {
+		for _, m := range p.zipper.members {
 			before[&m.packed[0]] = true
+		}
+		encodedBefore := map[*encodedRecord]bool{}
+		for _, r := range p.records.last {
+			encodedBefore[r] = true
 		}
 		move(&s, step)
 		s.Records = slices.Delete(s.Records, 0, 1) // which shifts all the others
@@ -102,15 +106,16 @@ func TestAChangeIsCompressedAloneAndKeepsNoOldText(t *testing.T) {
 			t.Fatal(err)
 		}
 		var compressed, kept int
-		for _, m := range p.zipper.members.last {
+		for _, m := range p.zipper.members {
 			kept += len(m.text)
 			if !before[&m.packed[0]] {
 				compressed += len(m.text)
 			}
 		}
 		plain, _ := json.Marshal(s)
-		if step > 0 && compressed > kept/4 || kept > len(plain) || len(p.records.last) != len(s.Records) {
-			t.Errorf("step %d: of %d bytes, %d were compressed and %d are kept, with %d records", step, len(plain), compressed, kept, len(p.records.last))
+		encoded := len(slices.DeleteFunc(slices.Clone(p.records.last), func(r *encodedRecord) bool { return encodedBefore[r] }))
+		if step > 0 && (encoded != 1 || compressed > kept/4) || kept > len(plain) {
+			t.Errorf("step %d: %d records were encoded; of %d bytes, %d were compressed and %d are kept", step, encoded, len(plain), compressed, kept)
 		}
 	}
 }

@@ -1,60 +1,46 @@
 package kubestatus
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 
 	"github.com/zonegate/zonegate/report"
-	"github.com/zonegate/zonegate/zones/record"
 )
 
-// generations keeps what was made for one status, for use in the next. The zero value is empty.
-type generations[K comparable, V any] struct {
-	last, next map[K]V
-}
-
-func (g *generations[K, V]) keep(key K, value V) {
-	if g.next == nil {
-		g.next = map[K]V{}
-	}
-	g.next[key] = value
-}
-
-// forgetUnused ends a status. What was kept since the previous call is all that last then has.
-func (g *generations[K, V]) forgetUnused() {
-	clear(g.last)
-	g.last, g.next = g.next, g.last
-}
-
 // recordEncoder encodes only the records that differ from those of the last status. To compare two takes a
-// small part of the time that it takes to encode one.
+// small part of the time that it takes to encode one. The zero value is ready for use.
 type recordEncoder struct {
-	generations[recordKey, *encodedRecord]
-}
-
-type recordKey struct {
-	provider string
-	zone     record.Name
-	record.Key
+	last []*encodedRecord
 }
 
 type encodedRecord struct {
 	record report.Record
 	text   []byte
+	err    error
 }
 
-func (e *recordEncoder) encode(r *report.Record) ([]byte, error) {
-	key := recordKey{provider: r.Provider, zone: r.Zone, Key: record.Key{Name: r.Name, Type: r.Type}}
-	known := e.last[key]
-	if known == nil || !sameRecord(&known.record, r) {
-		text, err := json.Marshal(r)
-		if err != nil {
-			return nil, err
+// encode returns the JSON of each record. It walks the last list beside this one, so one that is not sorted is only slower.
+func (e *recordEncoder) encode(records []report.Record) []*encodedRecord {
+	rest, next := e.last, make([]*encodedRecord, len(records))
+	for i := range records {
+		r := &records[i]
+		for len(rest) > 0 && compareRecords(&rest[0].record, r) < 0 {
+			rest = rest[1:]
 		}
-		known = &encodedRecord{record: *r, text: text}
+		if len(rest) > 0 && sameRecord(&rest[0].record, r) {
+			next[i], rest = rest[0], rest[1:]
+			continue
+		}
+		text, err := json.Marshal(r)
+		next[i] = &encodedRecord{record: *r, text: text, err: err}
 	}
-	e.keep(key, known)
-	return known.text, nil
+	e.last = next
+	return next
+}
+
+func compareRecords(a, b *report.Record) int {
+	return cmp.Or(cmp.Compare(a.Zone, b.Zone), cmp.Compare(a.Provider, b.Provider), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Type, b.Type))
 }
 
 // sameRecord reports whether two records have the same JSON. A test checks that it misses no field.

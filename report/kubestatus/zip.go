@@ -22,7 +22,7 @@ const itemsPerRun = 32
 type zipper struct {
 	writer *gzip.Writer
 	// members has the gzip member of each run in the last status, by its text.
-	members generations[string, member]
+	members map[string]member
 }
 
 type member struct {
@@ -32,7 +32,8 @@ type member struct {
 
 // zip returns the gzipped JSON object that begins with head and goes on with the lists that have items.
 func (z *zipper) zip(head []byte, lists []list) ([]byte, error) {
-	defer z.members.forgetUnused()
+	last := z.members
+	z.members = make(map[string]member, len(last))
 	first, err := z.compress(head)
 	if err != nil {
 		return nil, err
@@ -40,7 +41,7 @@ func (z *zipper) zip(head []byte, lists []list) ([]byte, error) {
 	members := [][]byte{first}
 	var run []byte
 	endRun := func() error {
-		known, found := z.members.last[string(run)]
+		known, found := last[string(run)]
 		if !found {
 			known.text = string(run)
 			known.packed, err = z.compress(run)
@@ -48,7 +49,7 @@ func (z *zipper) zip(head []byte, lists []list) ([]byte, error) {
 		if err != nil {
 			return err
 		}
-		z.members.keep(known.text, known)
+		z.members[known.text] = known
 		members, run = append(members, known.packed), run[:0]
 		return nil
 	}
