@@ -104,7 +104,8 @@ func (p *Policy) CheckProviders(configured []string) []record.Problem {
 }
 
 func longestMatch[T any](byName map[record.Name]T, name record.Name) (record.Name, T) {
-	for ; name != ""; name = name.Parent() {
+	// Most zones have no ignore list and no zones below them, and every set is looked up in both.
+	for ; name != "" && len(byName) > 0; name = name.Parent() {
 		if value, ok := byName[name]; ok {
 			return name, value
 		}

@@ -64,8 +64,11 @@ func (n Name) Below(parent Name) bool {
 
 // Parent drops the first label. The parent of a single label is "".
 func (n Name) Parent() Name {
-	_, parent, _ := strings.Cut(string(n), ".")
-	return Name(parent)
+	dot := strings.IndexByte(string(n), '.')
+	if dot < 0 {
+		return ""
+	}
+	return n[dot+1:]
 }
 
 // FirstLabel returns what Parent drops.

@@ -84,8 +84,9 @@ func (k Key) String() string { return string(k.Name) + " " + string(k.Type) }
 
 // Compare orders keys by name, then type.
 func (k Key) Compare(other Key) int {
-	if k.Name != other.Name {
-		return cmp.Compare(k.Name, other.Name)
+	// Unlike cmp.Compare, strings.Compare reads the names once. Every sort and search of sets comes here.
+	if order := strings.Compare(string(k.Name), string(other.Name)); order != 0 {
+		return order
 	}
 	return cmp.Compare(k.Type, other.Type)
 }

@@ -107,6 +107,9 @@ func TextValue(parts ...string) Value {
 
 // Parts lists the literal strings of a TXT or SPF value. Each has at most 255 bytes.
 func (v Value) Parts() []string {
+	if v.Strings == "" && len(v.Text) <= maxChunk {
+		return []string{v.Text}
+	}
 	parts, _ := splitQuoted(v.ZoneText(TXT)) // cannot fail on what QuoteText wrote
 	return parts
 }

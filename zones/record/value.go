@@ -50,8 +50,7 @@ func parseValue(typ Type, text string, from origin) (Value, error) {
 		return Value{}, fmt.Errorf("unknown type %q", typ)
 	}
 	value, err := parseData(typ, strings.TrimSpace(text), from)
-	var wrong *misspelling
-	if errors.As(err, &wrong) {
+	if wrong, ok := errors.AsType[*misspelling](err); ok {
 		// In single quotes, YAML takes each backslash as it stands.
 		return Value{}, fmt.Errorf("the %s value is not valid: %w; write it as: '%.2000s'", typ, err, strings.ReplaceAll(wrong.right, "'", "''"))
 	}

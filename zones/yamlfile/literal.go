@@ -128,11 +128,16 @@ func (d *Doc) straighten(node *yaml.Node, text, what string) (string, bool) {
 // hasPastedJoiner reports whether text is ASCII but for a joiner, which only other scripts have a use for.
 func hasPastedJoiner(text string) bool {
 	isOtherScript := func(r rune) bool { return r >= utf8.RuneSelf && !isJoiner(r) && !strings.ContainsRune(curlyQuotes, r) }
-	return strings.ContainsFunc(text, isJoiner) && !strings.ContainsFunc(text, isOtherScript)
+	return !isASCII(text) && strings.ContainsFunc(text, isJoiner) && !strings.ContainsFunc(text, isOtherScript)
 }
 
 func isASCII(text string) bool {
-	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
+	for i := range len(text) {
+		if text[i] >= utf8.RuneSelf {
+			return false
+		}
+	}
+	return true
 }
 
 // Literals reads one text or a list of them, in which every character counts. Where Scalars would

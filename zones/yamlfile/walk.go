@@ -235,8 +235,9 @@ func Choice[T ~string](d *Doc, node *yaml.Node, what string, choices ...T) (T, b
 	if !ok {
 		return "", false
 	}
+	word := strings.TrimSpace(text)
 	for _, choice := range choices {
-		if strings.EqualFold(strings.TrimSpace(text), string(choice)) {
+		if strings.EqualFold(word, string(choice)) {
 			return choice, true
 		}
 	}
