@@ -94,7 +94,7 @@ func servePage(w http.ResponseWriter, r *http.Request, s report.Status) {
 
 func serveTemplate[View any](w http.ResponseWriter, template string, view View) {
 	var body bytes.Buffer
-	if err := templates.ExecuteTemplate(&body, template, view); err != nil {
+	if err := templates().ExecuteTemplate(&body, template, view); err != nil {
 		http.Error(w, "The page cannot be rendered: "+err.Error(), http.StatusInternalServerError)
 		return
 	}

@@ -9,6 +9,7 @@ import (
 	"html/template"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/net/idna"
@@ -25,7 +26,16 @@ var (
 	//go:embed assets/refresh.js
 	script string
 
-	templates = template.Must(template.New("").Funcs(template.FuncMap{
+	// templates are parsed when the page is first shown, as most commands never show it.
+	templates = sync.OnceValue(parseTemplates)
+
+	// policy allows the page its own style and script, and requests to its own server. It allows nothing else.
+	policy = "default-src 'none'; style-src " + hashSource(style) + "; script-src " + hashSource(script) +
+		"; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+func parseTemplates() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
 		"style":   func() template.CSS { return template.CSS(style) },              //nolint:gosec // our own file
 		"script":  func() template.JS { return template.JS(script) },               //nolint:gosec // our own file
 		"plain":   func(text any) string { return report.Plain(fmt.Sprint(text)) }, // takes each of our string types
@@ -34,11 +44,7 @@ var (
 		"unicode": unicodeName,
 		"clock":   func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") },
 	}).ParseFS(markup, "assets/*.html"))
-
-	// policy allows the page its own style and script, and requests to its own server. It allows nothing else.
-	policy = "default-src 'none'; style-src " + hashSource(style) + "; script-src " + hashSource(script) +
-		"; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-)
+}
 
 func hashSource(text string) string {
 	sum := sha256.Sum256([]byte(text))
