@@ -99,10 +99,16 @@ func joinZones(changes []reconcile.Change) (spreads []*spread, rest []reconcile.
 	if !slices.ContainsFunc(changes, func(c reconcile.Change) bool { return c.Zone != changes[0].Zone }) {
 		return nil, changes
 	}
-	changes = slices.Clone(changes)
-	reconcile.SortChanges(changes)
+	// The result of a first sync has a change for every set, so they are not copied.
+	sorted := make([]*reconcile.Change, len(changes))
+	for i := range changes {
+		sorted[i] = &changes[i]
+	}
+	slices.SortFunc(sorted, func(a, b *reconcile.Change) int {
+		return cmp.Or(cmp.Compare(a.Team, b.Team), a.Target.Compare(b.Target), a.Key.Compare(b.Key))
+	})
 	byZones := map[string]*spread{}
-	for _, alike := range alikeInZones(changes) {
+	for _, alike := range alikeInZones(sorted) {
 		if len(alike.changes) < minAlike {
 			for _, c := range alike.changes {
 				rest = append(rest, *c)
@@ -128,39 +134,49 @@ type alikeChanges struct {
 
 // alikeInZones sorts changes by their patterns. A value that holds its zone's name may do so by chance, as when 40
 // zones and example.com all get the MX mail.example.com. So each change goes by the more common of its two patterns.
-func alikeInZones(changes []reconcile.Change) []*alikeChanges {
+func alikeInZones(changes []*reconcile.Change) []*alikeChanges {
 	type shape struct {
 		providers string
 		effect
 	}
-	shapeOf := func(pattern reconcile.Change) shape {
-		return shape{providers: pattern.Provider, effect: effectOf(&pattern)}
+	// A shape is large, so each is kept once, and the changes point at its usage.
+	type usage struct {
+		count int
+		// hasZoneWord is true if a value holds zoneWord.
+		hasZoneWord bool
+		alike       *alikeChanges
 	}
-	counts := map[shape]int{}
-	literal, general := make([]shape, len(changes)), make([]shape, len(changes))
+	usages := map[shape]*usage{}
+	usageOf := func(pattern reconcile.Change) *usage {
+		key := shape{providers: pattern.Provider, effect: effectOf(&pattern)}
+		if usages[key] == nil {
+			usages[key] = &usage{hasZoneWord: strings.Contains(key.before+key.after, zoneWord)}
+		}
+		return usages[key]
+	}
+	literal, general := make([]*usage, len(changes)), make([]*usage, len(changes))
 	for i, c := range changes {
-		literal[i], general[i] = shapeOf(patternOf(c, false)), shapeOf(patternOf(c, true))
-		counts[literal[i]]++
+		literal[i], general[i] = usageOf(patternOf(*c, false)), usageOf(patternOf(*c, true))
+		literal[i].count++
 		if general[i] != literal[i] {
-			counts[general[i]]++
+			general[i].count++
 		}
 	}
 	var all []*alikeChanges
-	byShape := map[shape]*alikeChanges{}
 	for i, c := range changes {
-		if strings.Contains(literal[i].before+literal[i].after, zoneWord) { // it could pass for a pattern
-			all = append(all, &alikeChanges{changes: []*reconcile.Change{&changes[i]}})
+		if literal[i].hasZoneWord { // it could pass for a pattern
+			all = append(all, &alikeChanges{changes: []*reconcile.Change{c}})
 			continue
 		}
-		key, inValues := literal[i], counts[general[i]] > counts[literal[i]]
+		chosen, inValues := literal[i], general[i].count > literal[i].count
 		if inValues {
-			key = general[i]
+			chosen = general[i]
 		}
-		if byShape[key] == nil {
-			byShape[key] = &alikeChanges{pattern: patternOf(c, inValues)}
-			all = append(all, byShape[key])
+		if chosen.alike == nil {
+			chosen.alike = &alikeChanges{pattern: patternOf(*c, inValues)}
+			all = append(all, chosen.alike)
 		}
-		byShape[key].changes = append(byShape[key].changes, &changes[i])
+		chosen.alike.changes = append(chosen.alike.changes, c)
 	}
 	return all
 }
