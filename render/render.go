@@ -79,6 +79,10 @@ func (r *renderer) render() {
 		slices.SortFunc(r.Records, func(a, b Record) int { return a.Key().Compare(b.Key()) })
 	}
 	r.addContributions()
+	// The controller keeps the records of every target, and one discovered record may have doubled their array.
+	if cap(r.Records) > len(records) && cap(r.Records)-len(r.Records) > len(r.Records)/4 {
+		r.Records = slices.Clone(r.Records)
+	}
 }
 
 // Keeps reports whether a team's live set must stay although Records lacks it, because what would
