@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/zonegate/zonegate/render"
+	"github.com/zonegate/zonegate/zones"
 )
 
 const (
@@ -46,12 +47,19 @@ func follow(f *groupFeed, k kind, client *client) {
 	}
 }
 
+// smallObjectsPerPage replaces the usual 500 for the kinds that are small and many. For each page, etcd counts all the
+// objects that remain, so that 10,000 of them in pages of 500 cost it twice as much.
+const smallObjectsPerPage = 2000
+
 // listAndWatch runs a reflector up to its first failure. Nil means only that a new listing is needed.
 func listAndWatch(f *groupFeed, k kind, client *client) error {
 	ctx, abort := withAbort(f.ctx)
 	defer abort(nil)
 	a := &attempt{feed: f, kind: k, client: client, abort: abort}
 	reflector := cache.NewReflectorWithOptions(a, &unstructured.Unstructured{}, a, cache.ReflectorOptions{Name: string(k.Kind)})
+	if k.Kind == zones.Ingress || k.Kind == zones.Service {
+		reflector.WatchListPageSize = smallObjectsPerPage
+	}
 	err := reflector.ListAndWatchWithContext(ctx)
 	if cause := context.Cause(ctx); cause != nil {
 		err = cause
