@@ -73,17 +73,15 @@ func TestCloneIsDownloadedOnceAndStaysBounded(t *testing.T) {
 	repo.SetGrowth(50_000)
 	kept := fetchAndTidy(t, repo)
 
-	ctx, cancel := context.WithCancel(t.Context())
+	// The reader works on each commit while the next push is fetched and tidied.
+	fetched := make(chan gitsync.Hash, 1)
 	var reading sync.WaitGroup
-	var newest atomic.Pointer[gitsync.Hash]
-	newest.Store(&kept)
 	reading.Go(func() {
-		for ctx.Err() == nil {
+		for commit := range fetched {
 			// A commit that was force-pushed away may be gone, but never half gone.
-			if _, err := repo.Merge(start, *newest.Load()); err != nil && !errors.Is(err, gitsync.ErrNotFetched) {
+			if _, err := repo.Merge(start, commit); err != nil && !errors.Is(err, gitsync.ErrNotFetched) {
 				t.Error(err)
 			}
-			time.Sleep(5 * time.Millisecond)
 		}
 	})
 
@@ -101,17 +99,17 @@ func TestCloneIsDownloadedOnceAndStaysBounded(t *testing.T) {
 		pushed := must(origin.Commit("main", "", "Edit", files{"zones/a.yaml": fmt.Sprint(text, push)}))
 		tip = must(repo.Fetch(t.Context()))
 		equal(t, tip, pushed)
-		newest.Store(&pushed)
+		fetched <- tip
 		// Most fetches overlap with the tidying.
 		if push%20 == 19 {
 			repo.AwaitTidying()
 			fetchAndTidy(t, repo)
 			if count, size := len(packs(options.CacheDir)), bytesIn(options.CacheDir); count > 16 || size > 700_000 {
-				t.Fatalf("after %d pushes the clone has %d packs and %d bytes", push+1, count, size)
+				t.Errorf("after %d pushes the clone has %d packs and %d bytes", push+1, count, size)
 			}
 		}
 	}
-	cancel()
+	close(fetched)
 	reading.Wait()
 	equal(t, whole.Load(), 1)
 	_, err := repo.Snapshot(dropped[0])
