@@ -42,6 +42,9 @@ type Baseline struct {
 // StepFrom is Step for a caller that plans one target again and again. live takes the place of in.Live, and is nil after a failed
 // read. last is nil or the Baseline that an earlier call for the target returned, and the result is the same with or without it.
 // The Baseline that it returns is nil if the next step has to be whole.
+//
+// Limits cannot be compared, so that holds only while they stay the same. A limit that the provider has learned since the last whole
+// step reaches the unchanged names with the next.
 func StepFrom(last *Baseline, in StepInput, live *Listing) (*Plan, Memory, *Baseline) {
 	if in.ReadErr != nil {
 		plan, memory := Step(in)
@@ -61,7 +64,8 @@ func StepFrom(last *Baseline, in StepInput, live *Listing) (*Plan, Memory, *Base
 func (in *StepInput) isOrdinary() bool {
 	tiesNames := in.Limits.Overlay || in.Limits.AliasedName != nil
 	unsure := in.Unverified || in.Memory.Incomplete || in.Memory.Loss != NoLoss
-	return !tiesNames && !unsure && len(in.Later) == 0 && len(in.Elsewhere) == 0
+	writable := CheckOwnership(in.Zone.Setting, in.Provider, &in.Limits) == nil
+	return writable && !tiesNames && !unsure && len(in.Later) == 0 && len(in.Elsewhere) == 0
 }
 
 // baseline is called after a whole step, and is given the memory that it began with.
@@ -72,7 +76,7 @@ func (p *planner) baseline(given Memory, rendered *render.Baseline, live *Listin
 	}
 	// The next step gets the memory that this one returns, and must come to the same plan with that.
 	counting := p.counts()
-	if !maps.Equal(given.Gifts, p.next.Gifts) || counting && !sameMemory(given, p.next) {
+	if p.warnsOfFormerFiles() || !maps.Equal(given.Gifts, p.next.Gifts) || counting && !sameMemory(given, p.next) {
 		return nil
 	}
 	b := &Baseline{
@@ -83,6 +87,11 @@ func (p *planner) baseline(given Memory, rendered *render.Baseline, live *Listin
 		return nil
 	}
 	return b
+}
+
+// warnsOfFormerFiles reports whether the plan has a warning that only the first step after a commit or a start gives.
+func (p *planner) warnsOfFormerFiles() bool {
+	return slices.ContainsFunc(p.plan.Problems, func(problem record.Problem) bool { return problem.Code == record.CodeProxyKept })
 }
 
 // hasTidyingUp reports whether the listing has unused marks, expired pins or external-dns's markers.
@@ -96,7 +105,9 @@ func (p *planner) counts() bool {
 	return deletes || len(p.unwanted) > 0 || !sameMemory(p.next, Memory{Zone: p.zone, Gifts: p.next.Gifts, Pinned: p.next.Pinned})
 }
 
-func sameMemory(a, b Memory) bool { return a.Zone == b.Zone && a.Equal(b) && maps.Equal(a.Pinned, b.Pinned) }
+func sameMemory(a, b Memory) bool {
+	return a.Zone == b.Zone && a.Equal(b) && maps.Equal(a.Pinned, b.Pinned)
+}
 
 // nextExpiry returns when the first pin, freeze, grace period or counted deletion ends, or zero if there is none.
 func (p *planner) nextExpiry() (first time.Time) {
@@ -162,7 +173,10 @@ func (b *Baseline) stepInPart(in StepInput, live *Listing) *Baseline {
 	}
 	needed := b.namesBehind(part, relisted, live)
 	before, after := planPart(in, part.Before, b.live.AtEach(needed)), planPart(in, part.After, live.AtEach(needed))
-	if !before.isConfined() || !after.isConfined() || b.counting && (part.Reshaped || !sameOwned(before, after)) {
+	if !before.isConfined() || !after.isConfined() {
+		return nil
+	}
+	if b.counting && (part.Reshaped || !countTheSame(before, after)) {
 		return nil
 	}
 	plan, fits := b.plan.withPart(part.Names, before.plan, after.plan)
@@ -242,10 +256,13 @@ func (p *planner) isConfined() bool {
 		maps.Equal(p.next.Gifts, p.in.Memory.Gifts) && len(inventory.unwanted) == 0 && len(inventory.oursBesideRefused) == 0
 }
 
-func sameOwned(a, b *planner) bool {
-	return maps.EqualFunc(a.owned, b.owned, func(a, b []*record.Set) bool {
+// countTheSame reports whether the same sets are live in two plans of a part, and the same ones are ours. A foreign set matters to
+// the guard too, if it stands where a deletion is remembered.
+func countTheSame(a, b *planner) bool {
+	sameKeys := func(a, b []*record.Set) bool {
 		return slices.EqualFunc(a, b, func(a, b *record.Set) bool { return a.Key() == b.Key() })
-	})
+	}
+	return sameKeys(a.live, b.live) && maps.EqualFunc(a.owned, b.owned, sameKeys)
 }
 
 // withPart returns the plan with the difference between two plans of some sorted names made to it. fits is false if it lacks

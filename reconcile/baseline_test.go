@@ -25,8 +25,8 @@ import (
 
 var partialSeeds = flag.Int("partial.seeds", 200, "how many histories TestAPartialStepEqualsAWholeOne tries")
 
-// Each history changes objects, the WAN IP, live sets, marks, pins and the time at random. After each change, the step that starts
-// from the last baseline must give all that a step from nothing gives.
+// Each history changes files, objects in two clusters, the WAN IP, live sets, marks, pins, approvals and the time at random. After
+// each change, the step that starts from the last baseline must give all that a step from nothing gives.
 func TestAPartialStepEqualsAWholeOne(t *testing.T) {
 	const rounds = 30
 	steps, partial, partialWithChanges := 0, 0, 0
@@ -53,7 +53,7 @@ func TestAPartialStepEqualsAWholeOne(t *testing.T) {
 				partial++
 				partialWithChanges += min(len(got.Changes), 1)
 			}
-			baseline, last, h.in.Memory = next, got, gotMemory
+			baseline, last, h.plan, h.in.Memory = next, got, got, gotMemory
 			if h.IntN(4) > 0 {
 				h.in.Memory = gotMemory.After(reconcile.Apply(t.Context(), h.host, got, nil).Plan)
 			}
@@ -91,6 +91,7 @@ type history struct {
 	in   reconcile.StepInput
 	host *providertest.Memory
 	live *reconcile.Listing
+	plan *reconcile.Plan
 	// odd is the chance, as one in so many, that a choice is an unusual one. done describes the last change.
 	odd  int
 	done string
@@ -113,16 +114,21 @@ func newHistory(t *testing.T, seed uint64) *history {
 	if most := mostly(h, 0, 30, 45, 1000); most > 0 {
 		limits.Quota = func(record.Name) provider.Quota { return provider.Quota{Max: most, Unlisted: 2} }
 	}
+	if h.IntN(3) == 0 {
+		limits.Store = keepProxy
+		limits.Excludes = func(a, b record.Type) bool { return a == record.MX && b == record.AAAA }
+	}
+	limits.Types = mostly(h, limits.Types, limits.Types, provider.TypesExcept(record.ALIAS), provider.TypesExcept(record.TXT))
 	h.host = providertest.NewMemory(limits, zone)
 	h.in = reconcile.StepInput{
 		Owner: "prod", Provider: "p", Limits: limits, Now: time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC), DeleteAfter: pick(h, 0, time.Minute, time.Hour),
-		Sources: render.Sources{Cluster: render.Cluster{}, WAN: render.WAN{V4: h.address()}},
-	}
-	for _, kind := range []zones.Kind{zones.Ingress, zones.Service, zones.DNSEndpoint, zones.HTTPRoute, zones.Gateway, zones.Node} {
-		h.in.Sources.Cluster[kind] = render.Listing{Namespaces: map[string][]*render.Object{}}
+		Sources: render.Sources{
+			Cluster: emptyCluster(), HomeName: "eu", Remote: map[zones.ClusterName]render.Cluster{"us": emptyCluster()}, WAN: render.WAN{V4: h.address()},
+		},
 	}
 	h.commit()
 	h.put(h.newObject(zones.Gateway, "a", "o0"))
+	h.put(h.newObject(zones.IstioGateway, "a", "o0"))
 	h.put(h.newObject(zones.Service, "a", "o0"))
 	for range 8 {
 		h.put(h.anyObject())
@@ -130,28 +136,54 @@ func newHistory(t *testing.T, seed uint64) *history {
 	return h
 }
 
+// keepProxy stores sets as a provider with a proxy does: one that does not say keeps the live setting.
+func keepProxy(want record.Set, live []*record.Set) record.Set {
+	if want.Proxied == record.Unset && want.Type.IsAddress() {
+		want.Proxied = record.Off
+		if slices.ContainsFunc(live, (*record.Set).IsProxied) {
+			want.Proxied = record.On
+		}
+	}
+	return want
+}
+
+func emptyCluster() render.Cluster {
+	cluster := render.Cluster{}
+	for _, kind := range zones.Kinds() {
+		cluster[kind] = render.Listing{Namespaces: map[string][]*render.Object{}}
+	}
+	return cluster
+}
+
 func (h *history) commit() {
 	freeze := mostly(h, "", "freeze: {until: 2027-01-01T00:20:00Z, reason: test}\n")
 	policy := freeze + "zones: {e.com: {providers: p, ignore: old.e.com, ownership: " + pick(h, "shared", "exclusive") + "}, sub.e.com: {providers: p}}\n" +
-		"teams: {a: {names: e.com, namespaces: a, nodes: true}, b: {names: b.e.com, namespaces: b" + mostly(h, "", ", addTXT: e.com") + "}}"
-	records := []string{"{name: static, type: A, value: 192.0.2.1}", "{name: home, type: A, from: wan}", "{name: api, from: service/a/o0}", `{name: "@", type: TXT, value: own}`}
-	rules := []string{"{kind: Ingress}", "{kind: Service}", "{kind: DNSEndpoint}"}
+		"teams: {a: {names: e.com, namespaces: [a, 'us:a', " + pick(h, "a2", "'a*'", "'*:a*'") + "], nodes: true}, " +
+		"b: {names: " + mostly(h, "b.e.com", "[b.e.com, h7.e.com]") + ", namespaces: b" + mostly(h, "", ", addTXT: e.com") + "}}"
+	records := []string{
+		"{name: static, type: A, value: 192.0.2.1" + pick(h, "", ", proxied: true") + "}", "{name: home, type: A, from: wan}",
+		"{name: api, from: " + pick(h, "service/a/o0", "'eu:service/a/o0'") + "}", `{name: "@", type: TXT, value: own}`,
+	}
+	rules := []string{pick(h, "{kind: Ingress}", "{kind: Ingress, clusters: [local, us]}", "{kind: Ingress, clusters: [eu, us]}"), "{kind: Service}", "{kind: DNSEndpoint}"}
 	for range 2 {
 		records = append(records, mostly(h, "", `{name: "*", type: A, value: 192.0.2.2}`, "{name: _x.h1, type: TXT, value: hides}", "{name: h2, type: AAAA, value: '2001:db8::2'}",
-			"{name: via, type: CNAME, value: h3.e.com.}", "{name: out, type: CNAME, value: deep.h4.}", "{name: both, from: [service/a/o0, ingress/a/o1]}", "{name: nodes, from: nodes}"))
-		rules = append(rules, mostly(h, "", "{kind: HTTPRoute}", "{kind: Node}", "{kind: Ingress, class: x, target: service/a/o0}", "{kind: Ingress, class: x, target: wan}"))
+			"{name: via, type: CNAME, value: h3.e.com.}", "{name: out, type: CNAME, value: deep.h4.}", "{name: both, from: [service/a/o0, ingress/a/o1]}", "{name: nodes, from: nodes}",
+			"{name: far, from: [ingress/a/o0, 'us:ingress/a/o0']}"))
+		rules = append(rules, mostly(h, "", "{kind: HTTPRoute}", "{kind: Node}", "{kind: Ingress, class: x, target: service/a/o0}", "{kind: Ingress, class: x, target: wan}",
+			"{kind: VirtualService}", "{kind: Challenge}"))
 	}
 	list := func(items []string) string {
 		return strings.Join(slices.Compact(slices.DeleteFunc(items, func(item string) bool { return item == "" })), ", ")
 	}
+	const childBlock = ", sub.e.com: {discover: [{kind: Ingress, class: x}]}"
 	contribution := ""
 	if strings.Contains(policy, "addTXT") {
 		contribution = `records: [{name: "@", type: TXT, value: given}], `
 	}
 	w := world{files: map[string]string{
 		"_policy": policy,
-		"a":       "zones: {e.com: {records: [" + list(records) + "], discover: [" + mostly(h, list(rules), "") + "]}}",
-		"b":       mostly(h, "", "strategy: DryRun\n") + "zones: {e.com: {" + contribution + "discover: [" + mostly(h, "{kind: Ingress}", "") + "]}}",
+		"a":       "zones: {e.com: {records: [" + list(records) + "], discover: [" + mostly(h, list(rules), "") + "]}" + mostly(h, "", childBlock) + "}",
+		"b":       mostly(h, "", "strategy: DryRun\n", "strategy: Disabled\n") + "zones: {e.com: {" + contribution + "discover: [" + mostly(h, "{kind: Ingress}", "") + "]}}",
 	}}
 	estate := w.estate()
 	if problems := estate.Problems(); slices.ContainsFunc(problems, func(p record.Problem) bool { return p.Severity == record.Error }) {
@@ -167,12 +199,15 @@ func (h *history) address() netip.Addr {
 
 func (h *history) name(namespace string) string {
 	label := mostly(h, fmt.Sprint("h", h.IntN(pick(h, 12, 60))), "static", "api", "deep.h4", "x.h5", "*", "*.h6", "old", "x.sub", "x.b", "not a name")
-	return label + map[string]string{"a": ".e.com", "b": ".b.e.com"}[namespace]
+	return label + map[string]string{"a": ".e.com", "a2": ".e.com", "b": ".b.e.com"}[namespace]
 }
 
 func (h *history) anyObject() *render.Object {
-	kind := mostly(h, zones.Ingress, zones.Service, zones.DNSEndpoint, zones.HTTPRoute, zones.Gateway, zones.Node)
-	return h.newObject(kind, pick(h, "a", "a", "b"), fmt.Sprint("o", mostly(h, h.IntN(200), 0, 1)))
+	kind := mostly(h, zones.Ingress, zones.Service, zones.DNSEndpoint, zones.HTTPRoute, zones.Gateway, zones.Node,
+		zones.EndpointSlice, zones.VirtualService, zones.Challenge)
+	object := h.newObject(kind, pick(h, "a", "a", "a2", "b"), fmt.Sprint("o", mostly(h, h.IntN(pick(h, 10, 200)), 0, 1)))
+	object.Ref.Cluster = pick(h, zones.Home, zones.Home, zones.Home, "us")
+	return object
 }
 
 func (h *history) newObject(kind zones.Kind, namespace, name string) *render.Object {
@@ -183,6 +218,18 @@ func (h *history) newObject(kind zones.Kind, namespace, name string) *render.Obj
 	switch kind {
 	case zones.Node:
 		object.Ref.Namespace = ""
+	case zones.Service:
+		object.Headless, object.Selector = h.IntN(4) == 0, mostly(h, map[string]string{"istio": "edge"}, nil)
+		object.NodePorts = pick(h, nil, nil, []render.NodePort{{Protocol: "tcp", Port: 30000}})
+	case zones.EndpointSlice:
+		object.Labels = map[string]string{"kubernetes.io/service-name": fmt.Sprint("o", h.IntN(2))}
+		object.Pods = []render.Pod{{IP: h.address(), Hostname: pick(h, "", "x", "deep"), Ready: true}}
+	case zones.IstioGateway:
+		object.Selector, object.Listeners = map[string]string{"istio": "edge"}, []render.Listener{{Protocol: "HTTP", Port: 80}}
+	case zones.VirtualService:
+		object.Parents = []render.Parent{{Ref: zones.ObjectRef{Kind: zones.IstioGateway, Namespace: "a", Name: "o0"}}}
+	case zones.Challenge:
+		object.Endpoints = []render.Endpoint{{Name: "_acme-challenge." + object.Hosts[0], Type: "TXT", Targets: []string{name}}}
 	case zones.Gateway:
 		object.Listeners = []render.Listener{{Name: "web", Protocol: "HTTP", Port: 80, Shared: true}}
 	case zones.HTTPRoute:
@@ -190,6 +237,7 @@ func (h *history) newObject(kind zones.Kind, namespace, name string) *render.Obj
 	case zones.DNSEndpoint:
 		object.Endpoints = []render.Endpoint{pick(h,
 			render.Endpoint{Name: object.Hosts[0], Type: "TXT", Targets: []string{"text"}},
+			render.Endpoint{Name: object.Hosts[0], Type: "UNKNOWN", Targets: []string{"text"}},
 			render.Endpoint{Name: object.Hosts[0], Type: "MX", Targets: []string{"10 deep.h4"}},
 			render.Endpoint{Name: object.Hosts[0], Type: "CNAME", Targets: []string{h.name(namespace)}},
 		)}
@@ -206,6 +254,9 @@ func (h *history) moved(object *render.Object) *render.Object {
 	if len(next.IPs) == 0 {
 		next.Hostnames = pick(h, nil, []string{"lb1.example.net"}, []string{"lb2.example.net"}, []string{"deep.h4"}, []string{"via.e.com"}, []string{h.name("a")})
 	}
+	if (next.Headless || len(next.NodePorts) > 0) && h.IntN(4) > 0 {
+		next.IPs = nil // it is then reached at its pods or at the Nodes
+	}
 	next.Annotations = mostly(h, nil, map[string]string{"zonegate.io/ttl": "60"}, map[string]string{"zonegate.io/ttl": "never"}, map[string]string{"zonegate.io/target": "wan"})
 	next.Fault = mostly(h, "", "", "", "", "it is malformed")
 	return &next
@@ -215,20 +266,24 @@ func (h *history) moved(object *render.Object) *render.Object {
 func (h *history) put(object *render.Object) { h.replace(object.Ref, object) }
 
 func (h *history) replace(ref zones.ObjectRef, with ...*render.Object) {
-	cluster := maps.Clone(h.in.Sources.Cluster)
+	cluster := maps.Clone(h.in.Sources.In(ref.Cluster))
 	namespaces := maps.Clone(cluster[ref.Kind].Namespaces)
 	objects := append(slices.DeleteFunc(slices.Clone(namespaces[ref.Namespace]), func(o *render.Object) bool { return o.Ref == ref }), with...)
 	slices.SortFunc(objects, func(a, b *render.Object) int { return strings.Compare(a.Ref.Name, b.Ref.Name) })
 	namespaces[ref.Namespace] = objects
 	cluster[ref.Kind] = render.Listing{Namespaces: namespaces, Err: cluster[ref.Kind].Err}
-	h.in.Sources.Cluster = cluster
+	if ref.Cluster == zones.Home {
+		h.in.Sources.Cluster = cluster
+	} else {
+		h.in.Sources.Remote = map[zones.ClusterName]render.Cluster{ref.Cluster: cluster}
+	}
 }
 
 func (h *history) existingObject() *render.Object {
 	all := []*render.Object{h.anyObject()}
 	for _, kind := range slices.Sorted(maps.Keys(h.in.Sources.Cluster)) {
-		for _, namespace := range []string{"", "a", "b"} {
-			all = append(all, h.in.Sources.Cluster[kind].Namespaces[namespace]...)
+		for _, namespace := range []string{"", "a", "a2", "b"} {
+			all = slices.Concat(all, h.in.Sources.Cluster[kind].Namespaces[namespace], h.in.Sources.Remote["us"][kind].Namespaces[namespace])
 		}
 	}
 	return pick(h, all...)
@@ -272,6 +327,25 @@ func (h *history) change() {
 			cluster[zones.Service] = render.Listing{Namespaces: cluster[zones.Service].Namespaces, Err: mostly(h, nil, errors.New("down"))}
 			h.in.Sources.Cluster = cluster
 		},
+		"a deleted namespace": func() {
+			for _, object := range h.in.Sources.Cluster[zones.Ingress].Namespaces[pick(h, "a", "a2", "b")] {
+				h.replace(object.Ref)
+			}
+		},
+		"a deleted set's return": func() {
+			for _, key := range slices.SortedFunc(maps.Keys(h.in.Memory.Deleted), record.Key.Compare) {
+				if key.Type == record.A {
+					h.host.Put(zone, record.NewSet(key.Name, key.Type, 300, "192.0.2.7"))
+				}
+			}
+		},
+		"an approval": func() {
+			h.in.Approved = reconcile.Fingerprints{}
+			for i := range h.plan.Changes {
+				h.in.Approved[h.plan.Changes[i].Fingerprint()] = true
+			}
+		},
+		"a restart":   func() { h.in.Memory.Zone, h.in.Memory.Pinned = nil, nil },
 		"a long wait": func() { h.in.Now = h.in.Now.Add(7 * time.Minute) },
 		"a commit":    h.commit,
 		"a lag":       func() { h.in.MayLag = !h.in.MayLag },
