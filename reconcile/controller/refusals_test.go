@@ -191,6 +191,26 @@ func TestEachRefusedZoneHasItsTurn(t *testing.T) {
 	})
 }
 
+func TestRefusedZoneWithABusySourceHasItsTurn(t *testing.T) {
+	const inForce = 8
+	inAccount(t, inForce, func(a *account) {
+		busy := func(zone record.Name) bool { return zone == a.zones[3] }
+		a.land(estateOf(a.zones[:inForce], func(zone record.Name) string {
+			if busy(zone) {
+				return "{name: www, type: A, from: wan}"
+			}
+			return everywhereAt("192.0.2.1")(zone)
+		}))
+		a.grant(func(zone record.Name) bool { return !busy(zone) }, everywhere)
+		a.wait(6 * time.Minute) // so that it is not the one that was refused last
+		a.grant(nowhere, nowhere)
+		a.wait(10 * time.Minute)
+		a.grant(busy, busy)
+		a.keepBusy()
+		a.wantRefusedZones(inForce - 1)
+	})
+}
+
 func TestCredentialThatMayReadAgainListsEveryZone(t *testing.T) {
 	inAccount(t, manyZones, func(a *account) {
 		a.grant(nowhere, nowhere)

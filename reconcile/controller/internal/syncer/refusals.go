@@ -41,9 +41,9 @@ const (
 // refusal says that a target's last call to its provider was refused. The zero value says that it was not.
 type refusal struct {
 	access access
-	// since is when the run of refusals began.
-	since  time.Time
-	parked bool
+	// since is when the run of refusals began, and latest is when the newest came.
+	since, latest time.Time
+	parked        bool
 }
 
 // refusedAccess returns what the pass was refused, or 0.
@@ -83,6 +83,7 @@ func (p *pass) noteRefusal() {
 	if refused != t.refusal.access {
 		t.refusal = refusal{access: refused, since: time.Now()}
 	}
+	t.refusal.latest = time.Now()
 	t.refusal.parked = s.refusesManyTargets(t.Provider)
 	if t.refusal.parked {
 		t.due = time.Now().Add(maxParking)
@@ -145,7 +146,7 @@ func (s *Syncer) probe(name string) {
 		return
 	}
 	s.retryAt(slices.MaxFunc(parked, func(a, b *target) int { return a.refusal.since.Compare(b.refusal.since) }), time.Now())
-	s.retryAt(slices.MinFunc(parked, func(a, b *target) int { return a.endedAt.Compare(b.endedAt) }), time.Now())
+	s.retryAt(slices.MinFunc(parked, func(a, b *target) int { return a.refusal.latest.Compare(b.refusal.latest) }), time.Now())
 }
 
 // standingRefusal returns the error that a read of the target would meet, if it is parked for that.
