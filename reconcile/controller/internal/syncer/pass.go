@@ -61,8 +61,9 @@ func (p *pass) run(ctx context.Context) {
 		p.plan()
 		return
 	}
-	// A change of source that needs no write costs no call to the provider.
-	if p.request == replan && p.known != nil {
+	// A change of source that needs no write costs no call to the provider. A resync that is due is made all the same, since
+	// sources that change during each pass would leave it no turn of its own.
+	if p.request == replan && p.known != nil && !p.isResync {
 		p.listing = p.known
 		p.plan()
 		if !p.writes() {

@@ -158,13 +158,22 @@ func (p *pass) schedule() {
 	}
 }
 
-// scheduleResync follows a pass that called the provider. One that read only in part does not put the resync off.
+// scheduleResync follows a pass that called the provider. One that read or planned only in part does not put off the resync, nor
+// a retry.
 func (p *pass) scheduleResync() {
+	t := p.target
+	followsCommit := p.inputs.step.Zone != p.last.Planned // such a plan is always whole
 	switch {
-	case p.readWhole || p.failed:
-		p.syncer.scheduleRead(p.target, p.failed)
-	case p.target.refusal.parked:
-		p.target.due = time.Now() // it has had none while it was parked
+	case p.isResync, p.readErr != nil, p.readWhole && followsCommit:
+		p.syncer.scheduleRead(t, p.failed)
+	case p.failed:
+		earlier := t.due
+		p.syncer.scheduleRead(t, true)
+		if earlier.Before(t.due) {
+			t.due = earlier
+		}
+	case t.refusal.parked:
+		t.due = time.Now() // it has had none while it was parked
 	}
 }
 
