@@ -119,7 +119,7 @@ func (e *estate) latencies(ctx context.Context) latencies {
 	progress("timing %d merges and %[1]d Ingress changes", samples)
 	e.github.merge(e.policy(true))
 	e.awaitQuiet(ctx)
-	plans, reads, writes := e.metric(plansMetric), e.calls("read"), e.calls("write")
+	plans, reads, changeReads, writes := e.metric(plansMetric), e.calls("read"), e.calls("read-changes"), e.calls("write")
 	e.github.ResetCounts()
 	var comments, merges, follows []time.Duration
 	for range samples {
@@ -128,8 +128,9 @@ func (e *estate) latencies(ctx context.Context) latencies {
 		sleep(ctx, 300*time.Millisecond)
 	}
 	mean := func(total int) float64 { return float64(total) / samples }
-	perMerge := fmt.Sprintf("%.2g plan, %.2g forge writes, %.2g zone listings, %.2g DNS write",
-		mean(e.metric(plansMetric)-plans), mean(e.github.Counts().Writes), mean(e.calls("read")-reads), mean(e.calls("write")-writes))
+	perMerge := fmt.Sprintf("%.2g plan, %.2g forge writes, %.2g zone listings, %.2g reads of changes, %.2g DNS write",
+		mean(e.metric(plansMetric)-plans), mean(e.github.Counts().Writes), mean(e.calls("read")-reads),
+		mean(e.calls("read-changes")-changeReads), mean(e.calls("write")-writes))
 	for range samples {
 		follows = append(follows, e.follow(ctx))
 		sleep(ctx, 100*time.Millisecond)
