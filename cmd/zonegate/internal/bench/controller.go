@@ -79,9 +79,10 @@ func (e *estate) idle(ctx context.Context) string {
 	progress("an idle minute")
 	e.awaitQuiet(ctx)
 	// The first read of anything after a write to it cannot be conditional, so one poll goes before.
-	polls := func() int { return e.metric("git_request_duration_seconds_count", `"fetch_pulls"`) }
+	polls := func() int { return e.metric("git_request_duration_seconds_count", `operation="fetch"`) }
 	before := polls()
 	e.await(ctx, "a poll", time.Second, func() bool { return polls() > before })
+	e.awaitIdle(ctx)
 	writes, statusWrites := e.calls("write"), e.cluster.statusWrites(ctx)
 	e.github.ResetCounts()
 	cpu := e.cpu()

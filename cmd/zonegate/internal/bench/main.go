@@ -138,7 +138,14 @@ func (b *bench) repeat(ctx context.Context, measure func()) {
 	signal.Notify(again, syscall.SIGUSR1)
 	defer signal.Stop(again)
 	for {
-		if err := attempt(func() { b.build(ctx); measure() }); err != nil {
+		err := attempt(func() {
+			b.build(ctx)
+			measure()
+		})
+		if ctx.Err() != nil {
+			return
+		}
+		if err != nil {
 			progress("failed: %v", err)
 		}
 		progress("waiting: `kill -USR1 %[1]d` measures again, and `kill %[1]d` ends", os.Getpid())
