@@ -19,7 +19,7 @@ import (
 	"github.com/zonegate/zonegate/zones/record"
 )
 
-var keptPlanSeeds = flag.Int("keptplans.seeds", 8, "how many seeds TestKeptPlansEqualFreshOnes runs")
+var keptPlanSeeds = flag.Int("keptplans.seeds", 12, "how many seeds TestKeptPlansEqualFreshOnes runs")
 
 // TestKeptPlansEqualFreshOnes opens random pull requests, and changes the sources and the zone at random. After each change,
 // each pull request must show what a new one with the same files is told.

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/zonegate/zonegate/gitsync"
+	"github.com/zonegate/zonegate/reconcile/provider"
+	"github.com/zonegate/zonegate/reconcile/provider/providertest"
 	"github.com/zonegate/zonegate/render"
 	"github.com/zonegate/zonegate/zones"
 	"github.com/zonegate/zonegate/zones/record"
@@ -143,13 +145,35 @@ func TestAMoveRenewsOnlyThePlansThatShowIt(t *testing.T) {
 	})
 }
 
-func TestAHeldMoveRenewsThePlanID(t *testing.T) {
-	inWorld(t, func(w *world) {
-		const home = "{name: home, from: wan}"
-		w.land(files{"a": "strategy: DryRun\n" + blockOfA(home)})
-		n := w.review(files{"a": "strategy: DryRun\n" + blockOfA(home, "{name: blog, type: A, value: 192.0.2.1}")})
-		w.changeWAN("198.51.100.2")
-		w.wantComment(n, 2, "198.51.100.2")
+func TestAMoveAtAnotherNameCanShow(t *testing.T) {
+	scenarios(t, map[string]func(*world){
+		"in a plan id": func(w *world) {
+			const home = "{name: home, from: wan}"
+			w.land(files{"a": "strategy: DryRun\n" + blockOfA(home)})
+			n := w.review(files{"a": "strategy: DryRun\n" + blockOfA(home, "{name: blog, type: A, value: 192.0.2.1}")})
+			w.changeWAN("198.51.100.2")
+			w.wantComment(n, 2, "198.51.100.2")
+		},
+		"in the quota": func(w *world) {
+			w.stop()
+			w.p.memory = providertest.NewMemory(provider.Limits{Quota: func(record.Name) provider.Quota { return provider.Quota{Max: 5} }}, "a.com")
+			w.p.memory.Put("a.com", record.NewSet("other.a.com", record.A, 300, "192.0.2.8"))
+			w.restart()
+			n := w.review(teamA("new", "www"))
+			w.wantComment(n, 1, "1 to create")
+			w.p.memory.Put("a.com", record.NewSet("other.a.com", record.A, 300, "192.0.2.8", "192.0.2.9"))
+			w.wait(5 * time.Minute)
+			w.wantComment(n, 2, "does not fit")
+		},
+		"in a warning, although a conflict keeps it out of DNS": func(w *world) {
+			w.p.memory.Put("a.com", record.NewSet("cdn.a.com", record.A, 300, "192.0.2.8"))
+			w.sources.setAddresses(map[string]string{"cdn": "lb.example.net"})
+			w.land(discovers)
+			n := w.review(files{"a": blockOfA("{name: x, type: CNAME, value: cdn.a.com}") + "    discover: [{kind: Ingress}]\n"})
+			w.sources.setAddresses(map[string]string{"cdn": "x.a.com"})
+			w.wait(time.Second)
+			w.wantComment(n, 2, "loop")
+		},
 	})
 }
 
