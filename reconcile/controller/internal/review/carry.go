@@ -101,7 +101,7 @@ func (j *job) mayCarryOver(target targetInputs, view syncer.View, sources render
 		return false
 	}
 	limits, _ := j.previews.options.Targets.Limits(view.Provider)
-	if j.batch.movesInListing(view.Target, limits.QuotaOf(view.Target.Zone), was.listing, view.Listing).mayReach(was.footprint.names) {
+	if j.batch.movesInListing(view.Target, &limits, was.listing, view.Listing).mayReach(was.footprint.names) {
 		return false
 	}
 	if !target.needs.Differ(j.old.sources, sources) {

@@ -5,7 +5,6 @@ import (
 
 	"github.com/zonegate/zonegate/reconcile"
 	"github.com/zonegate/zonegate/reconcile/controller/internal/syncer"
-	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/render"
 	"github.com/zonegate/zonegate/zones"
 	"github.com/zonegate/zonegate/zones/record"
@@ -61,10 +60,10 @@ type listingMoves struct {
 }
 
 // movesInListing counts a set that takes more or less of the zone's quota as another change.
-func (b *batch) movesInListing(id reconcile.Target, quota provider.Quota, before, after *syncer.Listing) moves {
+func (b *batch) movesInListing(id reconcile.Target, limits *syncer.Limits, before, after *syncer.Listing) moves {
 	fits := func(m listingMoves) bool { return m.before == before && m.after == after }
 	return b.liveMoves.get(id, fits, func() listingMoves {
-		m := listingMoves{before: before, after: after}
+		m, quota := listingMoves{before: before, after: after}, limits.QuotaOf(id.Zone)
 		for _, name := range after.ChangedSince(before.Listing) {
 			old, current := before.At(name), after.At(name)
 			if len(old) != len(current) {
