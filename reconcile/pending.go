@@ -57,13 +57,22 @@ func (p PendingWrites) Names() (names []record.Name) {
 
 // with adds the edits of the units that the provider accepted.
 func (p PendingWrites) with(units []*unit, now time.Time) PendingWrites {
-	var accepted PendingWrites
+	// A first apply has a write for every set and mark, so the slice is made once, and creations share their earlier state.
+	edits := 0
+	for _, u := range units {
+		edits += len(u.edits)
+	}
+	accepted, absent := PendingWrites{writes: slices.Grow([]pendingWrite(nil), edits)}, []*record.Set{nil}
 	for _, u := range units {
 		if !u.tried || u.err != nil {
 			continue
 		}
 		for _, edit := range u.edits {
-			accepted.writes = append(accepted.writes, pendingWrite{key: edit.Key(), goal: edit.After, earlier: []*record.Set{edit.Before}, until: now.Add(patience)})
+			earlier := absent
+			if edit.Before != nil {
+				earlier = []*record.Set{edit.Before}
+			}
+			accepted.writes = append(accepted.writes, pendingWrite{key: edit.Key(), goal: edit.After, earlier: earlier, until: now.Add(patience)})
 		}
 	}
 	return p.Then(accepted)

@@ -104,6 +104,7 @@ func (a *app) ask(ctx context.Context) error {
 	return errors.New("the answer was not yes, so nothing was applied")
 }
 
+// applyPlans uses up the slice that it is given, and returns the results in the same order.
 func (a *app) applyPlans(ctx context.Context, plans []*reconcile.Plan, plannedAt time.Time) []*reconcile.Plan {
 	progress := report.NewProgress(a.stderr, takesEscapes(a.stderr))
 	defer progress.Done()
@@ -122,6 +123,7 @@ func (a *app) applyPlans(ctx context.Context, plans []*reconcile.Plan, plannedAt
 		}
 		options := reconcile.SendOptions{PlannedAt: plannedAt, Progress: func(done, total int) { progress.Update(target, done, total) }}
 		sent := reconcile.Send(ctx, a.config.Providers[target.Provider], plans[i], options)
+		plans[i] = nil // Send has made a copy, and the read-back needs the room
 		live, err := sent.ReadBack(read(target), func(time.Duration) bool { return false })
 		if err == nil && !sent.Pending().Empty() {
 			late[i] = sent
