@@ -15,7 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/zonegate/zonegate/reconcile"
-	"github.com/zonegate/zonegate/reconcile/controller/internal/partialtest"
+	"github.com/zonegate/zonegate/reconcile/internal/partialtest"
 	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/reconcile/provider/providertest"
 	"github.com/zonegate/zonegate/render"

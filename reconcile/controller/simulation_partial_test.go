@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/zonegate/zonegate/reconcile/controller/internal/partialtest"
+	"github.com/zonegate/zonegate/reconcile/internal/partialtest"
 	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/reconcile/provider/providertest"
 	"github.com/zonegate/zonegate/zones/record"

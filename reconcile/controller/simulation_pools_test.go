@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/zonegate/zonegate/reconcile/controller"
-	"github.com/zonegate/zonegate/reconcile/controller/internal/partialtest"
+	"github.com/zonegate/zonegate/reconcile/internal/partialtest"
 	"github.com/zonegate/zonegate/render"
 	"github.com/zonegate/zonegate/zones"
 	"github.com/zonegate/zonegate/zones/record"

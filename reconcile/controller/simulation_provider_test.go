@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/zonegate/zonegate/reconcile/controller/internal/partialtest"
+	"github.com/zonegate/zonegate/reconcile/internal/partialtest"
 	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/reconcile/provider/providertest"
 	"github.com/zonegate/zonegate/zones/record"

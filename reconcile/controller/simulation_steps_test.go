@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/zonegate/zonegate/reconcile"
-	"github.com/zonegate/zonegate/reconcile/controller/internal/partialtest"
+	"github.com/zonegate/zonegate/reconcile/internal/partialtest"
 	"github.com/zonegate/zonegate/render"
 	"github.com/zonegate/zonegate/zones"
 	"github.com/zonegate/zonegate/zones/record"
