@@ -9,7 +9,7 @@ import (
 
 func TestMarkIndexFindsTheLastSetAtEachName(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	// The names are few, so that they repeat.
+	// The names are few and alike, so that they repeat, share their prefixes, and are shorter than a prefix.
 	newName := func() record.Name {
 		name := []byte("aaaaaaaaaaa")[:1+random.IntN(11)]
 		name[random.IntN(len(name))] = "ab."[random.IntN(3)]
