@@ -46,7 +46,7 @@ func NamesRedeclared(before, after *zones.Zone) (names []record.Name, enough boo
 	var keys []record.Key
 	note := func(rec *zones.Record) {
 		keys = append(keys, rec.Key())
-		if rec.Type == "" {
+		if rec.Type == "" { // its source decides the type, and each type has a mark of its own
 			keys = append(keys, record.Key{Name: rec.Name, Type: record.A}, record.Key{Name: rec.Name, Type: record.AAAA}, record.Key{Name: rec.Name, Type: record.CNAME})
 		}
 	}

@@ -41,7 +41,8 @@ func (l *Listing) with(names []record.Name, sets []record.Set, version string) *
 
 // mostNamesToRead returns how many names may be read one by one, before a whole listing is the cheaper way.
 func (l *Listing) mostNamesToRead() int {
-	// The least covers one name with its two address sets. A page of a listing has some hundred sets, and is read twice.
+	// The least covers one name, its pin, and the marks of its addresses. A listing takes about one request for setsPerRequest
+	// sets, since each of its pages is read twice.
 	const least, setsPerRequest = 6, 200
 	return least + l.Len()/setsPerRequest
 }

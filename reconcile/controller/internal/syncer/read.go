@@ -73,7 +73,7 @@ func (p *pass) read(ctx context.Context) {
 		p.listing, p.readErr = p.syncer.readNow(ctx, p.target.Target, p.known, list)
 		if p.readErr == nil {
 			p.noteListing(p.listing, readAt)
-			p.target.pending = p.target.recent
+			p.target.pending = p.target.recent // this listing may lack a write that a read of its names has confirmed
 		}
 	}
 	p.failed = p.readErr != nil
@@ -93,7 +93,7 @@ func (p *pass) readBack(ctx context.Context, before *Listing, names []record.Nam
 	}
 	// Changes list each set as it was and as it is, so many of them are dearer than the zone.
 	if len(names) > before.Len()/2 {
-		before = nil
+		before = nil // with nothing to bring up to date, the zone is listed whole
 	}
 	readAt := time.Now()
 	listing, err := p.syncer.readNow(ctx, p.target.Target, before, p.client.updateAfterWrite)

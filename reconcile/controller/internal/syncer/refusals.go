@@ -68,7 +68,7 @@ func (p *pass) gotThrough(to access) bool {
 	return false
 }
 
-// noteRefusal follows scheduleRead after a pass that called the provider, and may put the retry off. The caller holds the lock.
+// noteRefusal follows scheduleResync after a pass that called the provider, and may put the retry off. The caller holds the lock.
 func (p *pass) noteRefusal() {
 	s, t := p.syncer, p.target
 	if p.gotThrough(t.refusal.access) {
