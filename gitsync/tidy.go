@@ -14,7 +14,7 @@ const (
 	pullIdle = 24 * time.Hour
 )
 
-// tidying is one run of the store's Tidy in the background, so that no fetch waits for it.
+// tidying is one run of the store's tidying. It is in the background, so that no fetch waits for it.
 type tidying struct {
 	cancel context.CancelFunc
 	done   chan struct{}
@@ -35,7 +35,8 @@ func (r *Repo) startTidying(tip plumbing.Hash) {
 			return
 		}
 	}
-	if !r.store.Untidy() {
+	tidy := r.store.PlanTidying(tip)
+	if tidy == nil {
 		return
 	}
 	ctx, cancel := context.WithCancel(r.open)
@@ -44,7 +45,7 @@ func (r *Repo) startTidying(tip plumbing.Hash) {
 	go func() {
 		defer close(run.done)
 		defer cancel()
-		if err := r.store.Tidy(ctx, tip); err != nil && ctx.Err() == nil {
+		if err := tidy(ctx); err != nil && ctx.Err() == nil {
 			run.retryAt = r.now().Add(tidyRetry)
 			r.log.Warn("cannot tidy the Git clone", "error", err)
 		}

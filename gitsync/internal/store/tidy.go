@@ -38,10 +38,23 @@ const holdPause = 5 * time.Millisecond
 // SetGrowth changes by how many bytes the later packs may outgrow the first. It is for tests, before any other call.
 func (s *Store) SetGrowth(bytes int64) { s.bounds.growth = bytes }
 
-// Untidy reports whether Tidy has anything to do.
-func (s *Store) Untidy() bool {
+// PlanTidying returns the work that brings the clone nearer to its bounds, or nil if it is within them. It must not
+// overlap with Add.
+//
+// The work may drop whatever the clone has now and tip does not lead to. Reads and Add go on before and during it, but each
+// pack that is added must build only on tip or on another such pack, and be added under Hold. A caller that wants to build
+// on another commit first ends ctx. The work must be over before the next PlanTidying, Replace or Close.
+func (s *Store) PlanTidying(tip plumbing.Hash) (tidy func(ctx context.Context) error) {
+	// The packs are chosen now and not by the work, because tip does not lead to what is in a later one.
 	packs := s.branchPacks()
-	return len(packs) > s.bounds.packs || s.overgrown(packs)
+	switch {
+	case len(packs) > s.bounds.packs:
+		// Joining comes first, so that the number of packs is bounded even if the history cannot be compacted.
+		return func(ctx context.Context) error { return s.join(ctx, smallest(packs[1:], s.bounds.packs/2)) }
+	case s.overgrown(packs):
+		return func(ctx context.Context) error { return s.compact(ctx, packs, tip) }
+	}
+	return nil
 }
 
 func (s *Store) overgrown(packs []*branchPack) bool {
@@ -50,22 +63,6 @@ func (s *Store) overgrown(packs []*branchPack) bool {
 		later += p.size
 	}
 	return later > 0 && later > packs[0].size+s.bounds.growth
-}
-
-// Tidy brings the clone within its bounds, and may drop whatever tip does not lead to. Reads and Add go on meanwhile, but
-// each pack that is added must build only on tip or on another such pack, and be added under Hold. A caller that wants to
-// build on another commit first ends ctx. Tidy must not overlap with itself, Replace or Close.
-func (s *Store) Tidy(ctx context.Context, tip plumbing.Hash) error {
-	// Joining comes first, so that the number of packs is bounded even if the history cannot be compacted.
-	if packs := s.branchPacks(); len(packs) > s.bounds.packs {
-		if err := s.join(ctx, smallest(packs[1:], s.bounds.packs/2)); err != nil {
-			return err
-		}
-	}
-	if packs := s.branchPacks(); s.overgrown(packs) {
-		return s.compact(ctx, packs, tip)
-	}
-	return nil
 }
 
 // smallest chooses the packs to join: enough that no more than spared are left, and then each one that is no larger than
@@ -149,7 +146,7 @@ func (s *Store) compact(ctx context.Context, packs []*branchPack, tip plumbing.H
 	return s.swap(draft, func(p *pullPack) bool { return !s.hasBaseOf(p) })
 }
 
-// Hold stops Tidy from dropping any object until release is called. Holds may nest.
+// Hold stops tidying from dropping any object until release is called. Holds may nest.
 func (s *Store) Hold() (release func()) {
 	s.held.RLock()
 	return s.held.RUnlock
