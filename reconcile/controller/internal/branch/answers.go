@@ -71,10 +71,15 @@ func (a *answers) forgetUnvisited() {
 	}
 }
 
+// isAncestor fails if the clone no longer has newer.
 func (a *answers) isAncestor(history gitsync.History, older, newer gitsync.Hash) (bool, error) {
 	known := a.about(older)
 	if known.descendant != newer {
 		isAncestor, err := history.IsAncestor(older, newer)
+		if err == nil && !isAncestor {
+			// "No" is also the answer once tidying has dropped newer, and an older merge would then pass for a later one.
+			_, err = history.Link(newer)
+		}
 		if err != nil {
 			return false, err
 		}

@@ -47,6 +47,7 @@ func (t *vetter) gather(ctx context.Context, merge gitsync.Merged, previous gits
 	if err != nil && !isFinal(err) {
 		return evidence{}, err
 	}
+	headWasFetched := len(approvals.Users) > 0 && t.isFetched(approvals.Head.Commit)
 	contents, err := t.gate.answers.contentsOf(ctx, merge)
 	if err != nil {
 		return evidence{}, err
@@ -73,6 +74,9 @@ func (t *vetter) gather(ctx context.Context, merge gitsync.Merged, previous gits
 		return e, nil
 	}
 	trial, err := t.repo.Merge(base, approvals.Head.Commit)
+	if errors.Is(err, gitsync.ErrNotFetched) && headWasFetched && !t.isFetched(approvals.Head.Commit) {
+		return evidence{}, err // The clone has dropped the head just now, and the next poll fetches it again.
+	}
 	if isFinal(err) {
 		return e, nil
 	}
@@ -88,6 +92,11 @@ func (t *vetter) gather(ctx context.Context, merge gitsync.Merged, previous gits
 // every later merge for good.
 func isFinal(err error) bool {
 	return errors.Is(err, gitsync.ErrTooLarge) || errors.Is(err, gitsync.ErrUnmergeable) || errors.Is(err, gitsync.ErrNotFetched)
+}
+
+func (t *vetter) isFetched(commit gitsync.Hash) bool {
+	_, err := t.gate.history.Link(commit)
+	return err == nil
 }
 
 func (t *vetter) partsAt(commit gitsync.Hash) (Parts, error) {
