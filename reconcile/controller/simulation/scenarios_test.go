@@ -150,6 +150,15 @@ var scenarios = map[string]func(s scenario){
 		s.wantVerdict(s.mergeNow(both(addApprovals(approval), other)), gitsync.Success)
 		s.wantHeld(4)
 	},
+	"an approval that matches during an outdated pass waits for the next": func(s scenario) {
+		s.mergeNow(both(remove(s.records), func(e *estate) { e.teams["team-a"] = team{} }))
+		approval := s.heldNow()[0]
+		approval.file, s.target.dns.latency = "", 1500*time.Millisecond
+		slowWrite := declare(map[*host]declaration{s.newHost("r", "b", s.target.zone): {datum: s.newAddress()}})
+		p := s.mergeNow(both(addApprovals(approval), slowWrite))
+		s.mergeNow(func(e *estate) { delete(e.teams, "team-a"); delete(e.holders, "a") })
+		s.wantVerdict(p, gitsync.Success)
+	},
 	"an approval is no success while its provider is down": func(s scenario) {
 		s.mergeNow(remove(s.records))
 		approvals := s.heldNow()
@@ -246,6 +255,23 @@ func TestTeamLimitWaitsForAZoneWhoseFirstReadsFail(t *testing.T) {
 		s.targets[1].refusesReads = 2
 		s.restart(true, true, lost)
 		s.wantHeld(4)
+	})
+}
+
+func TestApprovalIsNoSuccessWhileItsDeletionsAwaitTheCount(t *testing.T) {
+	play(t, []*zone{plainZone("z0.com"), plainZone("z1.com")}, func(s scenario) {
+		s.mergeNow(both(remove(s.records), func(e *estate) { e.teams["team-a"] = team{} }))
+		approval := s.heldNow()[0]
+		s.stop(false)
+		// The id comes to match nothing, and the two sets that are left are judged afresh.
+		for _, h := range s.records[2:] {
+			s.target.meddle(h, absent, nobody)
+		}
+		p := s.propose(addApprovals(approval), false)
+		s.accept(p, squash)
+		s.targets[1].refusesReads = 1
+		s.resume(false, kept)
+		s.wantVerdict(p, gitsync.Success)
 	})
 }
 

@@ -15,6 +15,9 @@ type heldChanges struct {
 	unplanned map[string]int
 	// unknown holds the targets that are unplanned, or that their last pass could not read.
 	unknown map[reconcile.Target]bool
+	// deleting holds the teams whose unapproved deletions the last pass of a target has left to the next, as while their
+	// other zones are being counted. Those may yet be held, or be made.
+	deleting map[reconcile.Target][]string
 	// changed holds the teams whose plan id has to be matched against the files again.
 	changed map[string]bool
 }
@@ -35,6 +38,7 @@ func newHeldChanges() heldChanges {
 		byTeam:    map[string]byTarget{},
 		unplanned: map[string]int{},
 		unknown:   map[reconcile.Target]bool{},
+		deleting:  map[reconcile.Target][]string{},
 		changed:   map[string]bool{},
 	}
 }
@@ -46,6 +50,7 @@ func (h *heldChanges) follow(zonesInForce map[reconcile.Target]*zones.Zone) {
 			h.replace(target, nil)
 			delete(h.targets, target)
 			delete(h.unknown, target)
+			delete(h.deleting, target)
 		}
 	}
 	clear(h.unplanned)
@@ -79,6 +84,10 @@ func (h *heldChanges) record(pass Pass) {
 	delete(h.unknown, target)
 	if pass.Plan.Unread {
 		h.unknown[target] = true
+	}
+	delete(h.deleting, target)
+	if teams := pass.Plan.DeletingTeams(); len(teams) > 0 {
+		h.deleting[target] = teams
 	}
 	h.replace(target, pass.Held)
 	frozen := pass.Plan.Freeze != zones.Freeze{}

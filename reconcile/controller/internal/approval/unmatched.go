@@ -67,7 +67,8 @@ func (a Added) Unmatched(teams []reconcile.TeamStatus) record.Problem {
 // Matches says which plan ids have released changes so far.
 type Matches struct {
 	IDs map[string]bool
-	// undecided holds the teams with a target that has not been read and planned with the files in force.
+	// undecided holds the teams with a target that has not been read and planned with the files in force, or with
+	// deletions that are neither held nor tried yet.
 	undecided map[string]bool
 }
 
@@ -88,6 +89,11 @@ func (l *Ledger) Matched() Matches {
 			continue
 		}
 		for team := range t.zone.Members {
+			matches.undecided[team] = true
+		}
+	}
+	for _, teams := range l.held.deleting {
+		for _, team := range teams {
 			matches.undecided[team] = true
 		}
 	}
