@@ -111,7 +111,7 @@ func (p *pass) publish(ctx context.Context) {
 		Before:   p.before,
 		Move:     p.inputs.move,
 		Failed:   p.failed,
-		Again:    p.leavesWork() || t.request >= recheck && result.Planned == t.zone,
+		Again:    p.leavesWork() || t.request >= recheck && result.Planned == t.zone || p.missedApproval(),
 		Released: released,
 	}
 	if before.Plan == nil {
@@ -120,6 +120,16 @@ func (p *pass) publish(ctx context.Context) {
 	s.askAll(released, reread)
 	faults.LogNew(s.options.Log, before.Plan.Problems, passed.Plan.Problems)
 	s.options.OnPass(passed)
+}
+
+// missedApproval reports whether changes at the target have been approved since the pass planned it.
+func (p *pass) missedApproval() bool {
+	for change := range p.syncer.options.Ledger.Approved(p.target.Target) {
+		if !p.inputs.step.Approved[change] {
+			return true
+		}
+	}
+	return false
 }
 
 func (p *pass) leavesWork() bool { return p.yielded || p.leavesBulk || len(p.awaitsCount) > 0 }
