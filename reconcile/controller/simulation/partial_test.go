@@ -122,6 +122,9 @@ func (w *world) probeResync() {
 	}
 	w.count("probe: resync")
 	t, want := drifted.target, drifted.target.live(drifted.host)
+	// The whole listing that follows a declined read would find the drift too.
+	t.dns.obliging = true
+	defer func() { t.dns.obliging = false }()
 	t.meddle(drifted.host, pick(w, absent, w.newAddress()), nobody)
 	for deadline := time.Now().Add(resync + resync/4); t.live(drifted.host) != want && w.violation == ""; {
 		if time.Now().After(deadline) {

@@ -34,6 +34,8 @@ type dns struct {
 	// front is what the controller is given, and cheapest is the cheapest read that it offers.
 	front    provider.Provider
 	cheapest partialtest.Request
+	// obliging is true while it answers no partial read with errors.ErrUnsupported.
+	obliging bool
 	// latency is how long the reply to a write takes, and lag is how old a read is.
 	latency, lag time.Duration
 	// prompt is the kind of request, if any, that does not lag.
@@ -114,7 +116,7 @@ func (d *dns) Look(ctx context.Context, name record.Name, request partialtest.Re
 		case request != partialtest.Version && t.refusesReads > 0:
 			t.refusesReads--
 			return partialtest.Snapshot{}, errors.New("the zone is busy")
-		case request.Partial() && w.chance(key)%12 == 0:
+		case request.Partial() && !d.obliging && w.chance(key)%12 == 0:
 			w.count("unsupported read")
 			return partialtest.Snapshot{}, errors.ErrUnsupported
 		}

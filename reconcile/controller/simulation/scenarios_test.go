@@ -201,6 +201,25 @@ var scenarios = map[string]func(s scenario){
 		s.calmDown()
 		s.wantVerdict(p, gitsync.Pending)
 	},
+	"moving objects do not put off the resync": func(s scenario) {
+		s.newObject("a", s.target.zone, false)
+		s.cluster.publish()
+		s.probeResync()
+		if s.counts["probe: resync"] == 0 {
+			s.violate("the probe found nothing to do")
+		}
+	},
+	"a whole listing that lags behind a read by name does not hide a new set": func(s scenario) {
+		s.target.dns.lag, s.target.dns.obliging = 10*time.Second, true
+		s.target.dns.prompt = partialtest.Names
+		added := s.newHost("r", "b", s.target.zone)
+		s.mergeNow(declare(map[*host]declaration{added: {datum: s.newAddress()}}))
+		s.mergeNow(remove([]*host{added, s.records[0]}))
+		s.wait(time.Minute)
+		if s.target.live(added).exists() {
+			s.violate("%s is left", added)
+		}
+	},
 	"a listing that lags does not cost a set its mark": func(s scenario) {
 		s.target.dns.latency, s.target.dns.lag = 1500*time.Millisecond, 2*time.Second
 		added := s.newHost("r", "b", s.target.zone)
