@@ -220,6 +220,12 @@ var scenarios = map[string]func(s scenario){
 			s.violate("%s is left", added)
 		}
 	},
+	"a held set that the read-back finds changed gets its new plan id": func(s scenario) {
+		s.target.dns.latency = time.Second
+		s.mergeNow(s.replaceAll())
+		s.target.meddle(s.records[0], s.newAddress(), nobody)
+		s.probeUnmatched()
+	},
 	"a listing that lags does not cost a set its mark": func(s scenario) {
 		s.target.dns.latency, s.target.dns.lag = 1500*time.Millisecond, 2*time.Second
 		added := s.newHost("r", "b", s.target.zone)

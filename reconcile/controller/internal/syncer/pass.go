@@ -139,6 +139,8 @@ func (p *pass) confirm(ctx context.Context) {
 		case before.Changes[i].Due():
 			change.Drift = p.undoesDrift(change)
 			tried = append(tried, *change)
+		case change.Hold != "" && listing != nil && !listing.Find(change.Key).Same(p.listing.Find(change.Key)):
+			p.yielded = true // a plan id covers the live set, so the held change has another one now
 		}
 	}
 	after.Problems = append(after.Problems, p.target.retries.note(tried, failures, time.Now(), p.syncer.options.Resync)...)
