@@ -355,9 +355,28 @@ func (w *world) historyExplains(at place) bool {
 		}
 		holders = append(holders, m.holder(at.host))
 	}
+	if w.pushedBackBeforeLastMerge(at) {
+		return false
+	}
 	// A late listing in any zone can make deletions that are done count towards the team's limit.
 	lags := slices.ContainsFunc(w.targets, func(t *target) bool { return t.dns.lag > 0 })
 	return !lags && !w.listWasLate && len(slices.Compact(holders)) <= 2
+}
+
+// pushedBackBeforeLastMerge reports whether a direct push declared a live set of the same team again, and the newest merge
+// brought that along. The guard took the set for an added one then. With no state it compares the merge with the push, and does not.
+func (w *world) pushedBackBeforeLastMerge(at place) bool {
+	if len(w.merges) < 2 {
+		return false
+	}
+	previous, last := w.merges[len(w.merges)-2], w.merges[len(w.merges)-1]
+	for h, set := range at.target.sets {
+		pushed := last.pull.base.estate.wish(at.target.zone, h).declared() && !previous.wish(at.target.zone, h).declared()
+		if pushed && last.holder(h) == last.holder(at.host) && set.last().exists() && set.last().since.Before(last.at) {
+			return true
+		}
+	}
+	return false
 }
 
 // forgetNewestHolds drops the holds that a killed process had no time to save. Their deletions are judged again.
