@@ -55,6 +55,9 @@ type Sent struct {
 	stopped error
 	// pending holds the accepted writes that no read has shown.
 	pending PendingWrites
+	// lastRead is what ReadBack last read, and lastIndex finds its sets.
+	lastRead  []record.Set
+	lastIndex map[record.Key]*record.Set
 }
 
 // Send is the first half of Apply: it writes the plan's due changes.
@@ -95,14 +98,14 @@ func (s *Sent) Confirm(live []record.Set, readErr error) Result {
 	} else if readErr != nil {
 		result.Problems = append(result.Problems, s.plan.failure("read back", readErr))
 	}
-	result.judge(s.units, s.pending)
+	result.judge(s.units, s.indexOf(result.Live), s.pending)
 	return result
 }
 
 // judge settles each change by what is live, since a write can time out after it was made, or be
 // accepted and dropped. Without a read-back, the provider's word has to do.
-func (r *Result) judge(units []*unit, pending PendingWrites) {
-	live, unlisted := indexSets(r.Live), pending.Keys()
+func (r *Result) judge(units []*unit, live map[record.Key]*record.Set, pending PendingWrites) {
+	unlisted := pending.Keys()
 	isPending := func(edit provider.Edit) bool { return unlisted[edit.Key()] }
 	for _, u := range units {
 		if u.skipped {

@@ -120,7 +120,10 @@ func (p PendingWrites) After(live []record.Set, readAt time.Time) PendingWrites 
 	if p.Empty() {
 		return p
 	}
-	listed := indexSets(live)
+	return p.after(indexSets(live), readAt)
+}
+
+func (p PendingWrites) after(listed map[record.Key]*record.Set, readAt time.Time) PendingWrites {
 	var left PendingWrites
 	for _, write := range p.writes {
 		if readAt.Before(write.until) && write.isUnderWay(listed[write.key]) {
@@ -184,11 +187,20 @@ func (s *Sent) ReadBack(read func() ([]record.Set, error), pause func(time.Durat
 		if err != nil {
 			return nil, err
 		}
-		s.pending = s.pending.After(live, readAt)
+		s.lastRead, s.lastIndex = live, indexSets(live)
+		s.pending = s.pending.after(s.lastIndex, readAt)
 		if s.pending.Empty() || !pause(rereadPause.After(reads)) {
 			return live, nil
 		}
 	}
+}
+
+// indexOf spares a large zone a second index, if the sets are those that ReadBack returned.
+func (s *Sent) indexOf(live []record.Set) map[record.Key]*record.Set {
+	if len(live) > 0 && len(live) == len(s.lastRead) && &live[0] == &s.lastRead[0] {
+		return s.lastIndex
+	}
+	return indexSets(live)
 }
 
 func indexSets(sets []record.Set) map[record.Key]*record.Set {

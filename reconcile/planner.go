@@ -76,9 +76,15 @@ func newPlanner(in StepInput, desired *render.Desired) *planner {
 	return p
 }
 
+// manyChanges is from how many expected changes their room is made at once. A slice that grows to a whole zone's is copied many times.
+const manyChanges = 50
+
 // compareNames walks the desired and the live sets side by side, and plans each name.
 func (p *planner) compareNames() {
 	wanted, live := p.desired.Records, p.live
+	if missing := len(wanted) - len(live); missing > manyChanges {
+		p.plan.Changes = slices.Grow(p.plan.Changes, missing)
+	}
 	for len(wanted) > 0 || len(live) > 0 {
 		var name record.Name
 		if len(live) == 0 || len(wanted) > 0 && wanted[0].Name < live[0].Name {

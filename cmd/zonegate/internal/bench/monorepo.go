@@ -15,10 +15,10 @@ import (
 	"github.com/zonegate/zonegate/zones/record"
 )
 
-const (
-	monorepoZone record.Name = "monorepo.test"
-	pushes                   = 300
-)
+const monorepoZone record.Name = "monorepo.test"
+
+// pushes is how many commits follow the start.
+const pushes = 300
 
 // monorepo measures a controller whose few zone files are in a large repository. There is no forge,
 // because the stand-in needs seconds for each merge in a repository of this size.

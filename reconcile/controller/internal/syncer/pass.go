@@ -27,6 +27,8 @@ type pass struct {
 	last      LastPass
 	known     *Listing
 	yieldedAt time.Time
+	// distrustsKnown is true once a spot check has failed to confirm known.
+	distrustsKnown bool
 
 	// listing is the zone as this pass last saw it. It is nil after a failed read.
 	listing *Listing

@@ -42,6 +42,7 @@ func (p *pass) spotCheck(ctx context.Context) bool {
 		// After an error the whole listing is tried, and says what is wrong.
 		found, err := p.client.readNames(ctx, p.target.Zone, p.known, names)
 		if err != nil || found != p.known {
+			p.distrustsKnown = true
 			return false
 		}
 		checked = append(checked, names...)
@@ -67,7 +68,7 @@ func (p *pass) read(ctx context.Context) {
 	if p.isResync {
 		list, p.target.baseline = p.client.list, nil
 	}
-	justRead := p.known != nil && !p.yieldedAt.IsZero() && time.Since(p.last.ReadAt) <= fresh
+	justRead := p.known != nil && !p.distrustsKnown && !p.yieldedAt.IsZero() && time.Since(p.last.ReadAt) <= fresh
 	if !justRead || p.isResync && p.known.patched {
 		readAt := time.Now()
 		p.listing, p.readErr = p.syncer.readNow(ctx, p.target.Target, p.known, list)
