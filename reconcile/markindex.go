@@ -11,8 +11,8 @@ import (
 // markIndex finds the live sets under the mark domain by name. Every plan of a shared zone builds one, and
 // sorted slices take a third of the memory of a map.
 type markIndex struct {
-	// marks is sorted by name, and has one set for each.
-	marks []liveMark
+	// all is sorted by name, and has one set for each.
+	all []liveMark
 	// prefixes holds the prefixOf each mark's name. The names start with a hash, so that a search seldom has to read more than one.
 	prefixes []uint64
 }
@@ -26,10 +26,10 @@ type liveMark struct {
 // newMarkIndex takes over the slice. Of several sets at one name, the last counts.
 func newMarkIndex(marks []liveMark) markIndex {
 	slices.SortStableFunc(marks, func(a, b liveMark) int { return cmp.Compare(a.Name, b.Name) })
-	x := markIndex{marks: marks[:0], prefixes: make([]uint64, 0, len(marks))}
+	x := markIndex{all: marks[:0], prefixes: make([]uint64, 0, len(marks))}
 	for i, mark := range marks {
 		if i+1 == len(marks) || marks[i+1].Name != mark.Name {
-			x.marks = append(x.marks, mark)
+			x.all = append(x.all, mark)
 			x.prefixes = append(x.prefixes, prefixOf(mark.Name))
 		}
 	}
@@ -39,9 +39,9 @@ func newMarkIndex(marks []liveMark) markIndex {
 // at returns the mark with the given name, or nil.
 func (x markIndex) at(name []byte) *liveMark {
 	prefix := prefixOf(name)
-	for i, _ := slices.BinarySearch(x.prefixes, prefix); i < len(x.marks) && x.prefixes[i] == prefix; i++ {
-		if string(x.marks[i].Name) == string(name) {
-			return &x.marks[i]
+	for i, _ := slices.BinarySearch(x.prefixes, prefix); i < len(x.all) && x.prefixes[i] == prefix; i++ {
+		if string(x.all[i].Name) == string(name) {
+			return &x.all[i]
 		}
 	}
 	return nil

@@ -33,8 +33,8 @@ type registry struct {
 	domain    record.Name
 	ttl       uint32
 	limits    *provider.Limits
-	markIndex
-	external *markers
+	marks     markIndex
+	external  *markers
 }
 
 // claim is what a mark or a marker says about the owner of one name and type.
@@ -73,7 +73,7 @@ func newRegistry(owner string, zone *zones.Setting, ownership zones.Ownership, l
 			sets = append(sets, set)
 		}
 	}
-	r.markIndex = newMarkIndex(marks)
+	r.marks = newMarkIndex(marks)
 	slices.SortFunc(sets, func(a, b *record.Set) int { return a.Key().Compare(b.Key()) })
 	r.external = newMarkers(zone, live, sets)
 	return r, sets
@@ -93,11 +93,11 @@ func (r *registry) claimOnLive(set *record.Set) claim {
 }
 
 func (r *registry) markOf(key record.Key) *liveMark {
-	if len(r.marks) == 0 {
+	if len(r.marks.all) == 0 {
 		return nil
 	}
 	var buffer [320]byte
-	return r.markIndex.at(appendMarkName(buffer[:0], key, r.domain))
+	return r.marks.at(appendMarkName(buffer[:0], key, r.domain))
 }
 
 func (r *registry) readClaim(key record.Key, mark *liveMark) claim {
@@ -157,7 +157,7 @@ func (r *registry) acquire(want, live *record.Set, c claim) provider.Edit {
 // those that a change relies on, and those of teams for which nothing may be written.
 func (r *registry) unusedMarks(live []*record.Set, changes []Change) []*record.Set {
 	var unused []*record.Set
-	for _, mark := range r.marks {
+	for _, mark := range r.marks.all {
 		if mark.inUse {
 			continue
 		}
