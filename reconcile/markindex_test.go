@@ -24,8 +24,8 @@ func TestMarkIndexFindsTheLastSetAtEachName(t *testing.T) {
 			last[set.Name] = set
 		}
 		index := newMarkIndex(marks)
-		if len(index.marks) != len(last) {
-			t.Fatalf("the index has %d marks for %d names", len(index.marks), len(last))
+		if len(index.all) != len(last) {
+			t.Fatalf("the index has %d marks for %d names", len(index.all), len(last))
 		}
 		for range 100 {
 			name := newName()
