@@ -21,8 +21,12 @@ import (
 // A partial step never judges a deletion, because the guard needs the whole zone. If one of the names has a set that is not
 // wanted, or anything else that bears on other names, the target is planned whole. So it is after each commit.
 
-// maxChangedNames is the most names at which two listings may differ for a partial step. Each set has a mark too.
-const maxChangedNames = 400
+const (
+	// maxChangedNames is the most names at which two listings may differ for a partial step. Each set has a mark too.
+	maxChangedNames = 400
+	// maxDueChanges is the most that a whole step may write and still leave a baseline, which would keep them all in memory.
+	maxDueChanges = 40
+)
 
 // Baseline is what a step leaves for the next one to plan in part from. It is never modified.
 type Baseline struct {
@@ -70,8 +74,14 @@ func (in *StepInput) isOrdinary() bool {
 
 // baseline is called after a whole step, and is given the memory that it began with.
 func (p *planner) baseline(given Memory, rendered *render.Baseline, live *Listing) *Baseline {
-	deletes := slices.ContainsFunc(p.plan.Changes, func(c Change) bool { return c.Action == Delete && c.Hold == "" })
-	if rendered == nil || !p.in.isOrdinary() || deletes || p.hasTidyingUp() {
+	due, deletes := 0, false
+	for i := range p.plan.Changes {
+		if change := &p.plan.Changes[i]; change.Due() {
+			due++
+			deletes = deletes || change.Action == Delete
+		}
+	}
+	if rendered == nil || !p.in.isOrdinary() || due > maxDueChanges || deletes || p.hasTidyingUp() {
 		return nil
 	}
 	// The next step gets the memory that this one returns, and must come to the same plan with that.

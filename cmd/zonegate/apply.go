@@ -38,6 +38,7 @@ func (a *app) applyCommand() *cobra.Command {
 					return err
 				}
 			}
+			defer collectOften()()
 			tree.plans = a.applyPlans(ctx, tree.plans, tree.plannedAt)
 			if err = a.finish(report.Applied, a.summarize(tree)); ctx.Err() != nil {
 				return fmt.Errorf("%w; run apply again to finish", errInterrupted)

@@ -11,6 +11,16 @@ import (
 	"github.com/zonegate/zonegate/reconcile/delay"
 )
 
+// collectOften trades CPU for memory until restore is called, unless the operator has set GOGC. It suits a process whose heap
+// is mostly long-lived, and which mostly waits for others.
+func collectOften() (restore func()) {
+	if os.Getenv("GOGC") != "" {
+		return func() {}
+	}
+	before := debug.SetGCPercent(40)
+	return func() { debug.SetGCPercent(before) }
+}
+
 // The collector lets the heap grow to twice the data in use. A plan of the largest directory has up to 800 MiB in use,
 // so it stays under 1 GiB only if the collector works harder near that size. Smaller plans never come near the limit.
 const (

@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -71,10 +69,7 @@ func (a *app) control(ctx context.Context) error {
 	}
 	defer release()
 	log, meter := r.options.Log, r.options.Metrics
-	if os.Getenv("GOGC") == "" {
-		// The heap is mostly long-lived and the process mostly idle, so memory is dearer than collections.
-		defer debug.SetGCPercent(debug.SetGCPercent(40))
-	}
+	defer collectOften()()
 
 	status := statusHandler(r.ready, meter.Handler(), page.Handler(r.status, a.config.StatusToken), page.Guard(a.explainHandler(r), a.config.StatusToken))
 	endpoints := []endpoint{{name: "status", address: a.config.Listen.Status, handler: status, bound: r.noteStatusListener}}

@@ -140,6 +140,57 @@ func TestRefusedCredentialCostsFewCalls(t *testing.T) {
 	}
 }
 
+func TestExpiredCredentialIsNotTriedInEveryZone(t *testing.T) {
+	for name, expire := range map[string]func(*account){
+		"at the start":  func(a *account) { a.stop(); a.grant(nowhere, nowhere); a.restart() },
+		"while running": func(a *account) { a.grant(nowhere, nowhere); a.wait(5 * time.Minute) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			inAccount(t, manyZones, func(a *account) {
+				expire(a)
+				a.wantRefusedZones(manyZones)
+				if refused := a.refusals(); refused > manyZones/3 {
+					a.Errorf("%d of %d zones were tried", refused, manyZones)
+				}
+				a.wantFew(a.calls, 3)
+				a.grant(everywhere, everywhere)
+				a.wait(time.Minute)
+				a.wantRefusedZones(0)
+			})
+		})
+	}
+}
+
+func TestWronglyPresumedRefusalEnds(t *testing.T) {
+	const working = 10
+	for name, test := range map[string]func(*account){
+		"by itself": func(a *account) { a.restart(); a.wait(3 * time.Minute) },
+		"when an address moves": func(a *account) {
+			a.restart()
+			a.moveWAN("198.51.100.2")
+			a.wantZonesAt("198.51.100.2", 1)
+		},
+		"and is not made in a single run": func(a *account) { a.controller = a.newController(); a.controller.Once(a.Context()) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			inAccount(t, manyZones, func(a *account) {
+				a.land(estateOf(a.zones, func(zone record.Name) string {
+					if zone == a.zones[manyZones-1] {
+						return "{name: www, type: A, from: wan}"
+					}
+					return everywhereAt("192.0.2.1")(zone)
+				}))
+				a.land(files{"b": "zones: {}"}) // so that the start has no merge to apply
+				a.stop()
+				some := func(zone record.Name) bool { return zone >= a.zones[manyZones-working] }
+				a.grant(some, some)
+				test(a)
+				a.wantRefusedZones(manyZones - working)
+			})
+		})
+	}
+}
+
 func TestRefusedZonesDelayNoOthers(t *testing.T) {
 	const working = 10
 	inAccount(t, manyZones, func(a *account) {

@@ -1,6 +1,7 @@
 package syncer
 
 import (
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -204,7 +205,7 @@ func (s *Syncer) noteProgress(t *target) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.progressAt = time.Now()
-	if t.last.ReadErr != nil {
+	if t.last.ReadErr != nil && !errors.Is(t.last.ReadErr, errPresumed) {
 		s.recoveredAt[t.Provider] = s.progressAt
 	}
 }
@@ -216,7 +217,7 @@ func (s *Syncer) awaitsFirstListings(self *target, teams []string) bool {
 		return false
 	}
 	for _, t := range s.targets {
-		mayAnswer := t.failures < quickRetries && !t.refusal.parked || !t.endedAt.After(s.recoveredAt[t.Provider])
+		mayAnswer := t.failures < quickRetries && !t.refusal.parked || t.refusal.presumed || !t.endedAt.After(s.recoveredAt[t.Provider])
 		untried := t.last.Plan == nil || t.last.ReadErr != nil && mayAnswer
 		if t != self && untried && s.concerns(t, teams) {
 			return true

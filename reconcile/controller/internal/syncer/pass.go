@@ -19,6 +19,9 @@ type pass struct {
 	request request
 	// isResync is true if the target is due for a whole listing and a whole plan, which a retry is too.
 	isResync bool
+	// refused, if not nil, stands in for the provider's answer, and isPresumed is true if this target has never been given that.
+	refused    error
+	isPresumed bool
 	// forSources is true on a worker that is kept free for changed sources.
 	forSources bool
 	// freeWorker lets another worker take this one's place in its queue, for a pass that has only waiting left to do.
@@ -57,9 +60,8 @@ type pass struct {
 func (p *pass) run(ctx context.Context) {
 	defer p.publish(ctx)
 
-	refused := p.syncer.standingRefusal(p.target)
-	if p.request == replan && refused != nil {
-		p.readErr, p.failed = refused, true
+	if p.refused != nil {
+		p.readErr, p.failed = p.refused, true
 		p.plan()
 		return
 	}

@@ -153,7 +153,11 @@ func (p *pass) schedule() {
 	}
 	if p.didRead {
 		p.scheduleResync()
+		p.noteStreak()
 		p.noteRefusal()
+	}
+	if p.isPresumed {
+		p.parkAsPresumed()
 	}
 	if !p.readAt.IsZero() && !p.failed {
 		s.options.Metrics.Synced()

@@ -166,6 +166,11 @@ func (s *Syncer) begin(id reconcile.Target, forSources bool) *pass {
 		s.enqueue(t) // it is not due yet
 		return nil
 	}
+	if p.request == replan {
+		p.refused = s.standingRefusal(t)
+	} else if isDue && s.presumesRefusal(t) {
+		p.refused, p.isPresumed = errPresumed, true
+	}
 	t.running = true
 	return p
 }

@@ -2,8 +2,8 @@ package syncer
 
 // This file keeps a refused credential from costing a request a minute for each zone.
 //
-// Only the provider knows where a credential works, so each target finds out by itself, and one that has not been refused
-// is never held back. While a provider refuses only a few targets, they are retried like any that fail. Beyond that they
+// Only the provider knows where a credential works, so each target finds out by itself, unless it seems to work nowhere
+// (presumption.go). While a provider refuses only a few targets, they are retried like any that fail. Beyond that they
 // are parked: they keep their problem, and get no retry or resync of their own. Instead, two of them at a time are
 // retried as probes. When any refused target gets through, all the others are retried. A commit that changes a parked
 // target still gives it a pass at once.
@@ -44,6 +44,8 @@ type refusal struct {
 	// since is when the run of refusals began, and latest is when the newest came.
 	since, latest time.Time
 	parked        bool
+	// presumed is true if the target has not been tried.
+	presumed bool
 }
 
 // refusedAccess returns what the pass was refused, or 0.
@@ -80,7 +82,7 @@ func (p *pass) noteRefusal() {
 		t.refusal = refusal{}
 		return
 	}
-	if refused != t.refusal.access {
+	if refused != t.refusal.access || t.refusal.presumed {
 		t.refusal = refusal{access: refused, since: time.Now()}
 	}
 	t.refusal.latest = time.Now()
@@ -138,6 +140,7 @@ func (s *Syncer) probeRefused(ctx context.Context) {
 
 // probe retries two of a provider's parked targets. The one that was refused last is the likeliest to work with a new
 // credential, as others may never have worked. Taking also the one that has waited longest gives each its turn.
+// Targets that are only presumed refused come before those.
 func (s *Syncer) probe(name string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -145,15 +148,20 @@ func (s *Syncer) probe(name string) {
 	if len(parked) == 0 {
 		return
 	}
+	if presumed := presumedAmong(parked); len(presumed) > 0 {
+		for _, t := range presumed[:min(len(presumed), presumedProbes)] {
+			s.retryAt(t, time.Now())
+		}
+		return
+	}
 	s.retryAt(slices.MaxFunc(parked, func(a, b *target) int { return a.refusal.since.Compare(b.refusal.since) }), time.Now())
 	s.retryAt(slices.MinFunc(parked, func(a, b *target) int { return a.refusal.latest.Compare(b.refusal.latest) }), time.Now())
 }
 
-// standingRefusal returns the error that a read of the target would meet, if it is parked for that.
+// standingRefusal returns the error that a read of the target would meet, if it is parked for that. The caller holds the lock.
 func (s *Syncer) standingRefusal(t *target) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if t.refusal.parked && t.refusal.access == reading {
+	isInDoubt := t.refusal.presumed && s.streaks[t.Provider].count < surelyRefused
+	if t.refusal.parked && t.refusal.access == reading && !isInDoubt {
 		return t.last.ReadErr
 	}
 	return nil

@@ -82,6 +82,8 @@ type Syncer struct {
 	recoveredAt map[string]time.Time
 	// probedAt is when List last asked each provider again for a zone that it had refused.
 	probedAt map[string]time.Time
+	// streaks says how many zones in a row each provider has refused.
+	streaks map[string]streak
 	// queues is nil except during Run and Drain.
 	queues *queues
 }
@@ -142,6 +144,7 @@ func New(options Options) *Syncer {
 		memories:    map[reconcile.Target]reconcile.Memory{},
 		recoveredAt: map[string]time.Time{},
 		probedAt:    map[string]time.Time{},
+		streaks:     map[string]streak{},
 		reads:       map[reconcile.Target]*sharedRead{},
 	}
 	for name, p := range options.Providers {
