@@ -316,7 +316,8 @@ func TestPullRequestWithManyRefusedZones(t *testing.T) {
 			a.Errorf("the comment does not show the refusal:\n%.2000s", comment)
 		}
 		a.grant(everywhere, everywhere)
-		a.wait(time.Minute + time.Second)
+		// A plan reads its zones at the same time, so those that it reads before the probe has answered need the next plan.
+		a.wait(2*time.Minute + time.Second)
 		if comment := last(a.written(number)); strings.Contains(comment, "credential refused") {
 			a.Errorf("the comment still shows the refusal:\n%.2000s", comment)
 		}
