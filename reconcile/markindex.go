@@ -2,19 +2,18 @@ package reconcile
 
 import (
 	"cmp"
-	"encoding/binary"
 	"slices"
 
 	"github.com/zonegate/zonegate/zones/record"
 )
 
-// markIndex finds the live sets under the mark domain by name. Every plan of a shared zone builds one, and
-// sorted slices take a third of the memory of a map.
+// markIndex finds the live sets under the mark domain by name. Every plan of a shared zone builds one, and a map with
+// the names as its keys would take twice the memory.
 type markIndex struct {
 	// all is sorted by name, and has one set for each.
 	all []liveMark
-	// prefixes holds the prefixOf each mark's name. The names start with a hash, so that a search seldom has to read more than one.
-	prefixes []uint64
+	// first has the place of the first mark with each prefix. The names start with a hash, so few share one.
+	first map[prefix]uint32
 }
 
 type liveMark struct {
@@ -26,20 +25,25 @@ type liveMark struct {
 // newMarkIndex takes over the slice. Of several sets at one name, the last counts.
 func newMarkIndex(marks []liveMark) markIndex {
 	slices.SortStableFunc(marks, func(a, b liveMark) int { return cmp.Compare(a.Name, b.Name) })
-	x := markIndex{all: marks[:0], prefixes: make([]uint64, 0, len(marks))}
+	x := markIndex{all: marks[:0], first: make(map[prefix]uint32, len(marks))}
 	for i, mark := range marks {
 		if i+1 == len(marks) || marks[i+1].Name != mark.Name {
 			x.all = append(x.all, mark)
-			x.prefixes = append(x.prefixes, prefixOf(mark.Name))
 		}
+	}
+	for i, mark := range slices.Backward(x.all) {
+		x.first[prefixOf(mark.Name)] = uint32(i)
 	}
 	return x
 }
 
 // at returns the mark with the given name, or nil.
 func (x markIndex) at(name []byte) *liveMark {
-	prefix := prefixOf(name)
-	for i, _ := slices.BinarySearch(x.prefixes, prefix); i < len(x.all) && x.prefixes[i] == prefix; i++ {
+	first, found := x.first[prefixOf(name)]
+	if !found {
+		return nil
+	}
+	for i := int(first); i < len(x.all) && string(x.all[i].Name) <= string(name); i++ {
 		if string(x.all[i].Name) == string(name) {
 			return &x.all[i]
 		}
@@ -47,9 +51,10 @@ func (x markIndex) at(name []byte) *liveMark {
 	return nil
 }
 
-// prefixOf returns a name's first eight bytes as a number. Those numbers sort as the names do.
-func prefixOf[N record.Name | []byte](name N) uint64 {
-	var prefix [8]byte
-	copy(prefix[:], name)
-	return binary.BigEndian.Uint64(prefix[:])
+// prefix is the start of a name.
+type prefix [8]byte
+
+func prefixOf[N record.Name | []byte](name N) (start prefix) {
+	copy(start[:], name)
+	return start
 }
