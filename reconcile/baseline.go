@@ -86,7 +86,7 @@ func (p *planner) baseline(given Memory, rendered *render.Baseline, live *Listin
 	}
 	// The next step gets the memory that this one returns, and must come to the same plan with that.
 	counting := p.counts()
-	if p.warnsOfFormerFiles() || !maps.Equal(given.Gifts, p.next.Gifts) || counting && !sameMemory(given, p.next) {
+	if p.warnsOfFormerFiles() || !maps.Equal(given.Gifts, p.next.Gifts) || counting && !sameZoneAndMemory(given, p.next) {
 		return nil
 	}
 	b := &Baseline{
@@ -112,12 +112,10 @@ func (p *planner) hasTidyingUp() bool {
 // counts reports whether the step has found a set of ours that is not wanted, or remembers one.
 func (p *planner) counts() bool {
 	deletes := slices.ContainsFunc(p.plan.Changes, func(c Change) bool { return c.Action == Delete })
-	return deletes || len(p.unwanted) > 0 || !sameMemory(p.next, Memory{Zone: p.zone, Gifts: p.next.Gifts, Pinned: p.next.Pinned})
+	return deletes || len(p.unwanted) > 0 || !sameZoneAndMemory(p.next, Memory{Zone: p.zone, Gifts: p.next.Gifts, Pinned: p.next.Pinned})
 }
 
-func sameMemory(a, b Memory) bool {
-	return a.Zone == b.Zone && a.Equal(b) && maps.Equal(a.Pinned, b.Pinned)
-}
+func sameZoneAndMemory(a, b Memory) bool { return a.Zone == b.Zone && a.Same(b) }
 
 // nextExpiry returns when the first pin, freeze, grace period or counted deletion ends, or zero if there is none.
 func (p *planner) nextExpiry() (first time.Time) {
@@ -161,7 +159,7 @@ func (b *Baseline) nearsQuota(limits *provider.Limits) bool {
 func (b *Baseline) holdsFor(in *StepInput) bool {
 	return b != nil && in.isOrdinary() && (b.until.IsZero() || in.Now.Before(b.until)) &&
 		in.Zone == b.in.Zone && in.MayLag == b.in.MayLag && in.DeleteAfter == b.in.DeleteAfter &&
-		sameMemory(in.Memory, b.in.Memory) && maps.Equal(in.Approved, b.in.Approved)
+		sameZoneAndMemory(in.Memory, b.in.Memory) && maps.Equal(in.Approved, b.in.Approved)
 }
 
 // stepInPart returns the next baseline, which has the plan, or nil if the step has to be whole.

@@ -83,6 +83,9 @@ func (m Memory) Equal(other Memory) bool {
 		maps.Equal(m.Guarded, other.Guarded) && maps.Equal(m.FormerGrants, other.FormerGrants) && maps.Equal(m.Gifts, other.Gifts)
 }
 
+// Same is Equal that also compares the pins. The steps of one zone that begin with the same memory give the same plan.
+func (m Memory) Same(other Memory) bool { return m.Equal(other) && maps.Equal(m.Pinned, other.Pinned) }
+
 // Expecting notes the grants and the records that the remembered zone has at a provider, and the next zone lacks. Step does
 // this itself. A caller needs it only to save the result before the first Step of the next zone, since Zone is not saved.
 func (m Memory) Expecting(next *zones.Zone, provider string) Memory {

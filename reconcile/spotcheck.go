@@ -75,17 +75,12 @@ func sameDeclaration(a, b *zones.Record) bool {
 }
 
 func sameApartFromRecords(before, after *zones.Zone) bool {
-	sameRule := func(a, b *zones.Rule) bool {
-		moved := *a
-		moved.At = b.At
-		return reflect.DeepEqual(&moved, b)
-	}
 	sameContributions := func(name record.Name) bool {
 		return slices.EqualFunc(before.ContributionsAt(name), after.ContributionsAt(name), sameDeclaration)
 	}
 	shared := slices.Concat(before.SharedNames(), after.SharedNames())
 	sameErrors := slices.EqualFunc(before.Problems, after.Problems, func(a, b record.Problem) bool { return a.Identity() == b.Identity() })
-	return sameErrors && reflect.DeepEqual(before.Setting, after.Setting) && slices.EqualFunc(before.Rules, after.Rules, sameRule) &&
+	return sameErrors && reflect.DeepEqual(before.Setting, after.Setting) && slices.EqualFunc(before.Rules, after.Rules, (*zones.Rule).Same) &&
 		!slices.ContainsFunc(shared, func(name record.Name) bool { return !sameContributions(name) })
 }
 

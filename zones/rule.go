@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -46,6 +47,13 @@ type Rule struct {
 func (r *Rule) Selects(objectLabels, annotations map[string]string) bool {
 	return (r.labels == nil || r.labels.Matches(labels.Set(objectLabels))) &&
 		(r.annotations == nil || r.annotations.Matches(labels.Set(annotations)))
+}
+
+// Same reports whether two rules say the same, wherever they stand in their files.
+func (r *Rule) Same(other *Rule) bool {
+	moved := *r
+	moved.At = other.At
+	return reflect.DeepEqual(&moved, other)
 }
 
 // Reads returns what the rule reads in each of its clusters: its objects, with no name, and its target's source.

@@ -1,7 +1,6 @@
 package review
 
 import (
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -76,7 +75,7 @@ func (b *batch) step(in reconcile.StepInput, listing *syncer.Listing) *reconcile
 // went is not shared.
 func (s sharedPlan) holdsFor(in reconcile.StepInput) bool {
 	return s.in.Zone == in.Zone && s.in.Memory.Zone == in.Memory.Zone && slices.Equal(s.in.Later, in.Later) &&
-		sameMemory(s.in.Memory, in.Memory) && !s.needs.Differ(s.in.Sources, in.Sources) &&
+		s.in.Memory.Same(in.Memory) && !s.needs.Differ(s.in.Sources, in.Sources) &&
 		len(s.plan.Lingering) == 0 && len(in.Memory.Deleted) == 0 && !hasPassed(s.plan.ReplanAt())
 }
 
@@ -99,8 +98,6 @@ func (b *batch) stepOn(in reconcile.StepInput, listing *syncer.Listing) *reconci
 	plan, _ := reconcile.Step(in)
 	return plan
 }
-
-func sameMemory(a, b reconcile.Memory) bool { return a.Equal(b) && maps.Equal(a.Pinned, b.Pinned) }
 
 // hasPassed is false for the zero time, which stands for never.
 func hasPassed(at time.Time) bool { return !at.IsZero() && !time.Now().Before(at) }

@@ -97,7 +97,7 @@ func (j *job) carryOver() {
 
 func (j *job) mayCarryOver(target targetInputs, view syncer.View, sources render.Sources) bool {
 	was := target.backdrop
-	if was == nil || view.Listing == nil || !sameMemory(was.memory, view.Memory) || was.work != j.batch.digestWork(view.Plan) {
+	if was == nil || view.Listing == nil || !was.memory.Same(view.Memory) || was.work != j.batch.digestWork(view.Plan) {
 		return false
 	}
 	limits, _ := j.previews.options.Targets.Limits(view.Provider)

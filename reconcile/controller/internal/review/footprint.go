@@ -24,7 +24,7 @@ type footprint struct {
 // footprintOf returns false for a pull request that may bear on any name of the zone. That is one that changes the zone's
 // policy, a rule or a delegation, or brings or mends a record with an error.
 func footprintOf(inForce, merged *zones.Zone, preview *report.Review) (_ footprint, bounded bool) {
-	if !reflect.DeepEqual(inForce.Setting, merged.Setting) || !slices.EqualFunc(inForce.Rules, merged.Rules, sameRule) || !maps.Equal(inForce.Faulty, merged.Faulty) {
+	if !reflect.DeepEqual(inForce.Setting, merged.Setting) || !slices.EqualFunc(inForce.Rules, merged.Rules, (*zones.Rule).Same) || !maps.Equal(inForce.Faulty, merged.Faulty) {
 		return footprint{}, false
 	}
 	f := footprint{names: map[record.Name]bool{}}
@@ -85,12 +85,6 @@ func sameRecord(a, b *zones.Record) bool {
 	if a == b {
 		return true
 	}
-	moved := *a
-	moved.At = b.At
-	return reflect.DeepEqual(&moved, b)
-}
-
-func sameRule(a, b *zones.Rule) bool {
 	moved := *a
 	moved.At = b.At
 	return reflect.DeepEqual(&moved, b)

@@ -19,7 +19,7 @@ type pass struct {
 	request request
 	// isResync is true if the target is due for a whole listing and a whole plan, which a retry is too.
 	isResync bool
-	// refused, if not nil, stands in for the provider's answer, and isPresumed is true if this target has never been given that.
+	// refused, if not nil, stands in for the provider's answer. isPresumed is true if this pass is the one that presumes it.
 	refused    error
 	isPresumed bool
 	// forSources is true on a worker that is kept free for changed sources.

@@ -17,7 +17,8 @@ import (
 const (
 	// refusedInARow is how many zones must be refused, with no listing between them, before the others are presumed so.
 	refusedInARow = 8
-	// surelyRefused is after how many a changed source no longer earns a presumed target a try.
+	// surelyRefused is how many zones must be refused in a row before the presumption is no longer in doubt. Until then, a
+	// presumed target is still tried when one of its sources changes.
 	surelyRefused = 3 * refusedInARow
 	// presumedProbes is how many presumed targets one round of probes tries.
 	presumedProbes = 3
@@ -39,7 +40,8 @@ func (s *Syncer) presumesRefusal(t *target) bool {
 	return !hasOwnTry && run.count >= refusedInARow && !time.Now().Before(run.notBefore)
 }
 
-// parkAsPresumed leaves the target due if a listing has succeeded during the pass. The caller holds the lock.
+// parkAsPresumed parks the target after a pass that presumed a refusal. If another zone was listed during that pass, the
+// presumption is over, and the target stays due for a try of its own. The caller holds the lock.
 func (p *pass) parkAsPresumed() {
 	t := p.target
 	if p.syncer.streaks[t.Provider].count < refusedInARow {
