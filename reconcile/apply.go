@@ -122,7 +122,9 @@ func (r *Result) judge(units []*unit, live map[record.Key]*record.Set, pending P
 				made = u.tried && change.madeIn(live)
 			}
 			change.Outcome, change.Unconfirmed = Applied, made && !known
-			if !made {
+			if made {
+				change.mark = provider.Edit{} // a merge keeps its changes until its result is told, and has no use for their marks
+			} else {
 				change.Outcome = Failed
 			}
 			if !made && u.tried {
