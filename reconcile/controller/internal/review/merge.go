@@ -91,6 +91,9 @@ func (m *merge) numbers() []int {
 // isStarted is false until the Syncer works from the merge's commit. A refused merge has nothing to wait for.
 func (m *merge) isStarted() bool { return m.move > 0 || m.commit == "" }
 
+// hasResult reports whether each target that the merge waited for has had its pass.
+func (m *merge) hasResult() bool { return m.isStarted() && len(m.awaited) == 0 }
+
 // keepOnly stops waiting for the targets that a later commit has dropped, and notes that they were left undone. targets is sorted.
 func (m *merge) keepOnly(targets []reconcile.Target) {
 	dropped := func(id reconcile.Target) bool {

@@ -45,9 +45,12 @@ func (r *Results) Tell(ctx context.Context) (next time.Time) {
 
 // tell gives a merge's result to each of its pull requests that is due. One that fails does not stop the others.
 func (r *Results) tell(ctx context.Context, m *merge) {
+	if !r.hasResult(m) {
+		return // each pass of a large merge comes here, and Matched is too dear for that
+	}
 	matches := r.options.Matched()
 	r.mu.Lock()
-	updates, together, ready := m.updates, slices.Concat(m.numbers(), m.with), m.isStarted() && len(m.awaited) == 0
+	updates, together, ready := m.updates, slices.Concat(m.numbers(), m.with), m.hasResult()
 	due := slices.DeleteFunc(slices.Clone(m.pulls), func(pull *mergedPull) bool { return pull.toldUpdates == updates || time.Now().Before(pull.retryAt) })
 	var d draft
 	if ready && len(due) > 0 {
@@ -82,6 +85,12 @@ func (r *Results) tell(ctx context.Context, m *merge) {
 		r.merges = slices.DeleteFunc(r.merges, func(other *merge) bool { return other == m })
 		r.options.OnChange()
 	}
+}
+
+func (r *Results) hasResult(m *merge) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return m.hasResult()
 }
 
 func (r *Results) noteAttempt(ctx context.Context, pull *mergedPull, updates int, err error) {

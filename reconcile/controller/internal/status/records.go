@@ -30,7 +30,7 @@ func (r *Reporter) Records(limit int) (records []report.Record, total int) {
 	kept.mu.Lock()
 	defer kept.mu.Unlock()
 
-	views := r.plannedViews()
+	views := r.plannedViews(func(syncer.View) bool { return true })
 	excerpts := make(map[reconcile.Target]*excerpt, len(views))
 	unsynced := 0
 	for _, view := range views {
@@ -60,7 +60,8 @@ func (r *Reporter) Records(limit int) (records []report.Record, total int) {
 // Unwanted returns, sorted, the live sets that are not desired and that the plans are concerned with.
 func (r *Reporter) Unwanted() (records []report.Record) {
 	fileErrors := sync.OnceValue(r.fileErrors)
-	for _, view := range r.plannedViews() {
+	hasUnwanted := func(view syncer.View) bool { return len(view.Plan.UnwantedSets(r.listed(view))) > 0 }
+	for _, view := range r.plannedViews(hasUnwanted) {
 		for _, standing := range view.Plan.UnwantedSets(r.listed(view)) {
 			if standing.State == reconcile.SetKept && standing.Problem == nil {
 				standing.Problem = fileErrors()[standing.Team]
@@ -84,9 +85,9 @@ func (r *Reporter) fileErrors() map[string]*record.Problem {
 	return byTeam
 }
 
-// plannedViews returns, sorted, the targets that have had a pass.
-func (r *Reporter) plannedViews() []syncer.View {
-	views := slices.DeleteFunc(r.options.Overview().Views, func(view syncer.View) bool { return view.Plan == nil })
+// plannedViews returns, sorted, the targets that have had a pass and that pass the test. Sorting them all is dear in a large estate.
+func (r *Reporter) plannedViews(test func(syncer.View) bool) []syncer.View {
+	views := slices.DeleteFunc(r.options.Overview().Views, func(view syncer.View) bool { return view.Plan == nil || !test(view) })
 	slices.SortFunc(views, func(a, b syncer.View) int { return a.Compare(b.Target) })
 	return views
 }
