@@ -11,7 +11,8 @@ snapshot:
 
 before:
   hooks:
-    - .ci/chart {{ .Version }} {{ .Env.REGISTRY }}/zonegate dist
+    # The chart has a directory of its own, as GoReleaser requires dist to be empty after these hooks.
+    - .ci/chart {{ .Version }} {{ .Env.REGISTRY }}/zonegate dist-chart
 
 builds:
   - main: ./cmd/zonegate
@@ -36,7 +37,7 @@ sboms:
 checksum:
   name_template: checksums.txt
   extra_files: &chart
-    - glob: dist/zonegate-*.tgz
+    - glob: dist-chart/zonegate-{{ .Version }}.tgz
 
 # The Dockerfile's stage "release" takes the binary that was built above, so the image and the archive hold the same one.
 dockers:

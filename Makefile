@@ -47,9 +47,9 @@ check: ## Install those, and run every check
 image: ## Build the container image, named IMAGE=zonegate:dev
 	docker build --build-arg VERSION=$(VERSION) --build-arg COMMIT=$(COMMIT) --tag $(IMAGE) .
 
-snapshot: ## Build a release in dist/ and publish nothing; without Docker, add FLAGS=--skip=docker
+snapshot: ## Build a release in dist/ and dist-chart/, and publish nothing; without Docker, add FLAGS=--skip=docker
 	.ci/install "$(ZONEGATE_TOOLS)" release
 	ZONEGATE_COMMIT=$(COMMIT) goreleaser release --snapshot --clean $(FLAGS)
 
 clean: ## Remove what build and snapshot wrote
-	rm -rf zonegate dist
+	rm -rf zonegate dist dist-chart
