@@ -1,7 +1,6 @@
 package reconcile
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -208,8 +207,7 @@ func (e *Explanation) whyUnused(zone *zones.Zone, sources render.Sources, object
 	if object.Ref.Kind == zones.Node && !zone.Members[e.Team].Nodes {
 		return e.Team + " may not read Nodes"
 	}
-	cluster := cmp.Or(object.Ref.Cluster, sources.HomeName) // the policy may grant the namespace under that name
-	if namespace := object.Ref.Namespace; namespace != "" && !zone.Members[e.Team].ReadsIn(sources.Clusters(), cluster, namespace) {
+	if namespace := object.Ref.Namespace; namespace != "" && !zone.Members[e.Team].ReadsIn(sources.Clusters(), object.Ref.Cluster, namespace) {
 		return fmt.Sprintf("%s may not read the namespace %s", e.Team, namespace)
 	}
 	for _, rec := range zone.RecordsAt(e.Name) {

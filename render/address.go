@@ -62,8 +62,6 @@ type view struct {
 }
 
 func (r *renderer) viewOf(team string, cluster zones.ClusterName) view {
-	// Objects of the home cluster carry no name, but the policy may grant their namespaces under it.
-	cluster = cmp.Or(cluster, r.sources.HomeName)
 	return view{Cluster: r.sources.In(cluster), mayRead: func(kind zones.Kind, namespace string) bool {
 		_, denial := r.Zone.CheckRead(team, zones.ObjectRef{Cluster: cluster, Kind: kind, Namespace: namespace}, r.sources.Clusters())
 		return denial == ""

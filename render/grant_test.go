@@ -30,3 +30,22 @@ func TestUnknownPodsKeepOnlyWhatTheyCouldHavePublished(t *testing.T) {
 		}
 	}
 }
+
+func TestAGrantHoldsUnderEitherNameOfTheHomeCluster(t *testing.T) {
+	ingress := object("networking.k8s.io/v1", "Ingress", "name: i, namespace: b", "spec: {rules: [{host: x.e.com}]}, status: {loadBalancer: {ingress: [{ip: 192.0.2.1}]}}")
+	for _, grant := range []string{"b", "'eu:b'", "a, 'eu:b'"} {
+		for _, block := range []string{"discover: {kind: Ingress}", "discover: {kind: Ingress, clusters: eu}", "records: [{name: x, from: ingress/b/i}]"} {
+			zone := loadGranted(t, "["+grant+"]", block)
+			before, after := sourcesOf(t, ""), sourcesOf(t, ingress)
+			before.HomeName, after.HomeName = "eu", "eu"
+			if got := summary(render.Zone(zone, "pub", after)); got != oneAddress {
+				t.Errorf("%s with %s: got %q, want %q", grant, block, got, oneAddress)
+			}
+			var needs render.Needs
+			needs.Add(zone)
+			if !needs.Differ(before, after) {
+				t.Errorf("%s with %s: the new Ingress would go unnoticed", grant, block)
+			}
+		}
+	}
+}

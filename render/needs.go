@@ -63,7 +63,7 @@ func (n *Needs) addRule(rule *zones.Rule, cluster zones.ClusterName, member zone
 	n.addSource(rule.TargetIn(cluster), "")
 	namespaces := []string{rule.Namespace}
 	if rule.Namespace == "" && rule.Kind != zones.Node {
-		namespaces = member.NamespacesIn(zones.Clusters{HomeName: cluster}, cluster) // it may be the home cluster
+		namespaces = member.NamespacesIn(zones.AssumingHome(cluster), cluster)
 	}
 	for _, namespace := range namespaces {
 		if zones.IsNamespacePattern(namespace) {

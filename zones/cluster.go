@@ -56,6 +56,23 @@ type Clusters struct {
 	// HomeName is what it calls the home cluster, if not Local.
 	HomeName ClusterName
 	Remote   []ClusterName
+
+	// homeHasAnyName is true if nothing is known of what the home cluster is called.
+	homeHasAnyName bool
+}
+
+// AssumingHome stands in for a configuration that is not known. It allows all that any configuration could allow in the cluster.
+func AssumingHome(cluster ClusterName) Clusters {
+	return Clusters{HomeName: cluster, homeHasAnyName: cluster == Home}
+}
+
+// covers reports whether the part of a grant before the colon takes in a cluster. The home cluster is the same under either name.
+func (c Clusters) covers(pattern string, cluster ClusterName) bool {
+	if !c.IsHome(cluster) {
+		return matches(pattern, string(cluster))
+	}
+	// The word "local" is not matched as a name, so that a pattern such as "lo*" does not take in the home cluster.
+	return pattern == string(Local) || c.homeHasAnyName || matches(pattern, string(c.HomeName))
 }
 
 // IsHome reports whether the name is one of the home cluster's.
@@ -77,8 +94,7 @@ func (m Member) NamespacesIn(clusters Clusters, cluster ClusterName) []string {
 		if !placed {
 			where, pattern = string(Local), entry
 		}
-		// Home is matched as "", so that a pattern such as "lo*" does not take in the word "local".
-		if matches(where, string(cluster)) || where == string(Local) && clusters.IsHome(cluster) {
+		if clusters.covers(where, cluster) {
 			patterns = append(patterns, pattern)
 		}
 	}
@@ -117,7 +133,7 @@ func (z *Zone) readDenial(team string, ref ObjectRef, clusters Clusters) string 
 // certainDenial is readDenial for when the configuration is not known, so that any cluster may be the home one.
 func (z *Zone) certainDenial(team string, refs []ObjectRef) string {
 	for _, ref := range refs {
-		if denial := z.readDenial(team, ref, Clusters{HomeName: ref.Cluster}); denial != "" {
+		if denial := z.readDenial(team, ref, AssumingHome(ref.Cluster)); denial != "" {
 			return denial
 		}
 	}
