@@ -55,11 +55,7 @@ func (r *renderer) followAll(origin *Record, rec *zones.Record, members []zones.
 
 // keepAddresses keeps a pool's live addresses because one member is not known, and says so.
 func (r *renderer) keepAddresses(member Record, key record.Key, cause error) {
-	r.keep(key)
-	if errors.Is(cause, errNoAddress) && member.Object != nil {
-		r.Waiting = append(r.Waiting, member.Object.Ref)
-	}
-	r.report(member, key.Name, record.Warnf(record.CodeSourceUnknown, member.At, "%s loses none of its live addresses for now: %v", key.Name, cause))
+	r.keepUnknown(member, key, "loses none of its live addresses for now", cause)
 }
 
 func (c *candidate) hasHost() bool { return c.err == nil && c.address.Host != "" }

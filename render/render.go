@@ -208,11 +208,16 @@ func (r *renderer) keep(key record.Key) { r.unknown[key.Name] = append(r.unknown
 
 // keepAndWarn keeps a set because its source is not known, and says so.
 func (r *renderer) keepAndWarn(origin Record, key record.Key, cause error) {
+	r.keepUnknown(origin, key, "is left as it is", cause)
+}
+
+// keepUnknown is given what follows for the name, in words that complete the warning.
+func (r *renderer) keepUnknown(origin Record, key record.Key, outcome string, cause error) {
 	r.keep(key)
 	if errors.Is(cause, errNoAddress) && origin.Object != nil {
 		r.Waiting = append(r.Waiting, origin.Object.Ref)
 	}
-	r.report(origin, key.Name, record.Warnf(record.CodeSourceUnknown, origin.At, "%s is left as it is: %v", key.Name, cause))
+	r.report(origin, key.Name, record.Warnf(record.CodeSourceUnknown, origin.At, "%s %s: %v", key.Name, outcome, cause))
 }
 
 func (r *renderer) follow(rec *zones.Record) {
