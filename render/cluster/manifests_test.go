@@ -118,6 +118,7 @@ func TestManifestErrors(t *testing.T) {
 		"a: b\nc: d\n e: f":                   "m:3: mapping values are not allowed",
 		"apiVersion: v1\nitems: []":           "m:1: the object has no kind",
 		"kind: Status":                        "m:1: this is the API server's Status",
+		"kind: SERVICE":                       "m:1: there is no kind SERVICE; write Service",
 		"kind: List":                          "m:1: items must be a list",
 		"kind: List\nitems:\n- 7":             "m:3: expected a Kubernetes object",
 		"kind: List\nitems:\n- kind: List":    "m:3: a list inside a list",
