@@ -114,8 +114,6 @@ func encode(s State) ([]byte, error) {
 	// A set that is left out of these two gets a new grace period, which is safe.
 	doc.Removed, _ = removed.fit()
 	doc.Vanished, _ = vanished.fit()
-	// Added sets are live before the guard judges only after an old state or a broken file, so they may be left out too.
-	doc.Added, _ = added.fit()
 	// A value whose giver is left out counts as any team's, which is safe.
 	doc.Gifts, _ = gifts.fit()
 	// Anything else that is left out could let a deletion go.
@@ -127,7 +125,8 @@ func encode(s State) ([]byte, error) {
 		}
 		return sets
 	}
-	doc.Guarded, doc.Deleted, doc.FormerGrants = fitOrLose(guarded), fitOrLose(deleted), fitOrLose(formerGrants)
+	doc.Guarded, doc.Deleted = fitOrLose(guarded), fitOrLose(deleted)
+	doc.Added, doc.FormerGrants = fitOrLose(added), fitOrLose(formerGrants)
 
 	listed, unlisted := losses.fit()
 	loss := s.Loss
