@@ -36,7 +36,7 @@ func TestTheIconvLineConvertsARefusedFile(t *testing.T) {
 		}
 		t.Skip(err)
 	}
-	manual, err := os.ReadFile("../docs/operating.md")
+	manual, err := os.ReadFile("../docs/upgrading.md")
 	if err != nil {
 		t.Fatal(err)
 	}
