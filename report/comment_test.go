@@ -268,3 +268,20 @@ func TestInputIsNotReordered(t *testing.T) {
 		t.Error("the caller's changes were modified")
 	}
 }
+
+// An edit to a file that stays broken changes nothing, and a green mark would hide that from its author.
+func TestAnEditToABrokenFileIsNotGreen(t *testing.T) {
+	broken := []record.Problem{record.Errorf(record.CodeSyntax, record.Position{File: "zones/team-a.yaml", Line: 3}, "a tab is used to indent")}
+	for touched, want := range map[string]string{
+		"zones/team-a.yaml": "⚠️ Zonegate `prod`: no DNS changes; 1 older error still in the changed files\n",
+		"zones/team-b.yaml": "✅ Zonegate `prod`: no DNS changes\n",
+	} {
+		review := Review{Owner: "prod", Head: head, Touched: []string{touched}, Existing: broken}
+		if got := Comment(review); !strings.Contains(got, want) {
+			t.Errorf("an edit to %s: want %q in\n%s", touched, want, got)
+		}
+		if got := CommitStatus(review).Verdict; got != gitsync.Success {
+			t.Errorf("an edit to %s: the status is %v, though it brings no error", touched, got)
+		}
+	}
+}

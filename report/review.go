@@ -14,6 +14,8 @@ type Review struct {
 	Owner string
 	// Head is the pull request's commit, which was planned as merged onto the branch.
 	Head gitsync.Hash
+	// Touched lists the zone files that the pull request changes.
+	Touched []string
 	// Conflicts lists the files that Git cannot merge. If there are any, nothing was planned.
 	Conflicts []string
 	// Offline is true for a fork: Changes then compare files with files, have no provider unless the
@@ -42,6 +44,18 @@ type Review struct {
 	// Pending and Existing are the changes and problems that are there with or without this pull request.
 	Pending  []reconcile.Change
 	Existing []record.Problem
+}
+
+// unmendedErrors counts the errors that are in the touched files with or without the pull request.
+// Such an error may hold back the whole file, so that the pull request's own edit has no effect.
+func (r Review) unmendedErrors() int {
+	n := 0
+	for _, p := range r.Existing {
+		if p.Severity == record.Error && slices.Contains(r.Touched, p.File) {
+			n++
+		}
+	}
+	return n
 }
 
 // bringsUnapprovedMerge reports whether Along comes from a pull request that was merged without approval.

@@ -204,6 +204,8 @@ func reviewVerdict(r Review) verdict {
 		v.otherwise("no record changes in the files")
 	}
 	v.otherwise("no DNS changes")
+	unmended := r.unmendedErrors()
+	v.say(unmended, careful, count(unmended, "older error")+" still in the changed files")
 	v.say(len(r.Policy), careful, count(len(r.Policy), "policy change"))
 	if len(r.Along) == 0 {
 		v.say(len(r.Unreviewed), careful, count(len(r.Unreviewed), "unreviewed commit"))

@@ -137,7 +137,7 @@ func (j *job) plan(ctx context.Context) error {
 		j.comparePlans()
 	}
 	j.checkCodeOwners()
-	j.preview.Unreviewed = j.base.Unreviewed
+	j.preview.Touched, j.preview.Unreviewed = j.touched, j.base.Unreviewed
 	j.noteAlong()
 	j.preview.Problems = record.SortProblems(append(j.preview.Problems, j.inputs.approvals.problems...))
 	j.preview.Policy = zones.DescribeChanges(j.base.InForce.Estate, j.proposed.Estate)
