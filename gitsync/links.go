@@ -16,12 +16,14 @@ type LinkStyle string
 const (
 	GitHubLinks LinkStyle = "github"
 	GiteaLinks  LinkStyle = "gitea"
+	GitLabLinks LinkStyle = "gitlab"
 )
 
-// routes are the paths, below a repository's home page, of its pull requests and of its files at a commit.
-var routes = map[LinkStyle]struct{ pull, file string }{
-	GitHubLinks: {pull: "pull", file: "blob"},
-	GiteaLinks:  {pull: "pulls", file: "src/commit"},
+// routes are the paths, below a repository's home page, of its pull requests, its commits and its files at a commit.
+var routes = map[LinkStyle]struct{ pull, commit, file string }{
+	GitHubLinks: {pull: "pull", commit: "commit", file: "blob"},
+	GiteaLinks:  {pull: "pulls", commit: "commit", file: "src/commit"},
+	GitLabLinks: {pull: "-/merge_requests", commit: "-/commit", file: "-/blob"},
 }
 
 // Links builds the addresses of a repository's web pages. Each method returns "" if it has no sound address to give,
@@ -56,12 +58,21 @@ func (l Links) Pull(number int) string {
 	return l.page(routes[l.Style].pull + "/" + strconv.Itoa(number))
 }
 
+// PullReference is how text on the forge names a pull request: "!12" on GitLab, where "#12" is an issue, and "#12" elsewhere.
+// It is no address, and is never "".
+func (l Links) PullReference(number int) string {
+	if l.Style == GitLabLinks {
+		return "!" + strconv.Itoa(number)
+	}
+	return "#" + strconv.Itoa(number)
+}
+
 // Commit is the address of a commit, given by its full id.
 func (l Links) Commit(commit Hash) string {
 	if forgetext.CheckHash(commit) != nil {
 		return ""
 	}
-	return l.page("commit/" + string(commit))
+	return l.page(routes[l.Style].commit + "/" + string(commit))
 }
 
 // File is the address of a line of a file at a commit, or of the whole file if the line is 0. The path starts at the
