@@ -18,7 +18,7 @@ import (
 const maxSnapshotSize = 512 << 20
 
 // codeOwnersPaths has every place where some forge looks. It includes the Locations of each codeowners.Dialect.
-var codeOwnersPaths = []string{".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitea/CODEOWNERS"}
+var codeOwnersPaths = []string{".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitea/CODEOWNERS", ".gitlab/CODEOWNERS"}
 
 // File is a file of a commit.
 type File struct {

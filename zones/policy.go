@@ -130,7 +130,7 @@ type word struct {
 var (
 	plainWord     = word{lazyPattern(`^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$`), `a name of up to 63 letters, digits, ".", "_" and "-"`}
 	namespaceWord = word{lazyPattern(`^(\*|[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)$`), `a namespace, or "*" for all`}
-	reviewerWord  = word{lazyPattern(`^(@[\w.-]+(/[\w.-]+)?|[\w.+-]+@[\w.-]+)$`), `"@user", "@org/team" or an e-mail address`}
+	reviewerWord  = word{lazyPattern(`^(@[\w.-]+(/[\w.-]+)*|[\w.+-]+@[\w.-]+)$`), `"@user", "@org/team" or an e-mail address`}
 	ownerWord     = word{lazyPattern(`^[!-~]{1,253}$`), "an owner id, such as prod or external-dns:default"}
 	affixWord     = word{lazyPattern(`^([\w.-]|%\{record_type\}){0,100}$`), "part of a name, as given to external-dns"}
 	planIDWord    = word{lazyPattern(`^[0-9a-f]{12}$`), "a plan id: the 12 hex digits that the plan prints"}

@@ -24,7 +24,7 @@ func (f *forgeFlag) Set(text string) (err error) {
 }
 
 func (f *forgeFlag) addTo(cmd *cobra.Command, usage string) {
-	cmd.Flags().Var(f, "forge", usage+": "+strings.Join(codeowners.Forges(), " or "))
+	cmd.Flags().Var(f, "forge", usage+": "+strings.Join(codeowners.Forges(), ", "))
 	// This fails only for a flag that does not exist.
 	_ = cmd.RegisterFlagCompletionFunc("forge", cobra.FixedCompletions(codeowners.Forges(), cobra.ShellCompDirectiveNoFileComp))
 }

@@ -42,7 +42,18 @@ providers: {local: {type: zonefile}}
 	stdout, _ := cli(t, 0, "", "codeowners", "--config", "gitea.yaml", "--forge", "github")
 	wantText(t, stdout, "\n/zones/team-a.yaml @acme/team-a\n")
 	_, stderr = cli(t, 1, "", "codeowners", "--forge", "svn")
-	wantText(t, stderr, "use gitea or github")
+	wantText(t, stderr, "use gitea, github or gitlab")
+}
+
+func TestCodeOwnersForGitLabTakeNestedGroups(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := os.Mkdir("zones", 0o700); err != nil {
+		t.Fatal(err)
+	}
+	putFile(t, "zones/_policy.yaml", "zones: {example.com: {providers: local}}\nadmins: '@root'\nteams: {a: {names: example.com, reviewers: '@acme/dns/a'}}\n")
+	stdout, stderr := cli(t, 0, "", "codeowners", "--forge", "gitlab")
+	wantText(t, stdout, "[Zonegate]\n", "\n/zones/a.yaml @acme/dns/a\n", "\n/.gitlab/CODEOWNERS @root\n")
+	wantText(t, stderr, "Premium", "requireReview")
 }
 
 func TestPlansOnGiteaJudgeCodeOwnersByItsRules(t *testing.T) {

@@ -180,19 +180,28 @@ func (g *gap) blame(what string, cause error) {
 	}
 }
 
-// judge fills in the gap, unless the file has owners and all of them are allowed.
+// judge fills in the gap, unless a change to the file needs an approval that only the allowed can give.
 func (g *gap) judge(rules *ruleset, allowed []string) (safe bool, err error) {
-	owners, err := rules.owners(g.file, &rules.work)
+	approvals, err := rules.approvals(g.file, &rules.work)
+	if err != nil {
+		return false, err
+	}
+	isStranger := func(o owner) bool {
+		return !slices.ContainsFunc(allowed, func(name string) bool { return strings.EqualFold(name, o.name) })
+	}
+	if slices.ContainsFunc(approvals, func(owners []owner) bool { return !slices.ContainsFunc(owners, isStranger) }) {
+		return true, nil
+	}
 	var strangers []string
-	for _, o := range owners {
-		if !slices.ContainsFunc(allowed, func(name string) bool { return strings.EqualFold(name, o.name) }) {
+	for _, o := range slices.Concat(approvals...) {
+		if isStranger(o) {
 			strangers = append(strangers, o.name)
 			g.line = cmp.Or(g.line, o.line)
 		}
 	}
 	slices.Sort(strangers)
 	g.strangers = strings.Join(slices.Compact(strangers), " ")
-	return err == nil && len(owners) > 0 && len(strangers) == 0, err
+	return false, nil
 }
 
 // warnings gives one warning for each team and cause, or one in all if they would be many.

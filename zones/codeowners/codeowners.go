@@ -20,18 +20,21 @@ type Dialect struct{ forge string }
 var (
 	GitHub = Dialect{}
 	Gitea  = Dialect{forge: "gitea"}
+	GitLab = Dialect{forge: "gitlab"}
 )
 
-var dialects = map[Dialect]forgeRules{GitHub: github, Gitea: gitea}
+var dialects = map[Dialect]forgeRules{GitHub: github, Gitea: gitea, GitLab: gitlab}
 
 // forgeRules is all that differs between forges.
 type forgeRules struct {
 	// locations is in the order in which the forge looks. The first file found is the only one used.
 	locations []string
+	// section, if the forge has sections, is the heading of the one that all generated lines go in.
+	section string
 	// header is the comment above the generated lines, and caveat, if any, the note that goes with them.
 	header, caveat string
-	// takesEmail is true if an owner may be an e-mail address.
-	takesEmail bool
+	// takesEmail is true if an owner may be an e-mail address, and takesNestedGroups if one may be like "@a/b/c".
+	takesEmail, takesNestedGroups bool
 	// unowned and empowered go before "changes to" in a warning. The first is for a file with no owner, and the
 	// second says what the wrong owner can do.
 	unowned, empowered string
@@ -56,7 +59,9 @@ func DialectOf(forge string) (Dialect, error) {
 			return dialect, nil
 		}
 	}
-	return Dialect{}, fmt.Errorf("use %s", strings.Join(Forges(), " or "))
+	names := Forges()
+	last := len(names) - 1
+	return Dialect{}, fmt.Errorf("use %s or %s", strings.Join(names[:last], ", "), names[last])
 }
 
 // String names the forge.

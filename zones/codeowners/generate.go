@@ -22,6 +22,27 @@ type patterns struct {
 	admins []string
 }
 
+// globPatterns spells the paths for a forge that takes globs, and lets the last matching line win. dir is already escaped.
+func globPatterns(dir string, locations []string) patterns {
+	prefix, directory := "/", "*"
+	if dir != "." {
+		prefix += dir + "/"
+		directory = prefix
+	}
+	admins := []string{prefix + policyStem + ".yaml", prefix + policyStem + ".yml"}
+	for _, location := range locations {
+		admins = append(admins, "/"+location)
+	}
+	return patterns{
+		outside:   "*",
+		directory: []string{directory},
+		team: func(name string) []string {
+			return []string{prefix + name + ".yaml", prefix + name + ".yml", prefix + name + "/"}
+		},
+		admins: admins,
+	}
+}
+
 func errUnspellable(dir string) error {
 	return fmt.Errorf("CODEOWNERS cannot spell the directory %q; rename it", dir)
 }
@@ -67,6 +88,9 @@ func (g *generator) write(policy *zones.Policy, dir string) error {
 		fallback = "its files get no owner"
 		g.notes = append(g.notes, "the policy names no admins, so the policy and CODEOWNERS get no owner")
 	}
+	if g.forge.section != "" {
+		g.blocks = append(g.blocks, g.forge.section)
+	}
 	if g.whole {
 		g.give(admins, spelled.outside)
 	}
@@ -92,10 +116,13 @@ func (g *generator) write(policy *zones.Policy, dir string) error {
 func (g *generator) usable(owners []string) []string {
 	var kept []string
 	for _, name := range owners {
-		if g.forge.takesEmail || strings.HasPrefix(name, "@") {
-			kept = append(kept, name)
-		} else {
+		switch {
+		case !g.forge.takesEmail && !strings.HasPrefix(name, "@"):
 			g.notes = append(g.notes, name+` is left out: this forge takes only "@user" and "@org/team"`)
+		case !g.forge.takesNestedGroups && strings.Count(name, "/") > 1:
+			g.notes = append(g.notes, name+` is left out: this forge has no nested groups, so name a team as "@org/team"`)
+		default:
+			kept = append(kept, name)
 		}
 	}
 	return kept

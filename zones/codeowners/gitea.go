@@ -1,7 +1,6 @@
 package codeowners
 
 import (
-	"bytes"
 	"errors"
 	"regexp"
 	"regexp/syntax"
@@ -30,9 +29,6 @@ const (
 	giteaMaxSize = 8 << 20
 	// maxProgramSize bounds the compiled expressions together. A short one such as a{1000} can be large.
 	maxProgramSize = 1 << 20
-	// ownerCost is the work that an owner counts for. The owners of all lines add up, and each is kept and sorted.
-	ownerCost     = 200
-	byteOrderMark = "\ufeff"
 )
 
 // Gitea takes one level of backslashes away before it compiles a pattern.
@@ -80,17 +76,14 @@ func parseGitea(file zones.File) (*ruleset, error) {
 	if len(file.Data) > giteaMaxSize {
 		return nil, errors.New("it has more than the 8 MiB that Gitea reads")
 	}
-	lines, misencoded, err := readLines(file)
+	lines, misencoded, err := readLines(file, cutComment)
 	if err != nil {
 		return nil, err
 	}
 	var rules regexpRules
 	size := 0
-	for _, l := range lines {
-		// Gitea takes a byte order mark for a part of the first pattern.
-		if l.number == 1 && bytes.HasPrefix(file.Data, []byte(byteOrderMark)) {
-			l.text = byteOrderMark + l.text
-		}
+	// Gitea takes a byte order mark for a part of the first pattern.
+	for _, l := range withByteOrderMark(file, lines) {
 		rule, ok := parseRegexpRule(l)
 		if !ok {
 			continue
@@ -101,7 +94,7 @@ func parseGitea(file zones.File) (*ruleset, error) {
 		}
 		rules = append(rules, rule)
 	}
-	return &ruleset{owners: rules.owners, misencoded: misencoded}, nil
+	return &ruleset{approvals: oneApproval(rules.owners), misencoded: misencoded}, nil
 }
 
 // giteaOwner is a user or a team, with or without its "@". An e-mail address names nobody.

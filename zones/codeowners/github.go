@@ -36,27 +36,13 @@ func githubPatterns(dir string, locations []string) (patterns, error) {
 	if strings.ContainsAny(dir, "#[]") {
 		return patterns{}, errUnspellable(dir)
 	}
-	prefix, directory := "/", "*"
-	if dir != "." {
-		prefix += globEscaper.Replace(dir) + "/"
-		directory = prefix
-	}
-	admins := []string{prefix + policyStem + ".yaml", prefix + policyStem + ".yml"}
-	for _, location := range locations {
-		admins = append(admins, "/"+location)
-	}
-	return patterns{
-		outside:   "*",
-		directory: []string{directory},
-		team: func(name string) []string {
-			return []string{prefix + name + ".yaml", prefix + name + ".yml", prefix + name + "/"}
-		},
-		// GitHub does not read the last one, but a mirror on Gitea would.
-		admins: append(admins, "/.gitea/CODEOWNERS"),
-	}, nil
+	spelled := globPatterns(globEscaper.Replace(dir), locations)
+	// GitHub does not read this one, but a mirror on Gitea would.
+	spelled.admins = append(spelled.admins, "/.gitea/CODEOWNERS")
+	return spelled, nil
 }
 
-// ownerSyntax takes all that the policy does; the parser's own refuses e-mail addresses with long endings.
+// ownerSyntax is what GitHub takes. The parser's own refuses e-mail addresses with long endings.
 var ownerSyntax = regexp.MustCompile(`^(@[\w.-]+(/[\w.-]+)?|[\w.%+-]+@[\w.-]+)$`)
 
 type globRule struct {
@@ -71,7 +57,7 @@ func parseGitHub(file zones.File) (*ruleset, error) {
 	if len(file.Data) >= githubMaxSize {
 		return nil, errors.New("GitHub ignores a file of 3 MB or more")
 	}
-	lines, misencoded, err := readLines(file)
+	lines, misencoded, err := readLines(file, cutComment)
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +84,7 @@ func parseGitHub(file zones.File) (*ruleset, error) {
 			rules = append(rules, globRule{Rule: parsed[0], literal: literal})
 		}
 	}
-	return &ruleset{owners: rules.owners, misencoded: misencoded}, nil
+	return &ruleset{approvals: oneApproval(rules.owners), misencoded: misencoded}, nil
 }
 
 // cutPattern cuts a line before its first blank that is not escaped.

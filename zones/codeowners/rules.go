@@ -1,6 +1,7 @@
 package codeowners
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"strings"
@@ -16,11 +17,13 @@ const (
 	maxWork  = 200_000_000
 	// ruleCost is the least work that trying a rule counts for.
 	ruleCost = 4
+	// ownerCost is the work that an owner counts for, where the owners of many lines add up. Each is kept and sorted.
+	ownerCost = 200
 )
 
 var errTooComplex = errors.New("it has too many or too long lines")
 
-// owner is "@user", "@org/team" or an e-mail address, with the line that names it.
+// owner is "@user", "@org/team", an e-mail address or GitLab's "@@role", with the line that names it.
 type owner struct {
 	name string
 	line int
@@ -28,10 +31,22 @@ type owner struct {
 
 // ruleset is a parsed file, with the work done in matching so far.
 type ruleset struct {
-	owners func(file string, work *budget) ([]owner, error)
-	work   budget
+	// approvals lists the approvals that a change to the file needs. Each is a list of owners, any one of whom can give it.
+	approvals func(file string, work *budget) ([][]owner, error)
+	work      budget
 	// misencoded is the first fault of encoding outside the comments. The other lines still count.
 	misencoded *textfile.Error
+}
+
+// oneApproval is ruleset.approvals for a forge that asks for one approval from all the owners of a file.
+func oneApproval(ownersOf func(file string, work *budget) ([]owner, error)) func(string, *budget) ([][]owner, error) {
+	return func(file string, work *budget) ([][]owner, error) {
+		owners, err := ownersOf(file, work)
+		if len(owners) == 0 {
+			return nil, err
+		}
+		return [][]owner{owners}, err
+	}
 }
 
 // budget is the work done in matching.
@@ -51,7 +66,8 @@ type line struct {
 }
 
 // readLines returns the lines that are neither blank nor only a comment, and the first fault of encoding among them.
-func readLines(file zones.File) (lines []line, misencoded *textfile.Error, err error) {
+// uncomment takes the forge's kind of comment off a line.
+func readLines(file zones.File, uncomment func(line string) string) (lines []line, misencoded *textfile.Error, err error) {
 	text, misencoded := textfile.Decode(file.Path, file.Data)
 	// It is the forge that enforces the file, and nothing says that a forge reads UTF-16.
 	if utf16 := text.RequireUTF8(); utf16 != nil {
@@ -60,7 +76,7 @@ func readLines(file zones.File) (lines []line, misencoded *textfile.Error, err e
 	number := 0
 	for whole := range strings.Lines(string(text.Data)) {
 		number++
-		rule := strings.TrimSpace(cutComment(whole))
+		rule := strings.TrimSpace(uncomment(whole))
 		if rule == "" {
 			continue
 		}
@@ -73,6 +89,15 @@ func readLines(file zones.File) (lines []line, misencoded *textfile.Error, err e
 		lines = append(lines, line{number: number, text: rule})
 	}
 	return lines, misencoded, nil
+}
+
+// withByteOrderMark puts the mark that readLines has dropped back at the start of the first line.
+func withByteOrderMark(file zones.File, lines []line) []line {
+	const mark = "\ufeff"
+	if len(lines) > 0 && lines[0].number == 1 && bytes.HasPrefix(file.Data, []byte(mark)) {
+		lines[0].text = mark + lines[0].text
+	}
+	return lines
 }
 
 // cutComment cuts a line before its first "#" that is not escaped. A forge that has no such escape cuts it again.
