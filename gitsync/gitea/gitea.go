@@ -3,27 +3,21 @@
 package gitea
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"github.com/zonegate/zonegate/gitsync"
+	"github.com/zonegate/zonegate/gitsync/internal/comments"
 	"github.com/zonegate/zonegate/gitsync/internal/forgehttp"
 	"github.com/zonegate/zonegate/gitsync/internal/forgetext"
-	"github.com/zonegate/zonegate/gitsync/internal/lru"
 )
 
-const (
-	// pageSize is the most that Gitea gives by default. A server that gives fewer links to the next page.
-	pageSize = 50
-	memos    = 4096
-)
+// pageSize is the most that Gitea gives by default. A server that gives fewer links to the next page.
+const pageSize = 50
 
 // Options says which repository to serve, and as whom. All but Transport are required.
 type Options struct {
@@ -47,20 +41,15 @@ type Options struct {
 type Forge struct {
 	repository, branch, owner string
 
-	apiURL    string
-	repoPath  string
-	client    *http.Client
-	readToken func(context.Context) (string, error)
+	api      *forgehttp.REST
+	repoPath string
 
 	// home is the address of the repository's home page, once the forge has given it.
 	home atomic.Pointer[string]
 
 	// writing is locked from the read that finds a write necessary until that write has ended.
-	writing forgehttp.Lock
-	// accounts remembers the account id of the latest token.
-	accounts *lru.Cache[string, int64]
-	// unanswered says, by pull request, when a comment was posted that may or may not have arrived.
-	unanswered *lru.Cache[int, time.Time]
+	writing  forgehttp.Lock
+	comments *comments.Keeper
 }
 
 var _ interface {
@@ -81,79 +70,14 @@ func New(o Options) (*Forge, error) {
 	case o.Token == nil:
 		return nil, errors.New("gitea: the token is missing")
 	}
-	if o.Transport == nil {
-		o.Transport = http.DefaultTransport
-	}
 	f := &Forge{
 		repository: o.Repository, branch: o.Branch, owner: o.Owner,
-		apiURL: base.String(), repoPath: "repos/" + o.Repository, readToken: o.Token,
-		writing:    forgehttp.NewLock(),
-		accounts:   lru.New[string, int64](1),
-		unanswered: lru.New[int, time.Time](memos),
+		api:      forgehttp.NewREST(forgehttp.RESTOptions{Forge: "Gitea", UsualPath: "/api/v1", Base: base, Token: o.Token, Transport: o.Transport}),
+		repoPath: "repos/" + o.Repository,
+		writing:  forgehttp.NewLock(),
 	}
-	f.client = forgehttp.Client(base, f.token, o.Transport)
+	f.comments = comments.New(comments.Options{Owner: o.Owner, API: commentAPI{forge: f}, Writing: f.writing})
 	return f, nil
-}
-
-func (f *Forge) token(ctx context.Context) (string, error) {
-	return forgehttp.ReadToken(ctx, "Gitea", f.readToken)
-}
-
-// statusError is an answer outside 2xx.
-type statusError struct {
-	code    int
-	message string
-}
-
-func (e *statusError) Error() string {
-	return strings.TrimSuffix(fmt.Sprintf("HTTP %d: %s", e.code, e.message), ": ")
-}
-
-// statusCode is the HTTP status behind an error, or 0.
-func statusCode(err error) int {
-	if answer, ok := errors.AsType[*statusError](err); ok {
-		return answer.code
-	}
-	return 0
-}
-
-// call makes one request. It sends body as JSON unless that is nil, and decodes the answer unless into is nil. It
-// returns the answer's header.
-func (f *Forge) call(ctx context.Context, method, path string, body, into any) (header http.Header, err error) {
-	var encoded []byte
-	if body != nil {
-		encoded, err = json.Marshal(body)
-		if err != nil {
-			return nil, err
-		}
-	}
-	req, err := http.NewRequestWithContext(ctx, method, f.apiURL+path, bytes.NewReader(encoded))
-	if err != nil {
-		return nil, err
-	}
-	req.Header.Set("Accept", "application/json")
-	req.Header.Set("Content-Type", "application/json")
-	req.Header.Set("User-Agent", "zonegate")
-	resp, err := f.client.Do(req)
-	if err != nil {
-		return nil, err
-	}
-	defer resp.Body.Close()
-	answer, err := forgehttp.Buffer(resp)
-	if err != nil {
-		return nil, err
-	}
-	if resp.StatusCode/100 != 2 {
-		var refusal struct{ Message string }
-		_ = json.Unmarshal(answer, &refusal) // a proxy's page has no message
-		return nil, &statusError{resp.StatusCode, forgetext.Description(refusal.Message)}
-	}
-	if into != nil {
-		if err := json.Unmarshal(answer, into); err != nil {
-			return nil, fmt.Errorf("the answer is not the expected JSON (does the API URL end in /api/v1?): %w", err)
-		}
-	}
-	return resp.Header, nil
 }
 
 func linksToNextPage(header http.Header) bool {
@@ -170,7 +94,7 @@ func list[T any, K comparable](ctx context.Context, f *Forge, path string, key f
 // pages reads the pages of a list. The path ends in "?" or "&".
 func pages[T any](ctx context.Context, f *Forge, path string) forgehttp.PageFunc[T] {
 	return func(n int) (items []*T, linked bool, err error) {
-		header, err := f.call(ctx, http.MethodGet, path+pageQuery(n), nil, &items)
+		header, err := f.api.Call(ctx, http.MethodGet, path+pageQuery(n), nil, &items)
 		return items, linksToNextPage(header), err
 	}
 }
@@ -181,7 +105,7 @@ func (f *Forge) failed(doing string, err error) error {
 		return nil
 	}
 	hint := ""
-	switch statusCode(err) {
+	switch forgehttp.StatusCode(err) {
 	case http.StatusUnauthorized:
 		hint = " (the token is wrong or was deleted)"
 	case http.StatusForbidden:

@@ -43,7 +43,7 @@ func (f *Forge) ChangedPaths(ctx context.Context, asked gitsync.Pull) (paths []s
 
 func (f *Forge) branchHasFile(ctx context.Context, escapedPath string) (bool, error) {
 	var answer json.RawMessage
-	_, err := f.call(ctx, http.MethodGet, f.repoPath+"/contents/"+escapedPath+"?ref="+url.QueryEscape(f.branch), nil, &answer)
+	err := f.api.Get(ctx, f.repoPath+"/contents/"+escapedPath+"?ref="+url.QueryEscape(f.branch), &answer)
 	return forgehttp.DescribesFile(answer), unlessNotFound(err)
 }
 
@@ -75,13 +75,13 @@ type parts[T any] struct {
 func readParts[T any, K comparable](ctx context.Context, f *Forge, number int, list string, key func(*T) K) (parts[T], error) {
 	path := fmt.Sprintf("%s/pulls/%d", f.repoPath, number)
 	var p pull
-	_, err := f.call(ctx, http.MethodGet, path, nil, &p)
+	err := f.api.Get(ctx, path, &p)
 	if err != nil || p.Base.Ref != f.branch {
 		return parts[T]{}, unlessNotFound(err)
 	}
 	found := parts[T]{merged: p.Merged}
 	page := func(n int) (items []*T, linked bool, err error) {
-		header, err := f.call(ctx, http.MethodGet, path+"/"+list+pageQuery(n), nil, &items)
+		header, err := f.api.Call(ctx, http.MethodGet, path+"/"+list+pageQuery(n), nil, &items)
 		found.counted, _ = strconv.Atoi(header.Get("X-Total-Count")) // with no count, no list passes for whole
 		return items, linksToNextPage(header), err
 	}
@@ -92,7 +92,7 @@ func readParts[T any, K comparable](ctx context.Context, f *Forge, number int, l
 }
 
 func unlessNotFound(err error) error {
-	if statusCode(err) == http.StatusNotFound {
+	if forgehttp.StatusCode(err) == http.StatusNotFound {
 		return nil
 	}
 	return err

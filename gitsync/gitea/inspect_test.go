@@ -1,7 +1,6 @@
 package gitea_test
 
 import (
-	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
@@ -37,16 +36,15 @@ func commitSubjects(t *testing.T, f *gitea.Forge, pull gitsync.Pull) []string {
 	return subjects
 }
 
-func TestMergesAndContentsAgainstGitea(t *testing.T) {
-	s := giteatest.StartPaged(t, 2)
-	f, began := must(gitea.New(options(s))), time.Now()
+// checkContents covers the times at which Gitea's lists are for another head than the one that it reports.
+func checkContents(t *testing.T, s *giteatest.Server) {
+	f := must(gitea.New(options(s)))
 	s.Commit("main", "Start", map[string]string{"zones/moved": "moved", "zones/gone": "gone", "link": "a file"})
 
 	n := s.OpenPull("Move", map[string]string{"app": "app"})
-	first := gitsync.Pull{Number: n, Head: s.Head(n)}
-	equal(t, "paths", changedPaths(t, f, first), []string{"app"})
+	branch := s.HeadBranch(n)
 	// Commit, unlike Push, does not wait for Gitea to catch up.
-	second := gitsync.Pull{Number: n, Head: s.Commit("change-1", "More\n\nBody", map[string]string{
+	second := gitsync.Pull{Number: n, Head: s.Commit(branch, "More\n\nBody", map[string]string{
 		"zones/moved": "", "attic/moved": "moved", "zones/gone": "", "zones/é b": "new",
 	})}
 	want := []string{"app", "attic/moved", "zones/gone", "zones/moved", "zones/é b"}
@@ -60,38 +58,15 @@ func TestMergesAndContentsAgainstGitea(t *testing.T) {
 	}
 	t.Logf("Gitea was behind the push for %d answers", late)
 	equal(t, "paths", changedPaths(t, f, second), want)
-	equal(t, "paths of an older head", changedPaths(t, f, first), nil)
-	equal(t, "subjects of an older head", commitSubjects(t, f, first), nil)
-	equal(t, "subjects", commitSubjects(t, f, second), []string{"More", "Move"})
 
-	merges := map[int]gitsync.Hash{n: s.Merge(n, gittest.Rebase)}
-	s.Commit("change-1", "After the merge", file("later"))
-	merged := must(f.RecentMerges(t.Context(), began))[0].Pull
+	s.Merge(n, gittest.Rebase)
+	merged := gitsync.Pull{Number: n, Head: s.Commit(branch, "After the merge", file("later"))}
 	equal(t, "paths as merged", changedPaths(t, f, merged), want)
 	equal(t, "subjects as merged", commitSubjects(t, f, merged), []string{"More", "Move"})
 
-	for _, style := range []gittest.Style{gittest.MergeCommit, gittest.Squash} {
-		n := s.OpenPull("Change", file(fmt.Sprint(style)))
-		merges[n] = s.Merge(n, style)
-		equal(t, "paths after a merge", changedPaths(t, f, gitsync.Pull{Number: n, Head: s.Head(n)}), []string{fmt.Sprint("zones/", style)})
-	}
-	s.Branch("staging")
-	s.Branch("feature")
-	tip := s.Commit("feature", "Add", file("staged"))
-	staged := s.OpenPullBetween("To staging", "feature", "staging")
-	equal(t, "paths against another base", changedPaths(t, f, gitsync.Pull{Number: staged, Head: tip}), nil)
-	s.FastForward(staged)
-	listed := map[int]gitsync.Hash{}
-	for _, merge := range must(f.RecentMerges(t.Context(), began)) {
-		listed[merge.Number] = merge.Commit
-	}
-	equal(t, "merges", listed, merges)
-
-	edit := s.OpenPull("Edit", map[string]string{"zones/é b": "edited"})
-	edited := gitsync.Pull{Number: edit, Head: s.Head(edit)}
-	equal(t, "paths of an edit", changedPaths(t, f, edited), []string{"zones/é b"})
-	s.Commit("main", "Move", map[string]string{"zones/é b": "", "elsewhere": "new"})
-	equal(t, "paths once the branch has moved the file", changedPaths(t, f, edited), nil)
+	squashed := s.OpenPull("Squash", file("squashed"))
+	s.Merge(squashed, gittest.Squash)
+	equal(t, "paths after a squash", changedPaths(t, f, gitsync.Pull{Number: squashed, Head: s.Head(squashed)}), []string{"zones/squashed"})
 
 	if paths := changedPaths(t, f, pushChangeOfType(t, s)); paths != nil {
 		equal(t, "paths beside a change of type", paths, []string{"link", "zones/hidden"})

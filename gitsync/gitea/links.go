@@ -2,7 +2,6 @@ package gitea
 
 import (
 	"context"
-	"net/http"
 	"strings"
 
 	"github.com/zonegate/zonegate/gitsync"
@@ -13,7 +12,7 @@ var _ gitsync.Linker = (*Forge)(nil)
 
 // Links leads to the pages at Gitea's ROOT_URL, once that is known. Until then it takes them to be beside the API.
 func (f *Forge) Links() gitsync.Links {
-	links := gitsync.Links{Style: gitsync.GiteaLinks, Home: strings.TrimSuffix(f.apiURL, "api/v1/") + f.repository}
+	links := gitsync.Links{Style: gitsync.GiteaLinks, Home: strings.TrimSuffix(f.api.URL(), "api/v1/") + f.repository}
 	if home := f.home.Load(); home != nil {
 		links.Home = *home
 	}
@@ -29,7 +28,7 @@ func (f *Forge) learnHome(ctx context.Context) {
 	var repository struct {
 		URL string `json:"html_url"`
 	}
-	if _, err := f.call(ctx, http.MethodGet, f.repoPath, nil, &repository); err != nil {
+	if err := f.api.Get(ctx, f.repoPath, &repository); err != nil {
 		return
 	}
 	if home, ok := forgehttp.HomePage(repository.URL); ok {

@@ -28,12 +28,12 @@ func (f *Forge) mergedPull(ctx context.Context, commit gitsync.Hash) (*gitsync.P
 	}
 	produced := func(p *pull) bool { return p.isMergedInto(f.branch) && p.MergeCommit == commit }
 	var first pull
-	_, err := f.call(ctx, http.MethodGet, f.repoPath+"/commits/"+string(commit)+"/pull", nil, &first)
+	err := f.api.Get(ctx, f.repoPath+"/commits/"+string(commit)+"/pull", &first)
 	switch {
-	case statusCode(err) == http.StatusNotFound:
+	case forgehttp.StatusCode(err) == http.StatusNotFound:
 		// Gitea gives the same 404 for a commit with no pull request and for a missing repository. A second
 		// request tells them apart.
-		_, err := f.call(ctx, http.MethodGet, f.repoPath+"/pulls?state=open&limit=1", nil, new([]pull))
+		err := f.api.Get(ctx, f.repoPath+"/pulls?state=open&limit=1", new([]pull))
 		return nil, err
 	case err != nil:
 		return nil, err

@@ -16,18 +16,6 @@ import (
 
 var _ gitsync.ReviewReader = (*Forge)(nil)
 
-// review is as Gitea gives it. A request for a review is one too, and has no user if it went to a team.
-type review struct {
-	ID        int64
-	User      forgehttp.Account
-	State     string
-	Dismissed bool
-	Commit    gitsync.Hash `json:"commit_id"`
-	Submitted time.Time    `json:"submitted_at"`
-}
-
-func (r *review) id() int64 { return r.ID }
-
 // Approvals returns who approved a pull request's final head. A review can be deleted after the merge, so a later answer
 // may name fewer users.
 func (f *Forge) Approvals(ctx context.Context, number int) (gitsync.Approvals, error) {
@@ -38,7 +26,7 @@ func (f *Forge) Approvals(ctx context.Context, number int) (gitsync.Approvals, e
 func (f *Forge) approvals(ctx context.Context, number int) (gitsync.Approvals, error) {
 	path := fmt.Sprintf("%s/pulls/%d", f.repoPath, number)
 	var p pull
-	if _, err := f.call(ctx, http.MethodGet, path, nil, &p); err != nil {
+	if err := f.api.Get(ctx, path, &p); err != nil {
 		return gitsync.Approvals{}, err
 	}
 	head, err := f.finalHead(ctx, &p)
@@ -49,21 +37,14 @@ func (f *Forge) approvals(ctx context.Context, number int) (gitsync.Approvals, e
 	if err != nil {
 		return gitsync.Approvals{}, err
 	}
-	var decisions []forgehttp.Decision
-	for _, r := range reviews {
-		if r.State == "APPROVED" || r.State == "REQUEST_CHANGES" {
-			approves := r.State == "APPROVED" && !r.Dismissed
-			decisions = append(decisions, forgehttp.Decision{User: r.User, Approves: approves, Commit: r.Commit, Time: r.Submitted})
-		}
-	}
-	return gitsync.Approvals{Head: head, Users: forgehttp.Approvers(decisions, p.User, head.Commit, p.MergedAt)}, nil
+	return gitsync.Approvals{Head: head, Users: forgehttp.Approvers(reviews, p.User, head.Commit, p.MergedAt)}, nil
 }
 
 // reviews reads pages until one brings nothing. A short page does not end this list: Gitea takes other people's pending
 // reviews out of a page after it has cut it, and may give no link to the next.
-func (f *Forge) reviews(ctx context.Context, pullPath string) ([]*review, error) {
-	page := pages[review](ctx, f, pullPath+"/reviews?")
-	return forgehttp.ListAll((*review).id, pageSize, func(n int) ([]*review, bool, error) {
+func (f *Forge) reviews(ctx context.Context, pullPath string) ([]*forgehttp.Review, error) {
+	page := pages[forgehttp.Review](ctx, f, pullPath+"/reviews?")
+	return forgehttp.ListAll((*forgehttp.Review).Key, pageSize, func(n int) ([]*forgehttp.Review, bool, error) {
 		items, linked, err := page(n)
 		return items, linked || len(items) > 0, err
 	})
@@ -80,7 +61,7 @@ func (f *Forge) finalHead(ctx context.Context, p *pull) (gitsync.Ref, error) {
 		Ref    string
 		Object struct{ SHA gitsync.Hash }
 	}
-	if _, err := f.call(ctx, http.MethodGet, fmt.Sprintf("%s/git/refs/pull/%d/", f.repoPath, p.Number), nil, &refs); err != nil {
+	if err := f.api.Get(ctx, fmt.Sprintf("%s/git/refs/pull/%d/", f.repoPath, p.Number), &refs); err != nil {
 		return head, err
 	}
 	for _, ref := range refs {
@@ -104,7 +85,7 @@ func (f *Forge) IsMember(ctx context.Context, name, user string) (bool, error) {
 	search := "orgs/" + url.PathEscape(org) + "/teams/search?q=" + url.QueryEscape(short) + "&"
 	teams, err := forgehttp.ListAll((*team).id, pageSize, func(n int) ([]*team, bool, error) {
 		var found struct{ Data []*team }
-		header, err := f.call(ctx, http.MethodGet, search+pageQuery(n), nil, &found)
+		header, err := f.api.Call(ctx, http.MethodGet, search+pageQuery(n), nil, &found)
 		return found.Data, linksToNextPage(header), err
 	})
 	if err != nil {
@@ -115,9 +96,9 @@ func (f *Forge) IsMember(ctx context.Context, name, user string) (bool, error) {
 		return false, teamHidden(name)
 	}
 	var member forgehttp.Account
-	_, err = f.call(ctx, http.MethodGet, fmt.Sprintf("teams/%d/members/%s", teams[i].ID, url.PathEscape(user)), nil, &member)
+	err = f.api.Get(ctx, fmt.Sprintf("teams/%d/members/%s", teams[i].ID, url.PathEscape(user)), &member)
 	switch {
-	case statusCode(err) == http.StatusNotFound:
+	case forgehttp.StatusCode(err) == http.StatusNotFound:
 		return false, nil
 	case err != nil:
 		return false, f.membershipFailed(name, err)
@@ -126,7 +107,7 @@ func (f *Forge) IsMember(ctx context.Context, name, user string) (bool, error) {
 }
 
 func (f *Forge) membershipFailed(team string, err error) error {
-	if code := statusCode(err); code == http.StatusNotFound || code == http.StatusForbidden {
+	if code := forgehttp.StatusCode(err); code == http.StatusNotFound || code == http.StatusForbidden {
 		return teamHidden(team)
 	}
 	return f.failed("reading the members of @"+team, err)

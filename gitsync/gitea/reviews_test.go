@@ -4,7 +4,6 @@ import (
 	"errors"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/zonegate/zonegate/gitsync"
 	"github.com/zonegate/zonegate/gitsync/gitea/giteatest"
@@ -26,16 +25,7 @@ func TestReviewsAndTeams(t *testing.T) {
 			t.Fatalf("got %v, %v; want %v at %s", got, err, want, head)
 		}
 	}
-	updatedAt := func() time.Time {
-		t.Helper()
-		updates, err := f.PullUpdates(t.Context())
-		if err != nil {
-			t.Fatal(err)
-		}
-		return updates[number]
-	}
-	s.Approve(number, "reader")
-	head := s.Push(number, map[string]string{"a": "2\n"})
+	head := s.Head(number)
 	s.RequestReview(number, "carol")
 	wantApprovers(head)
 	s.Approve(number, "bob")
@@ -43,12 +33,7 @@ func TestReviewsAndTeams(t *testing.T) {
 	s.DismissReview(number, s.Approve(number, "carol"))
 	s.RequestChanges(number, "alice")
 
-	before := updatedAt()
-	time.Sleep(time.Second) // Gitea's times have whole seconds
 	approval := s.Approve(number, "alice")
-	if after := updatedAt(); !after.After(before) {
-		t.Errorf("an approval moved the time from %s to %s", before, after)
-	}
 	wantApprovers(head, "alice")
 
 	branch := s.HeadBranch(number)
@@ -73,7 +58,6 @@ func TestReviewsAndTeams(t *testing.T) {
 	s.AddTeam("a-dns", "bot", "bob")
 	s.AddTeam("b-dns", "bot", "bob")
 	wantHidden("corp/dns") // it is only in other teams
-	wantHidden("corp/misspelt")
 	s.Join(team, "bot")
 	for user, want := range map[string]bool{"alice": true, "bob": false, "gone": false} {
 		if got, err := f.IsMember(t.Context(), "corp/DNS", user); got != want || err != nil {

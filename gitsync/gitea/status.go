@@ -36,7 +36,7 @@ func (f *Forge) setStatus(ctx context.Context, commit gitsync.Hash, want commitS
 		return err
 	}
 	body := map[string]string{"context": want.Context, "state": string(want.Status), "description": want.Description}
-	_, err := f.call(ctx, http.MethodPost, f.repoPath+"/statuses/"+string(commit), body, new(commitStatus))
+	_, err := f.api.Call(ctx, http.MethodPost, f.repoPath+"/statuses/"+string(commit), body, new(commitStatus))
 	return err
 }
 
@@ -46,7 +46,7 @@ func (f *Forge) setStatus(ctx context.Context, commit gitsync.Hash, want commitS
 func (f *Forge) latestStatus(ctx context.Context, commit gitsync.Hash, name string) (commitStatus, error) {
 	for page := 1; page <= maxStatusPages; page++ {
 		var combined struct{ Statuses []commitStatus }
-		_, err := f.call(ctx, http.MethodGet, f.repoPath+"/commits/"+string(commit)+"/status?"+pageQuery(page), nil, &combined)
+		err := f.api.Get(ctx, f.repoPath+"/commits/"+string(commit)+"/status?"+pageQuery(page), &combined)
 		if err != nil || len(combined.Statuses) == 0 {
 			return commitStatus{}, err
 		}

@@ -13,6 +13,7 @@ import (
 	gh "github.com/google/go-github/v60/github"
 
 	"github.com/zonegate/zonegate/gitsync"
+	"github.com/zonegate/zonegate/gitsync/internal/comments"
 	"github.com/zonegate/zonegate/gitsync/internal/forgehttp"
 	"github.com/zonegate/zonegate/gitsync/internal/forgetext"
 	"github.com/zonegate/zonegate/gitsync/internal/lru"
@@ -55,8 +56,8 @@ type Forge struct {
 	writes *writeQueue
 	// refusing has the pull requests that refused our latest write, as a locked one does.
 	refusing *lru.Cache[int, bool]
-	// Reads may lag behind writes, so the latest writes are remembered.
-	comments *lru.Cache[int, commentMemo]
+	comments *comments.Keeper
+	// statuses has our latest write to each commit, since reads may lag behind it.
 	statuses *lru.Cache[gitsync.Hash, gitsync.Status]
 }
 
@@ -88,7 +89,6 @@ func New(o Options) (*Forge, error) {
 		now:      time.Now,
 		writes:   newWriteQueue(!o.Unpaced),
 		refusing: lru.New[int, bool](memos),
-		comments: lru.New[int, commentMemo](memos),
 		statuses: lru.New[gitsync.Hash, gitsync.Status](memos),
 	}
 	if o.Transport == nil {
@@ -102,6 +102,13 @@ func New(o Options) (*Forge, error) {
 		return c
 	}
 	f.api = client(f.Token)
+	f.comments = comments.New(comments.Options{
+		Owner:       o.Owner,
+		API:         commentAPI{forge: f},
+		Writing:     f.writes,
+		BeforeWrite: f.writes.spend,
+		Now:         now,
+	})
 	if o.Token != nil {
 		f.auth = &tokenAuth{read: o.Token, api: f.api, mu: forgehttp.NewLock()}
 	} else {

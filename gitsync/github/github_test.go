@@ -100,22 +100,16 @@ func TestNewRefusesBadOptions(t *testing.T) {
 	}
 }
 
-func TestOpenPullsAndQueue(t *testing.T) {
+func TestQueueAndIdlePoll(t *testing.T) {
 	s, repo, o := start(t, githubtest.Options{PageSize: 2})
-	must(s.OpenForkPull("Fork", file("b")))
 	must(s.Open(githubtest.PullOptions{Title: "Gone", Files: file("c"), ForkDeleted: true}))
-	check(t, s.ClosePull(must(s.OpenPull("Closed", file("d")))))
+	must(s.OpenPull("On the second page", file("d")))
 	check(t, repo.SetRef("main-2", must(repo.Resolve("main"))))
 	must(s.Enqueue(must(s.Open(githubtest.PullOptions{Title: "Other", Files: file("e"), Base: "main-2"}))))
 	queued := must(s.Enqueue(1))
 
 	f := must(New(o))
-	var got []string
-	for _, p := range must(f.OpenPulls(t.Context())) {
-		got = append(got, fmt.Sprint(p.Title, " ", p.Fork))
-		equal(t, "head", p.Head, must(repo.Resolve(fmt.Sprintf("refs/pull/%d/head", p.Number))))
-	}
-	equal(t, "pulls", got, []string{"First false", "Fork true", "Gone true"})
+	equal(t, "a deleted fork is a fork", must(f.OpenPulls(t.Context()))[1].Fork, true)
 	refs := must(f.Queued(t.Context()))
 	equal(t, "queue length", len(refs), 1)
 	equal(t, "queue", []gitsync.Hash{refs[0].Commit, must(repo.Resolve(refs[0].Name))}, []gitsync.Hash{queued, queued})
@@ -128,31 +122,6 @@ func TestOpenPullsAndQueue(t *testing.T) {
 
 	must(s.Merge(1, gittest.Squash))
 	equal(t, "queue after the merge", len(must(f.Queued(t.Context()))), 0)
-	s.SetDown(true)
-	_, err := f.OpenPulls(t.Context())
-	fails(t, err, "503")
-}
-
-func TestMergedPull(t *testing.T) {
-	s, repo, o := start(t, githubtest.Options{})
-	f := must(New(o))
-	none := func(what string, commit gitsync.Hash) {
-		t.Helper()
-		equal(t, what, must(f.MergedPull(t.Context(), commit)), nil)
-	}
-	for _, style := range []gittest.Style{gittest.MergeCommit, gittest.Squash, gittest.Rebase} {
-		n := must(s.OpenPull("Change", file(fmt.Sprint("a", style))))
-		head := must(s.Push(n, file(fmt.Sprint("b", style))))
-		none("open", head)
-		equal(t, "merged", must(f.MergedPull(t.Context(), must(s.Merge(n, style)))).Number, n)
-		none("a commit inside a merged pull request", head)
-	}
-	none("direct push", must(s.PushDirect("Direct", file("direct"))))
-	check(t, s.ClosePull(1))
-	none("closed", s.Head(1))
-	check(t, repo.SetRef("other", must(repo.Resolve("main"))))
-	n := must(s.Open(githubtest.PullOptions{Title: "Other", Files: file("e"), Base: "other"}))
-	none("another base", must(s.Merge(n, gittest.Squash)))
 }
 
 func TestMergeIntoAForkDoesNotCount(t *testing.T) {

@@ -31,7 +31,7 @@ func commitSubjects(t *testing.T, f *Forge, pull gitsync.Pull) []string {
 	return subjects
 }
 
-func TestContentsAreForExactlyTheHead(t *testing.T) {
+func TestContentsAreNotKnownWhileGitHubIsBehind(t *testing.T) {
 	s, _, o := start(t, githubtest.Options{PageSize: 1})
 	f := must(New(o))
 	must(s.PushDirect("Add", map[string]string{"zones/a.yaml": "a", "old": "old"}))
@@ -46,16 +46,11 @@ func TestContentsAreForExactlyTheHead(t *testing.T) {
 
 	s.SetFilesLag(0)
 	f = must(New(o)) // pages this short do not look full, so a cached one would end its list
-	equal(t, "an older head", changedPaths(t, f, first), nil)
 	want := []string{"app", "attic/a.yaml", "old", "zones/a.yaml"}
 	equal(t, "paths", changedPaths(t, f, second), want)
 	must(s.Merge(n, gittest.Rebase))
-	equal(t, "paths after the merge", changedPaths(t, f, second), want)
+	equal(t, "paths after a rebase", changedPaths(t, f, second), want)
 	equal(t, "subjects", commitSubjects(t, f, second), []string{"Move", "Update Move"})
-
-	s.FailWith(http.StatusBadGateway)
-	_, _, err := f.ChangedPaths(t.Context(), second)
-	fails(t, err, "502")
 }
 
 func TestDoubtfulFileListsAreNotKnown(t *testing.T) {

@@ -14,17 +14,6 @@ import (
 
 var _ gitsync.ReviewReader = (*Forge)(nil)
 
-// review is as GitHub gives it. The user and the commit can be null.
-type review struct {
-	ID        int64
-	User      forgehttp.Account
-	State     string
-	Commit    gitsync.Hash `json:"commit_id"`
-	Submitted time.Time    `json:"submitted_at"`
-}
-
-func (r *review) id() int64 { return r.ID }
-
 // Approvals returns who approved a pull request's final head. GitHub moves an approval to a new head that has the same diff.
 func (f *Forge) Approvals(ctx context.Context, number int) (gitsync.Approvals, error) {
 	approvals, err := f.approvals(ctx, number)
@@ -43,26 +32,24 @@ func (f *Forge) approvals(ctx context.Context, number int) (gitsync.Approvals, e
 	if err != nil {
 		return gitsync.Approvals{}, err
 	}
-	reviews, err := forgehttp.ListAll((*review).id, pageSize, pages[review](ctx, f, fmt.Sprintf("pulls/%d/reviews?", number)))
+	path := fmt.Sprintf("pulls/%d/reviews?", number)
+	reviews, err := forgehttp.ListAll((*forgehttp.Review).Key, pageSize, pages[forgehttp.Review](ctx, f, path))
 	if err != nil {
 		return gitsync.Approvals{}, err
-	}
-	var decisions []forgehttp.Decision
-	for _, r := range reviews {
-		if r.State == "APPROVED" || r.State == "CHANGES_REQUESTED" || r.State == "DISMISSED" {
-			decisions = append(decisions, forgehttp.Decision{User: r.User, Approves: r.State == "APPROVED", Commit: r.Commit, Time: r.Submitted})
-		}
 	}
 	author := forgehttp.Account{ID: p.GetUser().GetID()}
 	return gitsync.Approvals{
 		Head:  gitsync.Ref{Name: fmt.Sprintf("refs/pull/%d/head", number), Commit: converted.Head},
-		Users: forgehttp.Approvers(decisions, author, converted.Head, p.GetMergedAt().Time),
+		Users: forgehttp.Approvers(reviews, author, converted.Head, p.GetMergedAt().Time),
 	}, nil
 }
 
 // IsMember reports whether a user is an active member of a team, or of one of its child teams.
 func (f *Forge) IsMember(ctx context.Context, team, user string) (bool, error) {
 	org, slug, _ := strings.Cut(team, "/")
+	if strings.Contains(slug, "/") {
+		return false, fmt.Errorf("@%s: %w (on GitHub a team is @org/team, also if it is a child team)", team, gitsync.ErrTeamHidden)
+	}
 	// A membership is "not found" also if the team cannot be seen, so the team is read first.
 	_, _, err := f.api.Teams.GetTeamBySlug(ctx, org, slug)
 	if err != nil {

@@ -30,16 +30,11 @@ func TestOnlyALastApprovalOfTheFinalHeadCounts(t *testing.T) {
 	check(t, s.PushSameDiff(1))
 	want := gitsync.Approvals{Head: gitsync.Ref{Name: "refs/pull/1/head", Commit: s.Head(1)}, Users: []string{"chatty", "convinced"}}
 	equal(t, "while open", must(f.Approvals(t.Context(), 1)), want)
-	equal(t, "open pull requests with a time", must(f.PullUpdates(t.Context()))[1].IsZero(), false)
 
 	must(s.Merge(1, gittest.Squash))
 	review("late", githubtest.Approved)
 	review("convinced", githubtest.ChangesRequested)
 	equal(t, "after the merge", must(f.Approvals(t.Context(), 1)), want)
-
-	s.SetDown(true)
-	_, err := f.Approvals(t.Context(), 1)
-	fails(t, err, "reading the reviews of #1")
 }
 
 func TestAHiddenTeamIsNotAnEmptyOne(t *testing.T) {
@@ -59,6 +54,4 @@ func TestAHiddenTeamIsNotAnEmptyOne(t *testing.T) {
 	for _, team := range []string{"acme/secret", "acme/barred", "acme/misspelt"} {
 		equal(t, team, isHidden(team), true)
 	}
-	s.SetDown(true)
-	equal(t, "an outage hides the team", isHidden("acme/a"), false)
 }

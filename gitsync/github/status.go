@@ -25,10 +25,10 @@ func (f *Forge) setStatus(ctx context.Context, commit gitsync.Hash, status gitsy
 	if err := forgetext.CheckHash(commit); err != nil {
 		return err
 	}
-	if err := f.writes.begin(ctx); err != nil {
+	if err := f.writes.Acquire(ctx); err != nil {
 		return err
 	}
-	defer f.writes.end()
+	defer f.writes.Release()
 	latest, err := listAll((*gh.RepoStatus).GetContext, func(page gh.ListOptions) ([]*gh.RepoStatus, *gh.Response, error) {
 		combined, resp, err := f.api.Repositories.GetCombinedStatus(ctx, f.org, f.repo, string(commit), &page)
 		if err != nil || combined == nil {

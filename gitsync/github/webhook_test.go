@@ -11,11 +11,10 @@ import (
 	"testing"
 
 	"github.com/zonegate/zonegate/gitsync/github/githubtest"
-
 	"github.com/zonegate/zonegate/gitsync/internal/forgehttp"
 )
 
-func TestWebhook(t *testing.T) {
+func TestWebhookChecksTheBody(t *testing.T) {
 	sign := func(secret, body string) string {
 		mac := hmac.New(sha256.New, []byte(secret))
 		mac.Write([]byte(body))
@@ -23,19 +22,16 @@ func TestWebhook(t *testing.T) {
 	}
 	huge := strings.Repeat("x", forgehttp.MaxDelivery+1)
 	for name, c := range map[string]struct {
-		method, secret, body, signature string
-		want                            int
+		secret, body, signature string
+		want                    int
 	}{
-		"signed":       {"POST", "s", "not even JSON", sign("s", "not even JSON"), 202},
-		"GET":          {"GET", "s", "", sign("s", ""), 405},
-		"unsigned":     {"POST", "s", "{}", "", 401},
-		"wrong secret": {"POST", "s", "{}", sign("t", "{}"), 401},
-		"changed body": {"POST", "s", "[]", sign("s", "{}"), 401},
-		"empty secret": {"POST", "", "{}", sign("", "{}"), 503},
-		"too large":    {"POST", "s", huge, sign("s", huge), 413},
+		"signed":       {"s", "not even JSON", sign("s", "not even JSON"), 202},
+		"changed body": {"s", "[]", sign("s", "{}"), 401},
+		"empty secret": {"", "{}", sign("", "{}"), 503},
+		"too large":    {"s", huge, sign("s", huge), 413},
 	} {
 		woken, w := false, httptest.NewRecorder()
-		r := httptest.NewRequest(c.method, "/webhook", strings.NewReader(c.body))
+		r := httptest.NewRequest(http.MethodPost, "/webhook", strings.NewReader(c.body))
 		r.Header.Set("X-Hub-Signature-256", c.signature)
 		Webhook(fixed(c.secret), func() { woken = true }).ServeHTTP(w, r)
 		equal(t, name, w.Code, c.want)

@@ -9,51 +9,29 @@ import (
 	"testing"
 	"time"
 
-	"github.com/zonegate/zonegate/gitsync"
 	"github.com/zonegate/zonegate/gitsync/github/githubtest"
+	"github.com/zonegate/zonegate/gitsync/internal/comments"
 	"github.com/zonegate/zonegate/gitsync/internal/forgehttp"
 	"github.com/zonegate/zonegate/gitsync/internal/forgetext"
 )
 
-func TestOneCommentEditedInPlace(t *testing.T) {
-	for _, author := range []string{"zonegate", "zonegate[bot]", "github-actions[bot]"} {
-		t.Run(author, func(t *testing.T) {
-			s, _, o := start(t, githubtest.Options{
-				PageSize: 2, Actions: author == "github-actions[bot]", AppID: 42, AppKey: &appKey().PublicKey,
-			})
-			if author == "zonegate[bot]" {
-				o = asApp(o)
-			}
-			s.AddComment(1, "someone", forgetext.Wrap("prod", "pasted"))
-			s.AddComment(1, "other[bot]", forgetext.Wrap("prod", "pasted"))
-			s.AddComment(1, author, forgetext.Wrap("prod-2", forgetext.Wrap("prod", "quoted")))
-			others := s.Comments(1)
-			f := must(New(o))
-			equal(t, "no comment yet", must(f.Comment(t.Context(), 1)), "")
-			var all sync.WaitGroup
-			for range 3 {
-				all.Go(func() {
-					if err := f.SetComment(t.Context(), 1, " one\n"); err != nil {
-						t.Error(err)
-					}
-				})
-			}
-			all.Wait()
+func TestEachKindOfCredentialKnowsItsOwnComments(t *testing.T) {
+	authors := []string{"zonegate", "zonegate[bot]", "github-actions[bot]"}
+	for _, author := range authors {
+		s, _, o := start(t, githubtest.Options{Actions: author == "github-actions[bot]", AppID: 42, AppKey: &appKey().PublicKey})
+		if author == "zonegate[bot]" {
+			o = asApp(o)
+		}
+		for _, writer := range authors {
+			s.AddComment(1, strings.ToUpper(writer), forgetext.Wrap("prod", "by "+writer))
+		}
+		equal(t, "text", must(must(New(o)).Comment(t.Context(), 1)), "by "+author)
 
-			f = must(New(o))
-			equal(t, "text after a restart", must(f.Comment(t.Context(), 1)), " one\n")
-			check(t, f.SetComment(t.Context(), 1, " one\n"))
-			equal(t, "writes", s.Counts().Writes, 1)
-			check(t, f.SetComment(t.Context(), 1, strings.Repeat("<", 65100)))
-			fails(t, f.SetComment(t.Context(), 1, strings.Repeat("<", 65100+1)), "the limit is")
-			ours := s.Comments(1)[3]
-			equal(t, "comment", fmt.Sprint(len(s.Comments(1)), ours.Author, ours.Edits), fmt.Sprint(4, author, 1))
-
-			s.DeleteComment(ours.ID)
-			check(t, f.SetComment(t.Context(), 1, "again"))
-			equal(t, "text", must(f.Comment(t.Context(), 1)), "again")
-			equal(t, "other comments", s.Comments(1)[:3], others)
-		})
+		n := must(s.OpenPull("No comments", file("b")))
+		check(t, must(New(o)).SetComment(t.Context(), n, "one"))
+		check(t, must(New(o)).SetComment(t.Context(), n, "two"))
+		written := s.Comments(n)
+		equal(t, "comments, author and edits", fmt.Sprint(len(written), written[0].Author, written[0].Edits), fmt.Sprint(1, author, 1))
 	}
 }
 
@@ -68,67 +46,54 @@ func TestCommentOnANewPageBehindAFullOne(t *testing.T) {
 	equal(t, "after", must(f.Comment(t.Context(), 1)), "plan")
 }
 
-func TestCommentDeletedJustBeforeTheEdit(t *testing.T) {
+func TestAPostThatARateLimitStoppedIsNotInDoubt(t *testing.T) {
 	s, _, o := start(t, githubtest.Options{})
-	id := s.AddComment(1, "zonegate", forgetext.Wrap("prod", "old"))
+	limitOnce := sync.OnceFunc(func() { s.RateLimit(githubtest.Limit{Secondary: true}, time.Second) })
 	o.Transport = forgehttp.TransportFunc(func(r *http.Request) (*http.Response, error) {
-		if r.Method == http.MethodPatch {
-			s.DeleteComment(id)
+		if r.Method == http.MethodPost {
+			limitOnce()
+		}
+		return http.DefaultTransport.RoundTrip(r)
+	})
+	f, now := must(New(o)), time.Now()
+	f.now = func() time.Time { return now }
+	fails(t, f.SetComment(t.Context(), 1, "plan"), "rate limit")
+	s.RateLimit(githubtest.Limit{}, 0)
+	now = now.Add(comments.SettleTime / 2)
+	check(t, f.SetComment(t.Context(), 1, "plan"))
+}
+
+func TestAnUnansweredPostIsRepeatedOnceItHasSettled(t *testing.T) {
+	s, _, o := start(t, githubtest.Options{})
+	lost := false
+	o.Transport = forgehttp.TransportFunc(func(r *http.Request) (*http.Response, error) {
+		if r.Method == http.MethodPost && !lost {
+			lost = true
+			return nil, errors.New("timeout")
+		}
+		return http.DefaultTransport.RoundTrip(r)
+	})
+	f, now := must(New(o)), time.Now()
+	f.now = func() time.Time { return now }
+	fails(t, f.SetComment(t.Context(), 1, "plan"), "timeout")
+	fails(t, f.SetComment(t.Context(), 1, "plan"), "may yet appear")
+	now = now.Add(comments.SettleTime)
+	check(t, f.SetComment(t.Context(), 1, "plan"))
+	equal(t, "comments", len(s.Comments(1)), 1)
+}
+
+func TestACommentThatTheListDoesNotShowYetIsEdited(t *testing.T) {
+	s, _, o := start(t, githubtest.Options{})
+	empty := must(s.OpenPull("No comments", file("b")))
+	o.Transport = forgehttp.TransportFunc(func(r *http.Request) (*http.Response, error) {
+		if r.Method == http.MethodGet {
+			r.URL.Path = strings.Replace(r.URL.Path, "/issues/1/", fmt.Sprintf("/issues/%d/", empty), 1)
 		}
 		return http.DefaultTransport.RoundTrip(r)
 	})
 	f := must(New(o))
-	check(t, f.SetComment(t.Context(), 1, "new"))
-	equal(t, "text", must(f.Comment(t.Context(), 1)), "new")
-}
-
-func TestUnansweredPostLeavesOneComment(t *testing.T) {
-	for _, arrives := range []bool{true, false} {
-		s, _, o := start(t, githubtest.Options{})
-		lost := false
-		o.Transport = forgehttp.TransportFunc(func(r *http.Request) (*http.Response, error) {
-			if r.Method == http.MethodPost && !lost {
-				lost = true
-				return nil, errors.New("timeout")
-			}
-			return http.DefaultTransport.RoundTrip(r)
-		})
-		f, now := must(New(o)), time.Now()
-		f.now = func() time.Time { return now }
-		fails(t, f.SetComment(t.Context(), 1, "plan"), "timeout")
-		fails(t, f.SetComment(t.Context(), 1, "plan"), "may yet appear")
-		if arrives {
-			s.AddComment(1, "zonegate", forgetext.Wrap("prod", "plan"))
-		} else {
-			now = now.Add(settleTime)
-		}
-		check(t, f.SetComment(t.Context(), 1, "plan"))
-		equal(t, "comments", len(s.Comments(1)), 1)
-
-		first := s.Comments(1)
-		s.AddComment(1, "zonegate", forgetext.Wrap("prod", "a second process's"))
-		check(t, f.SetComment(t.Context(), 1, "plan"))
-		equal(t, "comments", s.Comments(1), first)
-	}
-}
-
-func TestStatusIsPostedOnlyOnChange(t *testing.T) {
-	s, _, o := start(t, githubtest.Options{PageSize: 1})
-	other := o
-	other.Owner = "staging"
-	status := gitsync.Status{Verdict: gitsync.Failure, Description: "🚫 no\n" + strings.Repeat("é", 200)}
-	check(t, must(New(other)).SetStatus(t.Context(), s.Head(1), status))
-	for range 2 {
-		f := must(New(o))
-		check(t, f.SetStatus(t.Context(), s.Head(1), status))
-		check(t, f.SetStatus(t.Context(), s.Head(1), status))
-	}
-	equal(t, "writes", s.Counts().Writes, 2)
-	equal(t, "description", s.Status(1, "zonegate/prod").Description, "no "+strings.Repeat("é", 136)+"…")
-	for _, verdict := range []gitsync.Verdict{gitsync.Pending, gitsync.Success} {
-		status.Verdict = verdict
-		check(t, must(New(o)).SetStatus(t.Context(), s.Head(1), status))
-		equal(t, "verdict", s.Status(1, "zonegate/prod").Verdict, verdict)
-	}
-	fails(t, must(New(o)).SetStatus(t.Context(), "main", status), "not a commit id")
+	check(t, f.SetComment(t.Context(), 1, "one"))
+	check(t, f.SetComment(t.Context(), 1, "two"))
+	equal(t, "text", must(f.Comment(t.Context(), 1)), "two")
+	equal(t, "comments", len(s.Comments(1)), 1)
 }

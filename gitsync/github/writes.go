@@ -44,18 +44,18 @@ func newWriteQueue(paced bool) *writeQueue {
 	return q
 }
 
-// begin waits for the caller's turn. Unless it fails, the caller must call end.
-func (q *writeQueue) begin(ctx context.Context) error {
+// Acquire waits for the caller's turn. Unless it fails, the caller must call Release.
+func (q *writeQueue) Acquire(ctx context.Context) error {
 	if gitsync.IsRoutine(ctx) {
-		return q.beginRoutine(ctx)
+		return q.acquireRoutine(ctx)
 	}
 	q.urgentWaiting.Add(1)
 	defer q.urgentWaiting.Add(-1)
 	return q.turn.Acquire(ctx)
 }
 
-// beginRoutine waits for the bucket before it takes the turn, so that nobody waits behind it meanwhile.
-func (q *writeQueue) beginRoutine(ctx context.Context) error {
+// acquireRoutine waits for the bucket before it takes the turn, so that nobody waits behind it meanwhile.
+func (q *writeQueue) acquireRoutine(ctx context.Context) error {
 	if err := q.nextRoutine.Acquire(ctx); err != nil {
 		return err
 	}
@@ -85,7 +85,8 @@ func (q *writeQueue) untilSpare() time.Duration {
 	return time.Duration(missing / float64(q.bucket.Limit()) * float64(time.Second))
 }
 
-func (q *writeQueue) end() { q.turn.Release() }
+// Release ends the caller's turn.
+func (q *writeQueue) Release() { q.turn.Release() }
 
 // spend counts one write of the caller whose turn it is. It takes a second at most, and fails if the caller's share of
 // the hour's writes is spent.

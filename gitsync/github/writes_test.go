@@ -13,10 +13,10 @@ import (
 )
 
 func write(ctx context.Context, q *writeQueue, send func()) error {
-	if err := q.begin(ctx); err != nil {
+	if err := q.Acquire(ctx); err != nil {
 		return err
 	}
-	defer q.end()
+	defer q.Release()
 	if err := q.spend(ctx); err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func TestUrgentWritesOvertakeRoutineOnes(t *testing.T) {
 	for _, paced := range []bool{true, false} {
 		synctest.Test(t, func(t *testing.T) {
 			q := newWriteQueue(paced)
-			check(t, q.begin(t.Context()))
+			check(t, q.Acquire(t.Context()))
 			var order []bool // true for a routine write
 			var all sync.WaitGroup
 			for _, ctx := range []context.Context{gitsync.Routine(t.Context()), t.Context()} {
@@ -75,7 +75,7 @@ func TestUrgentWritesOvertakeRoutineOnes(t *testing.T) {
 				}
 				synctest.Wait()
 			}
-			q.end()
+			q.Release()
 			all.Wait()
 			equal(t, "writes", len(order), 60)
 			equal(t, "the place of the first routine write", slices.Index(order, true), 30)

@@ -113,16 +113,17 @@ func (s *Server) commit(user, from, to, message string, files map[string]string)
 // Merge merges a pull request, and returns the new tip of its base.
 func (s *Server) Merge(number int, style gittest.Style) gitsync.Hash {
 	s.t.Helper()
-	return s.merge(number, map[gittest.Style]string{gittest.MergeCommit: "merge", gittest.Squash: "squash", gittest.Rebase: "rebase"}[style])
+	return s.MergeBy(number, map[gittest.Style]string{gittest.MergeCommit: "merge", gittest.Squash: "squash", gittest.Rebase: "rebase"}[style])
 }
 
 // FastForward is Merge in the style that makes no commit.
 func (s *Server) FastForward(number int) gitsync.Hash {
 	s.t.Helper()
-	return s.merge(number, "fast-forward-only")
+	return s.MergeBy(number, "fast-forward-only")
 }
 
-func (s *Server) merge(number int, style string) gitsync.Hash {
+// MergeBy is Merge in a style as Gitea names it, such as "rebase-merge".
+func (s *Server) MergeBy(number int, style string) gitsync.Hash {
 	s.t.Helper()
 	// Gitea answers 405 while it checks for conflicts, and for good if it finds one.
 	s.await("a pull request without conflicts", func() bool {
@@ -135,6 +136,12 @@ func (s *Server) merge(number int, style string) gitsync.Hash {
 		return true
 	})
 	return s.pull(number).MergeCommit
+}
+
+// ClosePull closes a pull request without merging it.
+func (s *Server) ClosePull(number int) {
+	s.t.Helper()
+	s.call(owner, http.MethodPatch, s.path("/pulls/%d", number), object{"state": "closed"}, nil)
 }
 
 func (s *Server) await(what string, done func() bool) {
@@ -167,12 +174,27 @@ func (s *Server) AddComment(number int, body string) {
 // Comments returns the bodies of everyone's comments on a pull request, oldest first.
 func (s *Server) Comments(number int) (bodies []string) {
 	s.t.Helper()
-	var comments []struct{ Body string }
-	s.call(owner, http.MethodGet, s.path("/issues/%d/comments", number), nil, &comments)
-	for _, c := range comments {
+	for _, c := range s.comments(number) {
 		bodies = append(bodies, c.Body)
 	}
 	return bodies
+}
+
+// DeleteComment deletes the comment at an index of Comments.
+func (s *Server) DeleteComment(number, index int) {
+	s.t.Helper()
+	s.call(owner, http.MethodDelete, s.path("/issues/comments/%d", s.comments(number)[index].ID), nil, nil)
+}
+
+type comment struct {
+	ID   int64
+	Body string
+}
+
+func (s *Server) comments(number int) (comments []comment) {
+	s.t.Helper()
+	s.call(owner, http.MethodGet, s.path("/issues/%d/comments", number), nil, &comments)
+	return comments
 }
 
 // Status returns the latest status of that name on a pull request's head, or the zero Status.
