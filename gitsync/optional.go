@@ -3,6 +3,7 @@ package gitsync
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path"
 	"slices"
 	"time"
@@ -62,6 +63,28 @@ type PullInspector interface {
 	ChangedPaths(ctx context.Context, pull Pull) (paths []string, known bool, err error)
 	// CommitSubjects lists the first lines of its commits' messages, in the form of Commit.Subject.
 	CommitSubjects(ctx context.Context, pull Pull) (subjects []string, known bool, err error)
+}
+
+// HeadNamer is a Forge that keeps the heads of pull requests somewhere other than refs/pull/N/head.
+type HeadNamer interface {
+	// HeadRef is the full name of the ref, in the base repository, that leads to a pull request's head. It makes no request.
+	HeadRef(number int) string
+}
+
+// HeadRefOf names the ref of a pull request's head on any forge. The forge may be nil.
+func HeadRefOf(forge Forge, number int) string {
+	if namer, ok := forge.(HeadNamer); ok {
+		return namer.HeadRef(number)
+	}
+	return fmt.Sprintf("refs/pull/%d/head", number)
+}
+
+// StatusWatcher is a Forge on which a pull request can stop showing its status although its head stays the same. On GitLab a
+// status belongs to a pipeline, and a newer pipeline takes that one's place.
+type StatusWatcher interface {
+	// DisplacedStatuses lists the open pull requests that may have stopped showing their status since the given time. The caller
+	// mends that by calling SetStatus again, which writes nothing for one that still shows it.
+	DisplacedStatuses(ctx context.Context, since time.Time) (numbers []int, err error)
 }
 
 // MayChangeZones reports whether a change at a path can bear on the zone files in dir.

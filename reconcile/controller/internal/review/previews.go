@@ -86,6 +86,8 @@ type Previews struct {
 	reviews map[string]*review
 	// merged holds the pull requests known to be merged, while the forge may still list them as open.
 	merged map[int]bool
+	// statusesWatchedAt is when the forge was last asked for displaced statuses, with success.
+	statusesWatchedAt time.Time
 }
 
 // review is the record of one open pull request or merge-queue commit.
@@ -97,6 +99,8 @@ type review struct {
 	seenAt time.Time
 	// updatedAt is when the forge says that it last changed. It is zero unless reviews are required.
 	updatedAt time.Time
+	// displaced is true if the forge may have stopped showing the posted status.
+	displaced bool
 	// cancel ends its running job. It is nil if there is none.
 	cancel context.CancelFunc
 	// inputs is what the posted plan was made from; nil until there is one.
@@ -131,6 +135,8 @@ func NewPreviews(options Options) *Previews {
 		base:     base{Revision: nothing},
 		reviews:  map[string]*review{},
 		merged:   map[int]bool{},
+
+		statusesWatchedAt: time.Now(),
 	}
 }
 
@@ -146,7 +152,7 @@ func (p *Previews) Pause(revision branch.Revision) {
 	}
 	for _, pull := range merged {
 		p.merged[pull.Number] = true
-		p.reviews[pullRef(pull.Number)].stop()
+		p.reviews[p.pullRef(pull.Number)].stop()
 	}
 }
 
@@ -175,7 +181,7 @@ func (p *Previews) Wake() { p.wake.Send() }
 func (p *Previews) Busy(number int) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	r := p.reviews[pullRef(number)]
+	r := p.reviews[p.pullRef(number)]
 	return r != nil && r.running()
 }
 
@@ -204,7 +210,7 @@ func (p *Previews) Once(ctx context.Context) {
 	work.Wait()
 }
 
-// startOutdated starts work on each review whose plan is out of date. It returns when a retry is next due.
+// startOutdated starts work on each review whose plan is out of date, or whose status is displaced. It returns when a retry is next due.
 func (p *Previews) startOutdated(ctx context.Context, work *sync.WaitGroup) (next time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -216,6 +222,18 @@ func (p *Previews) startOutdated(ctx context.Context, work *sync.WaitGroup) (nex
 	// After a restart, the pull requests that were open wait for the first passes, and then need no listing of their own.
 	starting := sync.OnceValue(p.options.Targets.Starting)
 	together := &batch{}
+	start := func(r *review, do func(*job, context.Context) error) {
+		working, cancel := context.WithCancel(ctx)
+		r.cancel = cancel
+		job := &job{
+			previews: p, batch: together, review: r, base: p.base, old: r.inputs,
+			subject: r.subject, seenAt: r.seenAt, updatedAt: r.updatedAt, failures: r.failures,
+		}
+		work.Go(func() {
+			defer cancel()
+			p.finish(working, job, do(job, working))
+		})
+	}
 	for _, r := range p.reviews {
 		switch {
 		case r.running() || p.merged[r.subject.number]:
@@ -225,16 +243,10 @@ func (p *Previews) startOutdated(ctx context.Context, work *sync.WaitGroup) (nex
 				next = r.retryAt
 			}
 		case p.outdated(r):
-			working, cancel := context.WithCancel(ctx)
-			r.cancel = cancel
-			job := &job{
-				previews: p, batch: together, review: r, base: p.base, old: r.inputs,
-				subject: r.subject, seenAt: r.seenAt, updatedAt: r.updatedAt, failures: r.failures,
-			}
-			work.Go(func() {
-				defer cancel()
-				p.finish(working, job, job.run(working))
-			})
+			start(r, (*job).run)
+		case r.displaced:
+			r.displaced = false
+			start(r, (*job).restoreStatus)
 		case r.inputs.approvals.askAt.After(now) && r.inputs.approvals.askAt.Before(next):
 			next = r.inputs.approvals.askAt
 		}

@@ -17,7 +17,8 @@ const listTimeout = 2 * time.Minute
 
 var listFault = faults.Part{Name: "pull requests", Code: record.CodeForgeUnavailable, Severity: record.Error}
 
-func pullRef(number int) string { return fmt.Sprintf("refs/pull/%d/head", number) }
+// pullRef names the ref of a pull request's head, which is also the key of its review.
+func (p *Previews) pullRef(number int) string { return gitsync.HeadRefOf(p.options.Forge, number) }
 
 // keepPullsCurrent lists the open pull requests on Resume, and a few times more after a failure.
 func (p *Previews) keepPullsCurrent(ctx context.Context) {
@@ -52,6 +53,9 @@ func (p *Previews) list(ctx context.Context) error {
 	if err == nil {
 		updates, err = p.pullUpdates(listing)
 	}
+	if err == nil {
+		err = p.noteDisplacedStatuses(listing)
+	}
 	p.options.Faults.Report(ctx, listFault, err)
 
 	p.mu.Lock()
@@ -61,7 +65,7 @@ func (p *Previews) list(ctx context.Context) error {
 		p.setSubjects(subjects)
 	}
 	for number, at := range updates {
-		if r := p.reviews[pullRef(number)]; r != nil {
+		if r := p.reviews[p.pullRef(number)]; r != nil {
 			r.updatedAt = at
 		}
 	}
@@ -77,7 +81,7 @@ func (p *Previews) openSubjects(ctx context.Context) (map[string]subject, error)
 	}
 	subjects := map[string]subject{}
 	for _, pull := range pulls {
-		ref := gitsync.Ref{Name: pullRef(pull.Number), Commit: pull.Head}
+		ref := gitsync.Ref{Name: p.pullRef(pull.Number), Commit: pull.Head}
 		subjects[ref.Name] = subject{Ref: ref, number: pull.Number, fork: pull.Fork}
 	}
 	queued, err := p.options.Forge.Queued(ctx)
@@ -114,7 +118,7 @@ func (p *Previews) setSubjects(subjects map[string]subject) {
 		}
 	}
 	p.listed = true
-	maps.DeleteFunc(p.merged, func(number int, _ bool) bool { return p.reviews[pullRef(number)] == nil })
+	maps.DeleteFunc(p.merged, func(number int, _ bool) bool { return p.reviews[p.pullRef(number)] == nil })
 }
 
 func (p *Previews) drop(r *review) {
