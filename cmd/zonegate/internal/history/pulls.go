@@ -23,29 +23,46 @@ var (
 	squashed    = regexp.MustCompile(` \(#([1-9]\d{0,8})\)$`)
 )
 
+// gitLabMerge matches the line that ends GitLab's message for a merge commit. A project can add it to that of a squash too.
+var gitLabMerge = regexp.MustCompile(`\nSee merge request (?:[\w./-]*!|https?://\S+/-/merge_requests/)([1-9]\d{0,8})$`)
+
 func subjectOf(commit *object.Commit) string {
 	subject, _, _ := strings.Cut(strings.TrimSpace(commit.Message), "\n")
 	return strings.TrimSpace(subject)
 }
 
-// pullInSubject returns 0 unless the subject is one that a forge writes for such a commit.
-func pullInSubject(commit *object.Commit) int {
+// pullInMessage returns 0 unless the message is one that a forge writes for such a commit.
+func pullInMessage(commit *object.Commit) int {
+	if strings.Contains(commit.Message, "(cherry picked from commit") {
+		return 0
+	}
+	if number := numberIn(gitLabMerge, strings.TrimSpace(commit.Message)); number != 0 {
+		return number
+	}
 	patterns := []*regexp.Regexp{gitHubMerge, giteaMerge, squashed}
 	if commit.NumParents() < 2 {
 		patterns = []*regexp.Regexp{squashed}
 	}
 	for _, pattern := range patterns {
-		match := pattern.FindStringSubmatch(subjectOf(commit))
-		if match != nil && !strings.Contains(commit.Message, "(cherry picked from commit") {
-			number, _ := strconv.Atoi(match[1]) // the pattern has matched a number
+		if number := numberIn(pattern, subjectOf(commit)); number != 0 {
 			return number
 		}
 	}
 	return 0
 }
 
+// numberIn returns the number that the pattern captures, or 0 if it does not match.
+func numberIn(pattern *regexp.Regexp, text string) int {
+	match := pattern.FindStringSubmatch(text)
+	if match == nil {
+		return 0
+	}
+	number, _ := strconv.Atoi(match[1]) // the pattern has matched a number
+	return number
+}
+
 // AddPulls gives each entry its pull request. It asks the forge, which may be nil. Without one, and from its first error
-// on, it reads the subjects. It returns that error.
+// on, it reads the messages. It returns that error.
 func (b *Branch) AddPulls(ctx context.Context, entries []report.HistoryEntry, forge gitsync.Forge) (err error) {
 	finder := pullFinder{branch: b, forge: forge, answers: map[gitsync.Hash]*gitsync.Pull{}}
 	at := 0
@@ -58,7 +75,7 @@ func (b *Branch) AddPulls(ctx context.Context, entries []report.HistoryEntry, fo
 		}
 		switch {
 		case forge == nil || err != nil:
-			entry.Pull = pullInSubject(b.commits[at])
+			entry.Pull = pullInMessage(b.commits[at])
 			entry.PullURL = gitsync.LinksOf(forge).Pull(entry.Pull)
 		case pull != nil:
 			entry.Pull, entry.PullURL = pull.Number, pull.URL
