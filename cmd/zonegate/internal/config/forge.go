@@ -13,6 +13,7 @@ import (
 	"github.com/zonegate/zonegate/gitsync"
 	"github.com/zonegate/zonegate/gitsync/gitea"
 	"github.com/zonegate/zonegate/gitsync/github"
+	"github.com/zonegate/zonegate/gitsync/gitlab"
 	"github.com/zonegate/zonegate/reconcile/provider"
 	"github.com/zonegate/zonegate/zones/codeowners"
 )
@@ -25,7 +26,7 @@ type Forge struct {
 	RequireReview bool
 	// CodeOwners is how this forge reads that file.
 	CodeOwners codeowners.Dialect
-	// Webhook returns the handler of signed deliveries. It is nil if there is no secret.
+	// Webhook returns the handler of deliveries, which must prove that they know the secret. It is nil if there is no secret.
 	Webhook func(wake func()) http.Handler
 	// Observe, if set before Client is first used, hears of each request. err is nil unless the forge
 	// gave no answer, refused the credential, limited the rate or failed.
@@ -60,6 +61,12 @@ var forgeTypes = map[string]forgeType{
 		codeOwners: codeowners.Gitea,
 		build:      buildGitea,
 		webhook:    func(secret provider.Credential, wake func()) http.Handler { return gitea.Webhook(secret, wake) },
+	},
+	"gitlab": {
+		accepts:    []string{"repository", "apiURL", "token"},
+		codeOwners: codeowners.GitLab,
+		build:      buildGitLab,
+		webhook:    func(secret provider.Credential, wake func()) http.Handler { return gitlab.Webhook(secret, wake) },
 	},
 }
 
@@ -142,6 +149,24 @@ func buildGitea(p *parser, s section, owner, branch string) (*Forge, error) {
 		Token:      p.token(s, "GITEA_TOKEN"),
 	}
 	client, err := gitea.New(options)
+	if err != nil {
+		return nil, err
+	}
+	forge.Client, forge.gitToken, forge.gitOrigin = client, options.Token, origin(options.APIURL)
+	return forge, nil
+}
+
+func buildGitLab(p *parser, s section, owner, branch string) (*Forge, error) {
+	forge := &Forge{}
+	options := gitlab.Options{
+		Transport:  observedTransport{forge, http.DefaultTransport},
+		Owner:      owner,
+		Branch:     branch,
+		Repository: p.text(p.Require(s.node, s.Fields, "repository", "acme/infra/dns"), "forge.repository", ""),
+		APIURL:     scalar(p, s.Get("apiURL"), "forge.apiURL", gitlab.DefaultAPIURL, parseURL),
+		Token:      p.token(s, "GITLAB_TOKEN"),
+	}
+	client, err := gitlab.New(options)
 	if err != nil {
 		return nil, err
 	}

@@ -33,10 +33,11 @@ func Schema() yamlfile.Schema {
 		"forge": typedSchema(forgeTypes, schemas{
 			"github":        {"description": "GitHub or GitHub Enterprise.", "required": []string{"repository"}, "oneOf": []schema{{"required": []string{"token"}}, {"required": []string{"app"}}}},
 			"gitea":         {"description": "Gitea or Forgejo.", "required": []string{"repository", "apiURL", "token"}},
-			"repository":    text.About("The repository, as owner/name."),
+			"gitlab":        {"description": "GitLab.com or a self-managed GitLab.", "required": []string{"repository", "token"}},
+			"repository":    text.About("The repository, as owner/name. On GitLab, the project's path with all its groups."),
 			"apiURL":        text.About("The API's address, used as given."),
 			"token":         credential.About("An access token."),
-			"webhookSecret": credential.About("The secret that signs webhook deliveries."),
+			"webhookSecret": credential.About("The secret that proves that a webhook delivery comes from the forge."),
 			"paceWrites":    flag.About("false sends comments and statuses as fast as they come, for a server with no rate limits."),
 			"requireReview": flag.About("Applies a team's files only if one of its reviewers, or an admin, approved the pull request."),
 			"forkPlans":     flag.About("Shows live data in the plans of pull requests from forks."),

@@ -1,0 +1,211 @@
+package gitlab
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/zonegate/zonegate/gitsync"
+	"github.com/zonegate/zonegate/gitsync/internal/forgetext"
+)
+
+// On GitLab a status is a job in a pipeline. A merge request shows one pipeline, its head pipeline, and only that one can block
+// the merge. So our status has to be in it.
+//
+// A status that names no pipeline can make GitLab start an "external" one, which may become the head pipeline. If that is green,
+// it hides a red pipeline of the project's own CI. So we join the pipeline that is there, and let GitLab start one only if the
+// commit has none. When CI starts another later, that takes over, and DisplacedStatuses has the status posted again.
+
+const (
+	// maxPipelines bounds how many of a list of pipelines are read.
+	maxPipelines = 100
+	// displacementOverlap is how far DisplacedStatuses reaches back before the time that it is given. It allows for clocks that
+	// differ, and for a pipeline that becomes the head pipeline a while after it was created.
+	displacementOverlap = 5 * time.Minute
+)
+
+type pipeline struct {
+	ID        int64
+	Project   int64 `json:"project_id"`
+	Ref       string
+	SHA       gitsync.Hash
+	Status    jobState
+	Source    string
+	CreatedAt time.Time `json:"created_at"`
+}
+
+func (p *pipeline) id() int64 { return p.ID }
+
+// place is where a status goes.
+type place struct {
+	commit gitsync.Hash
+	ref    string
+	// pipeline is nil if there is none yet. GitLab then starts one.
+	pipeline *pipeline
+}
+
+func placeIn(p *pipeline) place { return place{commit: p.SHA, ref: p.Ref, pipeline: p} }
+
+// placesOf returns a place for each open merge request whose head is the commit. For any other commit, it returns the one on
+// the branch.
+func (f *Forge) placesOf(ctx context.Context, commit gitsync.Hash) ([]place, error) {
+	open, err := f.openRequests(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var places []place
+	for _, request := range open {
+		if request.Head != commit {
+			continue
+		}
+		at, err := f.placeOfHead(ctx, request.Number, commit)
+		if err != nil {
+			return nil, err
+		}
+		places = append(places, at)
+	}
+	if len(places) > 0 {
+		return places, nil
+	}
+	at, err := f.placeOnBranch(ctx, commit)
+	return []place{at}, err
+}
+
+// placeOnBranch refuses a commit that is not on the branch, since a pipeline for it would pass for the branch's latest.
+func (f *Forge) placeOnBranch(ctx context.Context, commit gitsync.Hash) (place, error) {
+	onBranch, err := f.isOnBranch(ctx, commit)
+	if err != nil {
+		return place{}, err
+	}
+	if !onBranch {
+		return place{}, errors.New("the commit is neither on the branch nor the head of an open merge request")
+	}
+	return f.placeAt(ctx, commit, f.branch)
+}
+
+// placeAt returns the place in the newest pipeline of a commit and ref.
+func (f *Forge) placeAt(ctx context.Context, commit gitsync.Hash, ref string) (place, error) {
+	query := url.Values{"sha": {string(commit)}, "ref": {ref}, "order_by": {"id"}, "sort": {"desc"}}
+	newestFirst, err := listUntil(ctx, f, f.projectPath+"/pipelines", query, (*pipeline).id, func([]*pipeline) bool { return true })
+	at := place{commit: commit, ref: ref}
+	if len(newestFirst) > 0 {
+		at.pipeline = newestFirst[0]
+	}
+	return at, err
+}
+
+func (f *Forge) placeOfHead(ctx context.Context, number int, head gitsync.Hash) (place, error) {
+	request, err := f.mergeRequest(ctx, number)
+	if err != nil {
+		return place{}, err
+	}
+	current, err := f.currentPipeline(ctx, request, head)
+	switch {
+	case err != nil:
+		return place{}, err
+	case current != nil:
+		return placeIn(current), nil
+	case request.isFork():
+		// The source branch is the fork's, and may have the name of one of ours. A pipeline at this ref never becomes the head
+		// pipeline, so it hides nothing, and blocks nothing either.
+		return f.placeAt(ctx, head, f.HeadRef(number))
+	}
+	return f.placeAt(ctx, head, request.SourceBranch)
+}
+
+// currentPipeline returns the head pipeline, or the one that is about to become it. It returns nil if our project has none for this
+// head. GitLab goes on naming the pipeline of an earlier head until a moment after there is a new one.
+func (f *Forge) currentPipeline(ctx context.Context, request *mergeRequest, head gitsync.Hash) (*pipeline, error) {
+	if request.HeadPipeline != nil {
+		isCurrent, err := f.testsHead(ctx, request, request.HeadPipeline, head)
+		if isCurrent || err != nil {
+			return request.HeadPipeline, err
+		}
+	}
+	// This list is in the order in which GitLab chooses the head pipeline.
+	listed, err := listUntil(ctx, f, f.requestPath(request.Number)+"/pipelines", nil, (*pipeline).id, func(read []*pipeline) bool {
+		return len(read) >= maxPipelines
+	})
+	if err != nil {
+		return nil, err
+	}
+	seenRefs := map[string]bool{}
+	for _, candidate := range listed {
+		if seenRefs[candidate.Ref] {
+			continue // Only the newest pipeline of a ref can be for the newest head.
+		}
+		seenRefs[candidate.Ref] = true
+		isCurrent, err := f.testsHead(ctx, request, candidate, head)
+		if isCurrent || err != nil {
+			return candidate, err
+		}
+	}
+	return nil, nil
+}
+
+// testsHead reports whether a pipeline is in our project, and is for this head. That of a merged result or a merge train runs on
+// a commit that GitLab has made from the head.
+func (f *Forge) testsHead(ctx context.Context, request *mergeRequest, p *pipeline, head gitsync.Hash) (bool, error) {
+	if p.ID <= 0 || p.Ref == "" || forgetext.CheckHash(p.SHA) != nil {
+		return false, fmt.Errorf("pipeline %d comes without an id, a ref or a commit", p.ID)
+	}
+	switch {
+	case p.Project != request.TargetProject:
+		return false, nil
+	case p.SHA == head:
+		return true, nil
+	case p.Ref != refPrefix(request.Number)+"merge" && p.Ref != refPrefix(request.Number)+"train":
+		return false, nil
+	}
+	var tested commit
+	err := f.api.Get(ctx, f.commitPath(p.SHA), &tested)
+	return slices.Contains(tested.Parents, head), unlessNotFound(err)
+}
+
+// neverRan reports whether a pipeline has ended without running a job, as after an error in .gitlab-ci.yml or "[skip ci]". GitLab
+// works out a pipeline's state from its jobs, so one green status would turn such a pipeline green.
+func (f *Forge) neverRan(ctx context.Context, p *pipeline) (bool, error) {
+	if p == nil || p.Status != jobFailed && p.Status != jobSkipped || p.Source == "external" {
+		return false, nil
+	}
+	var details struct {
+		StartedAt  time.Time `json:"started_at"`
+		YAMLErrors string    `json:"yaml_errors"`
+	}
+	err := f.api.Get(ctx, fmt.Sprintf("%s/pipelines/%d", f.projectPath, p.ID), &details)
+	return details.StartedAt.IsZero() || details.YAMLErrors != "", err
+}
+
+// DisplacedStatuses lists the open merge requests that have had a new pipeline since about the given time. If the project has had
+// too many pipelines to read, it lists them all.
+func (f *Forge) DisplacedStatuses(ctx context.Context, since time.Time) ([]int, error) {
+	numbers, err := f.withNewPipelines(ctx, since.Add(-displacementOverlap))
+	return numbers, f.failed("looking for new pipelines", err)
+}
+
+func (f *Forge) withNewPipelines(ctx context.Context, since time.Time) ([]int, error) {
+	isOld := func(p *pipeline) bool { return p.CreatedAt.Before(since) }
+	query := url.Values{"order_by": {"id"}, "sort": {"desc"}}
+	listed, err := listUntil(ctx, f, f.projectPath+"/pipelines", query, (*pipeline).id, func(read []*pipeline) bool {
+		return len(read) >= maxPipelines || isOld(read[len(read)-1])
+	})
+	recent := slices.DeleteFunc(listed, isOld)
+	if err != nil || len(recent) == 0 {
+		return nil, err
+	}
+	open, err := f.openRequests(ctx)
+	var numbers []int
+	for _, request := range open {
+		isOfRequest := func(p *pipeline) bool {
+			return p.Ref == request.SourceBranch && !request.isFork() || strings.HasPrefix(p.Ref, refPrefix(request.Number))
+		}
+		if len(recent) >= maxPipelines || slices.ContainsFunc(recent, isOfRequest) {
+			numbers = append(numbers, request.Number)
+		}
+	}
+	return numbers, err
+}

@@ -1,0 +1,147 @@
+package gitlab_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/zonegate/zonegate/gitsync"
+	"github.com/zonegate/zonegate/gitsync/gitlab/gitlabtest"
+)
+
+const statusName = "zonegate/prod"
+
+var (
+	green = gitsync.Status{Verdict: gitsync.Success, Description: "fine"}
+	red   = gitsync.Status{Verdict: gitsync.Failure, Description: "1 error"}
+
+	pipelineKinds = []gitlabtest.PipelineKind{gitlabtest.BranchPipeline, gitlabtest.RequestPipeline, gitlabtest.MergedResultPipeline}
+)
+
+func (r *rig) setStatus(number int, status gitsync.Status) {
+	r.Helper()
+	r.ok(r.forge.SetStatus(r.Context(), r.server.Head(number), status))
+}
+
+func (r *rig) runCI(number int, kind gitlabtest.PipelineKind, state gitlabtest.State) {
+	r.Helper()
+	r.ok(r.server.RunPipeline(number, gitlabtest.Pipeline{Kind: kind, State: state}))
+}
+
+func (r *rig) wantShown(when string, number int, status gitsync.Status, pipeline gitlabtest.State) {
+	r.Helper()
+	equal(r, "the status "+when, r.server.Status(number, statusName), status)
+	equal(r, "the head pipeline "+when, r.server.PipelineState(number), pipeline)
+}
+
+func TestTheStatusJoinsThePipelineOfCI(t *testing.T) {
+	for _, kind := range pipelineKinds {
+		t.Run(string(kind), func(t *testing.T) {
+			r := newRig(t, gitlabtest.Options{})
+			number := r.open()
+			r.runCI(number, kind, gitlabtest.Failed)
+			r.setStatus(number, green)
+			r.wantShown("beside a red job", number, green, gitlabtest.Failed)
+
+			r.push(number)
+			r.runCI(number, kind, gitlabtest.Success)
+			r.setStatus(number, red)
+			r.wantShown("beside a green job", number, red, gitlabtest.Failed)
+
+			// GitLab still names the pipeline of the earlier head.
+			r.push(number)
+			r.server.FallBehind()
+			r.runCI(number, kind, gitlabtest.Failed)
+			r.setStatus(number, green)
+			r.ok(r.server.CatchUp())
+			r.wantShown("in a pipeline that was not the head pipeline yet", number, green, gitlabtest.Failed)
+			equal(t, "pipelines", len(r.server.PipelineRefs()), 3)
+		})
+	}
+}
+
+func TestALaterPipelineDisplacesTheStatus(t *testing.T) {
+	for _, kind := range pipelineKinds {
+		t.Run(string(kind), func(t *testing.T) {
+			r := newRig(t, gitlabtest.Options{})
+			r.open()
+			number, began := r.open(), time.Now()
+			equal(t, "displaced with no pipeline", must(r.forge.DisplacedStatuses(t.Context(), began)), nil)
+			r.setStatus(number, red)
+			r.wantShown("with no CI", number, red, gitlabtest.Failed)
+
+			r.runCI(number, kind, gitlabtest.Success)
+			r.wantShown("once CI has run", number, gitsync.Status{}, gitlabtest.Success)
+			equal(t, "displaced", must(r.forge.DisplacedStatuses(t.Context(), began)), []int{number})
+			r.setStatus(number, red)
+			r.wantShown("once it is posted again", number, red, gitlabtest.Failed)
+			equal(t, "displaced much later", must(r.forge.DisplacedStatuses(t.Context(), began.Add(time.Hour))), nil)
+		})
+	}
+}
+
+func TestTooManyPipelinesDisplaceEveryStatus(t *testing.T) {
+	r := newRig(t, gitlabtest.Options{})
+	quiet, busy := r.open(), r.open()
+	r.runCI(quiet, gitlabtest.BranchPipeline, gitlabtest.Success)
+	for range 100 {
+		r.runCI(busy, gitlabtest.BranchPipeline, gitlabtest.Success)
+	}
+	equal(t, "displaced", must(r.forge.DisplacedStatuses(t.Context(), time.Now())), []int{quiet, busy})
+}
+
+func TestAStatusDoesNotMakeAPipelineWithNoJobsPass(t *testing.T) {
+	for _, state := range []gitlabtest.State{gitlabtest.Failed, gitlabtest.Skipped} {
+		r := newRig(t, gitlabtest.Options{})
+		number := r.open()
+		r.ok(r.server.RunPipeline(number, gitlabtest.Pipeline{Kind: gitlabtest.BranchPipeline, State: state, NoJobs: true}))
+		r.setStatus(number, green)
+		r.wantShown("where no job ran", number, gitsync.Status{}, state)
+	}
+}
+
+// The fork's branch is called main, like ours.
+func TestTheStatusOfAForkStaysOffOurBranch(t *testing.T) {
+	r := newRig(t, gitlabtest.Options{})
+	number := must(r.server.OpenForkPull("Change", r.adding()))
+	r.runCI(number, gitlabtest.BranchPipeline, gitlabtest.Success)
+	r.setStatus(number, red)
+	r.wantShown("beside the fork's own pipeline", number, red, gitlabtest.Success)
+	equal(t, "the refs of pipelines", r.server.PipelineRefs(), []string{"refs/merge-requests/1/head"})
+
+	r.runCI(number, gitlabtest.RequestPipeline, gitlabtest.Success)
+	r.setStatus(number, red)
+	r.wantShown("in a pipeline of our project", number, red, gitlabtest.Failed)
+}
+
+func TestTheStatusOfAMergeIsOnTheBranch(t *testing.T) {
+	r := newRig(t, gitlabtest.Options{})
+	number := r.open()
+	r.setStatus(number, green)
+	tip := r.merge(number, gitlabtest.FastForward)
+	r.ok(r.forge.SetStatus(t.Context(), tip, red))
+	equal(t, "the status", r.server.CommitStatus(tip, statusName), red)
+
+	closed := r.open()
+	r.ok(r.server.ClosePull(closed))
+	wantError(t, r.forge.SetStatus(t.Context(), r.server.Head(closed), green), "neither on the branch nor")
+	equal(t, "the refs of pipelines", r.server.PipelineRefs(), []string{"change-1", "main"})
+}
+
+func TestAProtectedBranchRefusesTheStatusOfAMerge(t *testing.T) {
+	r := newRig(t, gitlabtest.Options{BotCannotMerge: true})
+	number := r.open()
+	r.setStatus(number, green)
+	wantError(t, r.forge.SetStatus(t.Context(), r.merge(number, gitlabtest.MergeCommit), green), "the right to merge into a protected branch")
+}
+
+func TestABusyCommitIsTriedAFewTimes(t *testing.T) {
+	r := newRig(t, gitlabtest.Options{})
+	number := r.open()
+	r.server.SetBusy(2)
+	r.setStatus(number, red)
+	r.server.SetBusy(100)
+	r.server.ResetCounts()
+	wantError(t, r.forge.SetStatus(t.Context(), r.server.Head(number), green), "HTTP 409")
+	equal(t, "writes", r.server.Counts().Writes, 3)
+	r.wantShown("after the refusals", number, red, gitlabtest.Failed)
+}
