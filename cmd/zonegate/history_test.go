@@ -96,3 +96,24 @@ func TestHistoryFollowsTheDeclarationAndNotTheFile(t *testing.T) {
 	_, stderr := cli(t, 1, "", "history", "www.example.com")
 	wantText(t, stderr, "no Git repository")
 }
+
+func TestHistoryListsTheValuesThatAContributorAdds(t *testing.T) {
+	t.Setenv("ZONEGATE_CONFIG", "")
+	repo := value(gittest.Init(filepath.Join(t.TempDir(), "repo.git"), "main"))(t)
+	commit := func(subject string, files map[string]string) { value(repo.Commit("main", "", subject, files))(t) }
+	txt := func(text string) string { return teamFile(`{name: "@", type: TXT, value: ` + text + "}") }
+	const holder, contributor = "zones/team-a.yaml", "zones/team-b.yaml"
+	const policy = rigPolicy + "  team-b: {names: [b.example.com], addTXT: [example.com]}\n"
+	commit("Start (#1)", map[string]string{"zones/_policy.yaml": policy, holder: txt("a")})
+	commit("Contribute (#2)", map[string]string{contributor: txt("x")})
+	commit("Break the contributor's file (#3)", map[string]string{contributor: "zones: ["})
+	commit("Change the holder's value (#4)", map[string]string{holder: txt("b")})
+	commit("Mend the file (#5)", map[string]string{contributor: txt("z")})
+	commit("Withdraw (#6)", map[string]string{contributor: ""})
+	t.Chdir(checkOut(t, repo.Path()))
+
+	want := []string{"bz>b #6", "bx>bz #5", "ax>bx #4", "a>ax #2", ">a #1"}
+	if got := commitLines(historyOf(t, "example.com")); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -3,16 +3,14 @@
 // It follows first parents, so a pull request counts where it reached the branch. It compares parsed records and not
 // lines, so a renamed file or a moved record is no change, and a changed template is one. A commit at which an error
 // hides the declaration is passed over: a change made meanwhile belongs to the commit that mends the error, which is
-// when the controller would apply it.
+// when the controller would apply it. An error in a contributor's file hides only the TXT values of that contributor.
 package history
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
-	"reflect"
 	"slices"
 
 	"github.com/go-git/go-git/v5"
@@ -21,7 +19,6 @@ import (
 
 	"github.com/zonegate/zonegate/gitsync"
 	"github.com/zonegate/zonegate/report"
-	"github.com/zonegate/zonegate/zones"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
@@ -99,38 +96,49 @@ func (b *Branch) walk(ctx context.Context, repo *git.Repository) error {
 // Of returns the history of a name, without the pull requests.
 func (b *Branch) Of(ctx context.Context, name record.Name) (report.History, error) {
 	history := report.History{Name: name, Shallow: b.shallow}
+	versions, err := b.versionsOf(ctx, name)
+	if err != nil {
+		return history, err
+	}
+	if len(b.commits) > 0 && (len(versions) == 0 || versions[0].commit != b.commits[0] || len(versions[0].hidden) > 0) {
+		history.Notes = append(history.Notes, `an error in the files hides its declaration at HEAD; run "zonegate validate"`)
+	}
+	if b.shallow {
+		oldest := hashOf(b.commits[len(b.commits)-1]).Short()
+		history.Notes = append(history.Notes, fmt.Sprintf(`this clone is shallow, so what %s and older commits changed is not known; run "git fetch --unshallow"`, oldest))
+	}
+
+	var before []report.Declaration
+	for i, version := range slices.Backward(versions) {
+		after := version.following(before)
+		beforeIsKnown := !b.shallow || i < len(versions)-1
+		if beforeIsKnown && !same(before, after) {
+			history.Commits = append(history.Commits, entry(version.commit, before, after))
+		}
+		before = after
+	}
+	slices.Reverse(history.Commits)
+	return history, nil
+}
+
+// versionsOf returns the versions of a name, newest first. A commit at which an error hides the holder's records has none.
+func (b *Branch) versionsOf(ctx context.Context, name record.Name) ([]version, error) {
+	var versions []version
 	estates := &estates{dir: b.dir}
-	// since is the oldest commit so far that is known to declare the name as after has it.
-	var since *object.Commit
-	var after []report.Declaration
-	for i, commit := range b.commits {
+	for _, commit := range b.commits {
 		if err := ctx.Err(); err != nil {
-			return history, err
+			return nil, err
 		}
 		estate, err := estates.at(commit)
 		if err != nil {
-			return history, fmt.Errorf("commit %s: %w", commit.Hash, err)
+			return nil, fmt.Errorf("commit %s: %w", commit.Hash, err)
 		}
-		declared, known := declarations(estate, name)
-		if !known {
-			if i == 0 {
-				history.Notes = append(history.Notes, `an error in the files hides its declaration at HEAD; run "zonegate validate"`)
-			}
-			continue
+		if found, known := versionIn(estate, name); known {
+			found.commit = commit
+			versions = append(versions, found)
 		}
-		if since != nil && !same(declared, after) {
-			history.Commits = append(history.Commits, entry(since, declared, after))
-		}
-		since, after = commit, declared
 	}
-	switch {
-	case b.shallow:
-		oldest := hashOf(b.commits[len(b.commits)-1]).Short()
-		history.Notes = append(history.Notes, fmt.Sprintf(`this clone is shallow, so what %s and older commits changed is not known; run "git fetch --unshallow"`, oldest))
-	case len(after) > 0:
-		history.Commits = append(history.Commits, entry(since, nil, after))
-	}
-	return history, nil
+	return versions, nil
 }
 
 func hashOf(commit *object.Commit) gitsync.Hash { return gitsync.Hash(commit.Hash.String()) }
@@ -145,35 +153,4 @@ func entry(commit *object.Commit, before, after []report.Declaration) report.His
 		Before:  append([]report.Declaration{}, before...),
 		After:   append([]report.Declaration{}, after...),
 	}
-}
-
-// declarations returns known as false if an error may hide some. A nil estate is a commit with no zone files.
-func declarations(estate *zones.Estate, name record.Name) (declared []report.Declaration, known bool) {
-	if estate == nil {
-		return nil, true
-	}
-	if estate.Policy == nil {
-		return nil, false
-	}
-	zoneName, _ := estate.Policy.ZoneOf(name)
-	zone := estate.Zones[zoneName]
-	if zone == nil {
-		return nil, true
-	}
-	for _, rec := range zone.RecordsAt(name) {
-		declared = append(declared, report.NewDeclaration(rec))
-	}
-	slices.SortFunc(declared, func(a, b report.Declaration) int {
-		return cmp.Or(cmp.Compare(a.Type, b.Type), slices.Compare(a.Providers, b.Providers))
-	})
-	mayBeHidden := len(declared) == 0 && (zone.Partial(zone.Holder(name)) || zone.Disputed[name])
-	return declared, !zone.Faulty[name] && !mayBeHidden
-}
-
-// same ignores which file and team declare the name.
-func same(a, b []report.Declaration) bool {
-	return slices.EqualFunc(a, b, func(a, b report.Declaration) bool {
-		a.Team, a.Source = b.Team, b.Source
-		return reflect.DeepEqual(a, b)
-	})
 }
