@@ -79,21 +79,22 @@ func (s Sink) wants(event Event) bool {
 		(len(s.Teams) == 0 || event.Team == "" || slices.Contains(s.Teams, event.Team))
 }
 
-// word gives the text and the teams of the messages for events of one kind.
+// word gives the text and the teams of the messages for events of one kind. An event of the whole installation has a
+// message of its own.
 func word(events []Event) []Message {
-	var messages []Message
+	var ofInstallation, ofTeams []Message
 	var teams []string
 	for _, event := range events {
-		text := event.Text
-		if event.Team != "" {
-			text = literal(event.Team) + " " + text
+		if event.Team == "" {
+			ofInstallation = append(ofInstallation, Message{Text: event.Text})
+			continue
 		}
-		messages = append(messages, Message{Text: text, Team: event.Team})
+		ofTeams = append(ofTeams, Message{Text: literal(event.Team) + " " + event.Text, Team: event.Team})
 		teams = append(teams, event.Team)
 	}
-	if len(messages) <= maxApart {
-		return messages
+	if len(teams) > maxApart {
+		text := fmt.Sprintf("%s\nThe same event for %d more teams: %s", ofTeams[0].Text, len(teams)-1, list(teams[1:]))
+		ofTeams = []Message{{Text: text, Teams: teams}}
 	}
-	text := fmt.Sprintf("%s\nThe same event for %d more teams: %s", messages[0].Text, len(teams)-1, list(teams[1:]))
-	return []Message{{Text: text, Teams: teams}}
+	return append(ofInstallation, ofTeams...)
 }

@@ -121,6 +121,18 @@ func TestFiltersAndSharedMessages(t *testing.T) {
 	}
 }
 
+func TestAnEventOfTheWholeInstallationSharesNoMessage(t *testing.T) {
+	events := []Event{{Kind: Recovered, Text: "a commit is in force"}}
+	teams := []string{"a", "b", "c", "d"}
+	for _, team := range teams {
+		events = append(events, Event{Kind: Recovered, Team: team, Text: "is no longer Degraded"})
+	}
+	messages := Sink{}.Messages(events, "prod", "")
+	if len(messages) != 2 || messages[0].Teams != nil || !slices.Equal(messages[1].Teams, teams) {
+		t.Errorf("got %q", messages)
+	}
+}
+
 func TestUsersTextStaysText(t *testing.T) {
 	const text = "` <!channel> @everyone <https://example.net|x> [x](https://example.net)\n# &lt; \u202e"
 	events := new(Tracker).Observe(Observation{
