@@ -140,8 +140,9 @@ func (n *Notifier) observe(ctx context.Context) {
 	}
 }
 
-// look is given an overview that is older than the summary. A pass that ends in between then leaves its teams unsure, and no
-// condition ends on the word of a summary that lacks the pass.
+// look gathers what the tracker observes. The overview must be taken before the summary. If a pass ends between the two, its
+// teams then count as unsure. In the other order they would count as known while the summary lacked the pass, and a hold
+// that still lasts would seem to have ended.
 func (n *Notifier) look(overview syncer.Overview) notify.Observation {
 	o := notify.Observation{
 		Summary: n.options.Summary(), InForce: overview.InForce.Commit != "", WAN: overview.Sources.WAN,
@@ -150,6 +151,10 @@ func (n *Notifier) look(overview syncer.Overview) notify.Observation {
 	for _, view := range overview.Views {
 		if view.Planned != view.Zone || view.Plan.Unread {
 			for team := range view.Zone.Members {
+				o.Unsure[team] = true
+			}
+			// A team whose grant was removed is no member, but the deletions of its sets are still held under its name.
+			for _, team := range view.Memory.FormerGrants {
 				o.Unsure[team] = true
 			}
 		}
