@@ -75,21 +75,31 @@ func TestLeastRecentlyUsedPullMakesRoom(t *testing.T) {
 	}
 }
 
-func TestNewCloneKeepsThePullsThatItCanComplete(t *testing.T) {
+func TestCompactionKeepsThePullsThatItCanComplete(t *testing.T) {
 	s := openStore(t)
-	check(t, s.Add(streamOf(t, "kept")))
-	check(t, s.Add(streamOf(t, "rewritten")))
-	check(t, s.AddPull(streamOf(t, "a"), name("a"), name("kept")))
-	check(t, s.AddPull(streamOf(t, "b"), name("b"), name("rewritten")))
-	check(t, s.Replace(streamOf(t, "kept")))
-	if s.AddPull(streamOf(t, "c"), name("c"), name("rewritten")) == nil {
+	s.SetGrowth(0)
+	kept := addCommit(t, s, "kept")
+	rewritten := addCommit(t, s, "rewritten", kept)
+	tip := addCommit(t, s, "tip", kept)
+	check(t, s.AddPull(streamOf(t, "a"), name("a"), kept))
+	check(t, s.AddPull(streamOf(t, "b"), name("b"), rewritten))
+	check(t, s.PlanTidying(tip)(t.Context()))
+	if s.AddPull(streamOf(t, "c"), name("c"), rewritten) == nil {
 		t.Error("added a pull request whose base is gone")
 	}
 	wantPulls(t, s, "a")
+}
 
+func TestReplacingADamagedCloneDropsEveryPull(t *testing.T) {
+	s := openStore(t)
+	check(t, s.Add(streamOf(t, "kept")))
+	check(t, s.AddPull(streamOf(t, "a"), name("a"), name("kept")))
 	if _, err := s.Blob(name("missing"), 100); err == nil || !s.Damaged() {
 		t.Errorf("a missing object gave %v, and is not noted as damage", err)
 	}
 	check(t, s.Replace(streamOf(t, "kept")))
 	wantPulls(t, s)
+	if s.Damaged() {
+		t.Error("the new clone counts as damaged")
+	}
 }

@@ -141,17 +141,17 @@ func (s *Store) install(a arrival, superseded []*branchPack) error {
 	return err
 }
 
-// Replace makes a pack the only one of the branch. The others are dropped only once it has arrived whole. Pull
-// requests stay, unless they build on a commit that is gone or the cache was damaged.
+// Replace mends a damaged store: it makes a pack the only one of the branch. The others are dropped only once it has
+// arrived whole. So are all pull requests, as the damage may be in one of them.
 func (s *Store) Replace(stream pack.Stream) error {
 	return s.receive(stream, func(a arrival) error {
 		draft := filepath.Join(a.dir, "draft")
 		if err := a.moveInto(draft); err != nil {
 			return err
 		}
-		damaged := s.damaged.Swap(false)
-		err := s.swap(draft, func(p *pullPack) bool { return damaged || !s.hasBaseOf(p) })
-		if err != nil && damaged {
+		s.damaged.Store(false)
+		err := s.swap(draft, func(*pullPack) bool { return true })
+		if err != nil {
 			s.damaged.Store(true)
 		}
 		return err
