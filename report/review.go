@@ -91,8 +91,8 @@ func (r MergeResult) Failed() bool {
 		slices.ContainsFunc(r.Changes, func(c reconcile.Change) bool { return c.Hold == "" && c.Outcome == reconcile.Failed })
 }
 
-// Done reports whether all that the merge declares is live: nothing failed, is held, is unconfirmed or waits for a source.
-func (r MergeResult) Done() bool {
+// done reports whether all that the merge declares is live: nothing failed, is held, is unconfirmed or waits for a source.
+func (r MergeResult) done() bool {
 	undone := func(p record.Problem) bool { return p.Code != record.CodeApprovalUnmatched }
 	return !slices.ContainsFunc(r.Problems, undone) && !slices.ContainsFunc(r.Changes, func(c reconcile.Change) bool { return !isLive(c) })
 }

@@ -241,14 +241,14 @@ func MergeStatus(result MergeResult) gitsync.Status {
 	switch {
 	case result.Failed():
 		status.Verdict = gitsync.Failure
-	case result.Done():
+	case result.done():
 		status.Verdict = gitsync.Success
 	}
 	return status
 }
 
 func resultName(result MergeResult) string {
-	if result.Done() {
+	if result.done() {
 		return "Merged and applied"
 	}
 	return "Merged"

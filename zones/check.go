@@ -178,7 +178,7 @@ func (z *Zone) checkHorizon(horizon Horizon) string {
 // addRule keeps a sound rule. What an unsound one would publish is unknown, so its team gets no deletions.
 func (z *Zone) addRule(rule *Rule) {
 	member, isMember := z.Members[rule.Team]
-	code, message := record.CodeNotGranted, cmp.Or(z.certainDenial(rule.Team, rule.Reads()), member.Limits.ttlDenial(rule.Team, rule.TTL))
+	code, message := record.CodeNotGranted, cmp.Or(z.certainDenial(rule.Team, rule.reads()), member.Limits.ttlDenial(rule.Team, rule.TTL))
 	switch {
 	case !isMember:
 		message = fmt.Sprintf("%s holds no name in %s, so it can discover none there", rule.Team, z.Name)

@@ -171,7 +171,7 @@ func (e *Estate) CheckClusters(clusters Clusters) []record.Problem {
 			check(rec.Team, rec.At, rec.From.Objects())
 		}
 		for _, rule := range zone.Rules {
-			check(rule.Team, rule.At, rule.Reads())
+			check(rule.Team, rule.At, rule.reads())
 		}
 	}
 	return problems

@@ -56,8 +56,8 @@ func (r *Rule) Same(other *Rule) bool {
 	return reflect.DeepEqual(&moved, other)
 }
 
-// Reads returns what the rule reads in each of its clusters: its objects, with no name, and its target's source.
-func (r *Rule) Reads() []ObjectRef {
+// reads returns what the rule reads in each of its clusters: its objects, with no name, and its target's source.
+func (r *Rule) reads() []ObjectRef {
 	var refs []ObjectRef
 	for _, cluster := range r.Clusters {
 		refs = append(refs, ObjectRef{Cluster: cluster, Kind: r.Kind, Namespace: r.Namespace})

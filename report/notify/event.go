@@ -1,5 +1,5 @@
 // Package notify tells chat systems and other webhooks when the controller's state changes. Tracker decides what is
-// news, Sink.Messages words it for one receiver, and Sender delivers it. Only Sender does I/O.
+// news, Sink words it for one receiver, and Sender delivers it. Only Sender does I/O.
 package notify
 
 import (
@@ -59,8 +59,8 @@ type Message struct {
 // down degrades every team at once.
 const maxApart = 3
 
-// Messages returns what the sink is told of the events of one moment.
-func (s Sink) Messages(events []Event, owner, url string) []Message {
+// messages returns what the sink is told of the events of one moment.
+func (s Sink) messages(events []Event, owner, url string) []Message {
 	var messages []Message
 	for _, kind := range Kinds() {
 		wanted := slices.DeleteFunc(slices.Clone(events), func(event Event) bool { return event.Kind != kind || !s.wants(event) })

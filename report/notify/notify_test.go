@@ -112,7 +112,7 @@ func TestFiltersAndSharedMessages(t *testing.T) {
 		"held t1 0":                     {Kinds: []Kind{Held, Drift}},
 	} {
 		var got []string
-		for _, message := range sink.Messages(events, "prod", "") {
+		for _, message := range sink.messages(events, "prod", "") {
 			got = append(got, fmt.Sprintf("%s %s %d", message.Event, message.Team, len(message.Teams)))
 		}
 		if strings.Join(got, ",") != want {
@@ -127,7 +127,7 @@ func TestAnEventOfTheWholeInstallationSharesNoMessage(t *testing.T) {
 	for _, team := range teams {
 		events = append(events, Event{Kind: Recovered, Team: team, Text: "is no longer Degraded"})
 	}
-	messages := Sink{}.Messages(events, "prod", "")
+	messages := Sink{}.messages(events, "prod", "")
 	if len(messages) != 2 || messages[0].Teams != nil || !slices.Equal(messages[1].Teams, teams) {
 		t.Errorf("got %q", messages)
 	}
@@ -144,7 +144,7 @@ func TestUsersTextStaysText(t *testing.T) {
 		Pins:     map[string][]reconcile.Pin{text: {{Name: "www", Until: time.Unix(1, 0), Reason: text}}},
 		Repaired: changesOf(reconcile.Applied, text),
 	})
-	messages := Sink{}.Messages(events, "prod", "")
+	messages := Sink{}.messages(events, "prod", "")
 	if len(messages) != 5 {
 		t.Fatalf("got %v", messages)
 	}

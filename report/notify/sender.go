@@ -44,7 +44,7 @@ func NewSender(sink Sink, done func(Message, error)) *Sender {
 
 // Send queues what the sink is told of the events. It never blocks. One goroutine at a time may call it.
 func (s *Sender) Send(events []Event, owner, url string) {
-	for _, message := range s.sink.Messages(events, owner, url) {
+	for _, message := range s.sink.messages(events, owner, url) {
 		if len(s.queue) == maxQueued {
 			select {
 			case oldest := <-s.queue:

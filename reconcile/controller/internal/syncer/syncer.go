@@ -155,7 +155,6 @@ func New(options Options) *Syncer {
 
 // Move says that the Syncer has begun to work from another commit.
 type Move struct {
-	Commit gitsync.Hash
 	// Number counts the moves of this process, from 1.
 	Number int
 	// First is true for the first commit of this process.
@@ -210,7 +209,7 @@ func (s *Syncer) Follow(revision branch.Revision) {
 		s.moves++
 		s.first = cmp.Or(s.first, revision.InForce.Commit)
 	}
-	move := Move{Commit: revision.InForce.Commit, Number: s.moves, First: s.revision.InForce == branch.None}
+	move := Move{Number: s.moves, First: s.revision.InForce == branch.None}
 	verified := s.revision.Unverified() && !revision.Unverified()
 	previous := revision.Previous
 	revision.Previous, revision.BeforeMerge = branch.None, branch.None // they need not stay in memory
