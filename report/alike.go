@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/zonegate/zonegate/reconcile"
+	"github.com/zonegate/zonegate/report/internal/spell"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
@@ -212,7 +213,7 @@ func spreadOver(changes []*reconcile.Change) *spread {
 	teams = slices.Compact(slices.Sorted(slices.Values(teams)))
 	s := &spread{teams: inWords(teams)}
 	if len(teams) > maxPlacesNamed {
-		s.teams = count(len(teams), "team")
+		s.teams = spell.Count(len(teams), "team")
 	}
 	for _, c := range changes {
 		zone := string(c.Zone)

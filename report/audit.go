@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/zonegate/zonegate/reconcile/audit"
+	"github.com/zonegate/zonegate/report/internal/spell"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
@@ -76,7 +77,7 @@ func auditParts(result audit.Result) []auditPart {
 		add(unchecked, findingLine(check)+" ["+string(check.Code)+"]")
 	}
 	if more := len(result.Unchecked) - maxUncheckedShown; more > 0 {
-		add(unchecked, "and "+number(more)+" more, which --output json lists")
+		add(unchecked, "and "+spell.Number(more)+" more, which --output json lists")
 	}
 	return parts
 }
@@ -87,7 +88,7 @@ func findingLine(f audit.Finding) string {
 }
 
 func auditVerdict(result audit.Result) string {
-	verdict := count(len(result.Findings), "finding")
+	verdict := spell.Count(len(result.Findings), "finding")
 	switch {
 	case record.HasErrors(result.Problems):
 		verdict = "The audit is incomplete because of errors: " + verdict + " so far"
@@ -95,7 +96,7 @@ func auditVerdict(result audit.Result) string {
 		verdict = "No findings"
 	}
 	if len(result.Unchecked) > 0 {
-		verdict += "; " + number(len(result.Unchecked)) + " could not be checked"
+		verdict += "; " + spell.Number(len(result.Unchecked)) + " could not be checked"
 	}
 	if !result.Resolved {
 		verdict += ". Targets and delegations are checked only with --resolver"

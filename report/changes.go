@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/zonegate/zonegate/reconcile"
+	"github.com/zonegate/zonegate/report/internal/spell"
 )
 
 // linesInSight is how many lines of a long section are shown before the rest is folded.
@@ -24,9 +25,9 @@ func changeSections(title string, stage Stage, changes []reconcile.Change) []sec
 func appliedSections(changes []reconcile.Change) []section {
 	diff, graveZones, otherZones := changeDiff(Applied, changes)
 	diff, more := diff.foldAfter(0)
-	diff.title, more.title = "Deleted", "Applied: "+count(tallyOf(more.entries).items, "change")
+	diff.title, more.title = "Deleted", "Applied: "+spell.Count(tallyOf(more.entries).items, "change")
 	if len(diff.entries) > 0 {
-		more.title = "Also applied: " + count(tallyOf(more.entries).items, "change")
+		more.title = "Also applied: " + spell.Count(tallyOf(more.entries).items, "change")
 	}
 	return []section{diff, graveZones, background(more), background(otherZones)}
 }
@@ -35,9 +36,9 @@ func appliedSections(changes []reconcile.Change) []section {
 func foldedSections(prefix, suffix string, stage Stage, changes []reconcile.Change) []section {
 	diff, graveZones, zones := changeDiff(stage, changes)
 	total := tallyOf(diff.entries)
-	diff.title = prefix + count(total.items, "change") + total.including() + suffix
+	diff.title = prefix + spell.Count(total.items, "change") + total.including() + suffix
 	if total.deletions == total.items {
-		diff.title = prefix + count(total.items, "deletion") + suffix
+		diff.title = prefix + spell.Count(total.items, "deletion") + suffix
 	}
 	zones.title = "The zones of those changes"
 	zones.entries = slices.Concat(graveZones.entries, zones.entries)
@@ -52,7 +53,7 @@ func changeDiff(stage Stage, changes []reconcile.Change) (diff, graveZones, othe
 	otherZones = section{language: "text", noun: "zone", folded: true}
 	spreads, rest := joinZones(joinProviders(changes))
 	for i, s := range spreads {
-		zones, header := count(len(s.zones), "zone"), zoneWord+" is each of:"
+		zones, header := spell.Count(len(s.zones), "zone"), zoneWord+" is each of:"
 		otherZones.title = "The " + zones
 		if len(spreads) > 1 {
 			list := "list " + strconv.Itoa(i+1)

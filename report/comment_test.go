@@ -12,6 +12,7 @@ import (
 
 	"github.com/zonegate/zonegate/gitsync"
 	"github.com/zonegate/zonegate/reconcile"
+	"github.com/zonegate/zonegate/report/internal/spell"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
@@ -68,7 +69,7 @@ func TestHugePlanKeepsTotalsErrorsAndDeletions(t *testing.T) {
 	if strings.LastIndex(shown, "\n- delete") > strings.Index(shown, "\n+ create") {
 		t.Error("the deletions do not come first")
 	}
-	contains(t, comment, "Not shown for lack of room: "+count(19_700-strings.Count(comment, "\n+ create  new")+pendingShown, "change")+".")
+	contains(t, comment, "Not shown for lack of room: "+spell.Count(19_700-strings.Count(comment, "\n+ create  new")+pendingShown, "change")+".")
 }
 
 func TestFloodOfErrorsHidesNeitherDeletionsNorApproval(t *testing.T) {
@@ -78,7 +79,7 @@ func TestFloodOfErrorsHidesNeitherDeletionsNorApproval(t *testing.T) {
 	}
 	comment := Comment(r)
 	hidden := 5000 - strings.Count(comment, "\n- delete")
-	contains(t, comment, "zones/a.yaml:1:", "gone0.", "approve: [3f9a1c07d2b4]", "team-a gains", "including "+count(hidden, "deletion"))
+	contains(t, comment, "zones/a.yaml:1:", "gone0.", "approve: [3f9a1c07d2b4]", "team-a gains", "including "+spell.Count(hidden, "deletion"))
 }
 
 var fenceLine = regexp.MustCompile("^ {0,3}(`{3,})(.*)$")

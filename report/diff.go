@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/zonegate/zonegate/reconcile"
+	"github.com/zonegate/zonegate/report/internal/spell"
 	"github.com/zonegate/zonegate/zones"
 	"github.com/zonegate/zonegate/zones/record"
 )
@@ -108,7 +109,7 @@ func (g *group) lines(c *reconcile.Change) []string {
 			notes = append(notes, note)
 		}
 		if kept := len(before) - len(gone); kept > 0 && len(gone)+len(come) > 0 {
-			notes = append(notes, count(kept, "value")+" kept")
+			notes = append(notes, spell.Count(kept, "value")+" kept")
 		}
 	} else if set := cmp.Or(c.After, c.Before); set != nil {
 		switch c.Action {
@@ -202,11 +203,11 @@ func approvals(teams []reconcile.TeamStatus, changes ...[]reconcile.Change) []ap
 		if t.PlanID == "" {
 			continue
 		}
-		why := count(t.Held, "deletion") + " held by the guard against mass deletion"
+		why := spell.Count(t.Held, "deletion") + " held by the guard against mass deletion"
 		if holds[t.Name] == reconcile.HeldFrozen {
-			why = count(t.Held, "change") + " held, because DNS is frozen"
+			why = spell.Count(t.Held, "change") + " held, because DNS is frozen"
 		} else if holds[t.Name] == reconcile.HeldDryRun || t.Strategy == zones.DryRun {
-			why = count(t.Held, "change") + " held, because its strategy is DryRun"
+			why = spell.Count(t.Held, "change") + " held, because its strategy is DryRun"
 		}
 		file := plain(cmp.Or(t.ApproveIn, "the team's file"))
 		how := "add this to " + file

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zonegate/zonegate/report/internal/spell"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
@@ -49,7 +50,7 @@ func foldAlike(problems []record.Problem) []record.Problem {
 	for _, k := range kinds {
 		shown, rest := pickExamples(alike[k])
 		folded = append(folded, shown...)
-		folded = append(folded, record.Warnf(k.code, record.Position{}, "and %s more of this kind%s; the JSON output lists each", number(len(rest)), whereabouts(rest)))
+		folded = append(folded, record.Warnf(k.code, record.Position{}, "and %s more of this kind%s; the JSON output lists each", spell.Number(len(rest)), whereabouts(rest)))
 	}
 	return folded
 }
@@ -97,7 +98,7 @@ func whereabouts(warnings []record.Problem) string {
 	case len(places) == 0:
 		return ""
 	case len(places) > maxPlacesNamed:
-		return fmt.Sprintf(", in %s and %s", strings.Join(places[:maxPlacesNamed], ", "), count(len(places)-maxPlacesNamed, "other place"))
+		return fmt.Sprintf(", in %s and %s", strings.Join(places[:maxPlacesNamed], ", "), spell.Count(len(places)-maxPlacesNamed, "other place"))
 	}
 	return ", in " + strings.Join(places, ", ")
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/zonegate/zonegate/gitsync"
+	"github.com/zonegate/zonegate/report/internal/spell"
 	"github.com/zonegate/zonegate/zones"
 	"github.com/zonegate/zonegate/zones/record"
 )
@@ -87,10 +88,10 @@ func (h *History) AddJournal(status Status) {
 		}
 	}
 	if cut > 0 {
-		h.Notes = append(h.Notes, fmt.Sprintf("the journal lists only some of the changes of %s to this zone; the controller's log has them all", count(cut, "large write")))
+		h.Notes = append(h.Notes, fmt.Sprintf("the journal lists only some of the changes of %s to this zone; the controller's log has them all", spell.Count(cut, "large write")))
 	}
 	if dropped := status.DroppedApplies + status.Omitted.Applies; dropped > 0 {
-		h.Notes = append(h.Notes, fmt.Sprintf("the journal has dropped %s to make room; the controller's log has them all", count(dropped, "older write")))
+		h.Notes = append(h.Notes, fmt.Sprintf("the journal has dropped %s to make room; the controller's log has them all", spell.Count(dropped, "older write")))
 	}
 }
 

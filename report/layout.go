@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zonegate/zonegate/report/internal/spell"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
@@ -85,7 +86,7 @@ func (c entryCounts) including() string {
 	if c.deletions == 0 {
 		return ""
 	}
-	return ", including " + count(c.deletions, "deletion")
+	return ", including " + spell.Count(c.deletions, "deletion")
 }
 
 func (p *page) add(sections ...section) {
@@ -133,9 +134,9 @@ func (s section) foldAfter(lines int) (inSight, more section) {
 	}
 	folded := tallyOf(more.entries)
 	var kinds phrases
-	kinds.add(folded.updates, count(folded.updates, "update"))
-	kinds.add(folded.held, number(folded.held)+" held")
-	more.title = "And " + count(folded.items, "more "+s.noun)
+	kinds.add(folded.updates, spell.Count(folded.updates, "update"))
+	kinds.add(folded.held, spell.Number(folded.held)+" held")
+	more.title = "And " + spell.Count(folded.items, "more "+s.noun)
 	if len(kinds) > 0 {
 		more.title += " (" + strings.Join(kinds, ", ") + ")"
 	}
@@ -247,7 +248,7 @@ func (s *section) write(b *strings.Builder) {
 		b.WriteString("\n" + fence + s.language + "\n" + body.String() + fence + "\n")
 	}
 	if lost := tallyOf(dropped); lost.items > 0 {
-		fmt.Fprintf(b, "\n**Not shown for lack of room: %s%s.**\n", count(lost.items, s.noun), lost.including())
+		fmt.Fprintf(b, "\n**Not shown for lack of room: %s%s.**\n", spell.Count(lost.items, s.noun), lost.including())
 	}
 	if s.sources != "" {
 		b.WriteString("\n" + s.sources + "\n")

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/zonegate/zonegate/reconcile"
+	"github.com/zonegate/zonegate/report/internal/spell"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
@@ -104,7 +105,7 @@ func policySections(r Review) []section {
 	}
 	return []section{
 		listSection(title, "", "policy change", r.PolicySummary),
-		background(listSection("All "+count(len(r.Policy), "policy change"), "", "policy change", r.Policy)),
+		background(listSection("All "+spell.Count(len(r.Policy), "policy change"), "", "policy change", r.Policy)),
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/zonegate/zonegate/report/internal/spell"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
@@ -40,7 +41,7 @@ func problemSection(title, intro string, r rank, problems []record.Problem) sect
 			s.entries = append(s.entries, entry{text: text(p, p.Message), rank: problemRank(p, r), at: p.Position, counts: entryCounts{items: 1}})
 		case !told[pattern]:
 			told[pattern] = true
-			lines := packed(pattern+"\n  In "+count(len(zones), "zone")+":", slices.Sorted(slices.Values(zones)), r)
+			lines := packed(pattern+"\n  In "+spell.Count(len(zones), "zone")+":", slices.Sorted(slices.Values(zones)), r)
 			lines[0].at = p.Position
 			widespread = append(widespread, lines...)
 		}
@@ -67,9 +68,9 @@ func warningSections(warnings []record.Problem) []section {
 
 // existingSection folds away the problems that are no pull request's doing. The title still names their errors.
 func existingSection(problems []record.Problem) section {
-	title := "Already there: " + count(len(problems), "problem")
+	title := "Already there: " + spell.Count(len(problems), "problem")
 	if errs, _ := bySeverity(problems); len(errs) > 0 && len(problems) > 1 {
-		title += ", including " + count(len(errs), "error")
+		title += ", including " + spell.Count(len(errs), "error")
 	}
 	return background(problemSection(title+", with or without this pull request", "", rankBackground, problems))
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/zonegate/zonegate/reconcile"
+	"github.com/zonegate/zonegate/report/internal/spell"
 )
 
 const (
@@ -47,7 +48,7 @@ func (p *Progress) Update(target reconcile.Target, done, total int) {
 	if p.ended || now.Before(p.next) {
 		return
 	}
-	line := fmt.Sprintf("Applying: %s of %s (%s)", number(p.sum.done), number(p.sum.total), plain(target.String()))
+	line := fmt.Sprintf("Applying: %s of %s (%s)", spell.Number(p.sum.done), spell.Number(p.sum.total), plain(target.String()))
 	if p.terminal {
 		// A line that wraps cannot be rewritten.
 		_, _ = io.WriteString(p.w, eraseLine+clip(line, 79))

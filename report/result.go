@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/zonegate/zonegate/reconcile"
+	"github.com/zonegate/zonegate/report/internal/spell"
 )
 
 const (
@@ -101,7 +102,7 @@ func resultPage(planned digest, result MergeResult) *page {
 			v.say(1, careful, "differs from the plan")
 		}
 		if missing > 0 {
-			notes = append(notes, "**Planned but not made: "+count(missing, "change")+perProvider(result.Changes)+".**")
+			notes = append(notes, "**Planned but not made: "+spell.Count(missing, "change")+perProvider(result.Changes)+".**")
 		}
 	case len(result.With) > 0:
 		v.say(1, careful, "may differ from the plan")
@@ -168,7 +169,7 @@ func pulls(numbers []int) string {
 		links = append(links, "#"+strconv.Itoa(n))
 	}
 	if len(numbers) > most {
-		return strings.Join(links, ", ") + " and " + number(len(numbers)-most) + " more"
+		return strings.Join(links, ", ") + " and " + spell.Number(len(numbers)-most) + " more"
 	}
 	return strings.Join(links, ", ")
 }

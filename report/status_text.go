@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/zonegate/zonegate/reconcile"
+	"github.com/zonegate/zonegate/report/internal/spell"
 	"github.com/zonegate/zonegate/zones"
 	"github.com/zonegate/zonegate/zones/record"
 )
@@ -134,7 +135,7 @@ func teamTable(teams []Team) section {
 		if len(t.Reasons) > 1 {
 			reason += " (and more)"
 		}
-		e := entry{header: header, text: row(t.Name, string(t.Health), string(t.Strategy), number(t.Records), number(t.Held), reason), rank: statusHeld}
+		e := entry{header: header, text: row(t.Name, string(t.Health), string(t.Strategy), spell.Number(t.Records), spell.Number(t.Held), reason), rank: statusHeld}
 		switch t.Health {
 		case reconcile.Degraded:
 			e.rank = statusDegraded
@@ -191,7 +192,7 @@ func joinStatus(head string, sections []section) string {
 			}
 			b.WriteString(e.text + "\n")
 		}
-		cut.add(len(s.entries)-shown, count(len(s.entries)-shown, s.noun))
+		cut.add(len(s.entries)-shown, spell.Count(len(s.entries)-shown, s.noun))
 	}
 	if len(cut) > 0 {
 		b.WriteString("\nNot shown for lack of room: " + strings.Join(cut, ", ") + ".\n")

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/zonegate/zonegate/reconcile"
+	"github.com/zonegate/zonegate/report/internal/spell"
 )
 
 // Plain spells as escapes the characters of a text that are invisible, or could move the cursor or
@@ -42,18 +43,18 @@ func (s Status) verdict() verdict {
 	if s.Commit == "" {
 		v.say(1, careful, "no commit in force")
 	}
-	v.say(teams[reconcile.Degraded], alarmed, count(teams[reconcile.Degraded], "team")+" Degraded")
-	v.say(len(errs), alarmed, count(len(errs), "error"))
-	v.say(failed, alarmed, count(failed, "change")+" failed")
-	v.say(teams[reconcile.Pending], careful, count(teams[reconcile.Pending], "team")+" Pending")
-	v.say(held, careful, count(held, "change")+" held")
+	v.say(teams[reconcile.Degraded], alarmed, spell.Count(teams[reconcile.Degraded], "team")+" Degraded")
+	v.say(len(errs), alarmed, spell.Count(len(errs), "error"))
+	v.say(failed, alarmed, spell.Count(failed, "change")+" failed")
+	v.say(teams[reconcile.Pending], careful, spell.Count(teams[reconcile.Pending], "team")+" Pending")
+	v.say(held, careful, spell.Count(held, "change")+" held")
 	stale := len(staleReadings(s.Readings))
-	v.say(stale, careful, count(stale, "input")+" stale")
+	v.say(stale, careful, spell.Count(stale, "input")+" stale")
 	if len(s.Teams) == 0 {
 		v.otherwise("no teams")
 	}
-	v.otherwise(count(len(s.Teams), "team") + " Ready")
-	v.say(len(warnings), calm, count(len(warnings), "warning"))
+	v.otherwise(spell.Count(len(s.Teams), "team") + " Ready")
+	v.say(len(warnings), calm, spell.Count(len(warnings), "warning"))
 	if s.Omitted.Teams+s.Omitted.Problems+s.Omitted.Changes > 0 {
 		v.say(1, calm, "counted from shortened lists")
 	}
@@ -63,14 +64,14 @@ func (s Status) verdict() verdict {
 // String lists what was cut, as in "2 teams, 1,000 records". It is "" if nothing was.
 func (o Omitted) String() string {
 	var cut phrases
-	cut.add(o.Teams, count(o.Teams, "team"))
-	cut.add(o.Problems, count(o.Problems, "problem"))
-	cut.add(o.Changes, count(o.Changes, "change"))
-	cut.add(o.Records, count(o.Records, "record"))
-	cut.add(o.Unwanted, count(o.Unwanted, "unwanted set"))
-	cut.add(o.Applies, count(o.Applies, "journal item"))
-	cut.add(o.Pins, count(o.Pins, "pin"))
-	cut.add(o.Readings, count(o.Readings, "read time"))
+	cut.add(o.Teams, spell.Count(o.Teams, "team"))
+	cut.add(o.Problems, spell.Count(o.Problems, "problem"))
+	cut.add(o.Changes, spell.Count(o.Changes, "change"))
+	cut.add(o.Records, spell.Count(o.Records, "record"))
+	cut.add(o.Unwanted, spell.Count(o.Unwanted, "unwanted set"))
+	cut.add(o.Applies, spell.Count(o.Applies, "journal item"))
+	cut.add(o.Pins, spell.Count(o.Pins, "pin"))
+	cut.add(o.Readings, spell.Count(o.Readings, "read time"))
 	return strings.Join(cut, ", ")
 }
 
@@ -89,14 +90,14 @@ func (w WAN) String() string {
 // Counts says what an apply did, as in "2 created, 1 failed".
 func (a Apply) Counts() string {
 	var did phrases
-	did.add(a.Deleted, number(a.Deleted)+" deleted")
-	did.add(a.Updated, number(a.Updated)+" updated")
-	did.add(a.Created, number(a.Created)+" created")
-	did.add(a.Adopted, number(a.Adopted)+" adopted")
-	did.add(a.Failed, number(a.Failed)+" failed")
+	did.add(a.Deleted, spell.Number(a.Deleted)+" deleted")
+	did.add(a.Updated, spell.Number(a.Updated)+" updated")
+	did.add(a.Created, spell.Number(a.Created)+" created")
+	did.add(a.Adopted, spell.Number(a.Adopted)+" adopted")
+	did.add(a.Failed, spell.Number(a.Failed)+" failed")
 	text := cmp.Or(strings.Join(did, ", "), "no changes")
 	if a.Drift > 0 {
-		text += " (undid " + count(a.Drift, "outside change") + ")"
+		text += " (undid " + spell.Count(a.Drift, "outside change") + ")"
 	}
 	return text
 }

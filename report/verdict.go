@@ -7,6 +7,7 @@ import (
 
 	"github.com/zonegate/zonegate/gitsync"
 	"github.com/zonegate/zonegate/reconcile"
+	"github.com/zonegate/zonegate/report/internal/spell"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
@@ -84,9 +85,9 @@ func (v *verdict) sayChanges(stage Stage, changes []reconcile.Change) {
 			ahead[c.Action]++
 		}
 	}
-	v.say(failed, alarmed, count(failed, "change")+" failed")
-	v.say(untried, careful, count(untried, "change")+" not applied")
-	v.say(unconfirmed, careful, count(unconfirmed, "change")+" not confirmed")
+	v.say(failed, alarmed, spell.Count(failed, "change")+" failed")
+	v.say(untried, careful, spell.Count(untried, "change")+" not applied")
+	v.say(unconfirmed, careful, spell.Count(unconfirmed, "change")+" not confirmed")
 
 	var counts phrases
 	for _, action := range actions {
@@ -94,7 +95,7 @@ func (v *verdict) sayChanges(stage Stage, changes []reconcile.Change) {
 		if stage == Applied {
 			verb = strings.TrimSuffix(string(action), "e") + "ed"
 		}
-		counts.add(ahead[action], number(ahead[action])+" "+verb)
+		counts.add(ahead[action], spell.Number(ahead[action])+" "+verb)
 	}
 	m := calm
 	if stage != Applied && ahead[reconcile.Delete] > 0 {
@@ -122,7 +123,7 @@ func (v *verdict) sayPins(problems []record.Problem) {
 			names[p.Name] = true
 		}
 	}
-	v.say(len(names), careful, count(len(names), "name")+" kept back by a pin")
+	v.say(len(names), careful, spell.Count(len(names), "name")+" kept back by a pin")
 }
 
 func isWithheldByPin(p record.Problem) bool {
@@ -133,11 +134,11 @@ func isWithheldByPin(p record.Problem) bool {
 func countChanges(n, deletions int, kind string) string {
 	switch deletions {
 	case n:
-		return count(n, "deletion") + " " + kind
+		return spell.Count(n, "deletion") + " " + kind
 	case 0:
-		return count(n, "change") + " " + kind
+		return spell.Count(n, "change") + " " + kind
 	}
-	return fmt.Sprintf("%s %s (%s)", count(n, "change"), kind, count(deletions, "deletion"))
+	return fmt.Sprintf("%s %s (%s)", spell.Count(n, "change"), kind, spell.Count(deletions, "deletion"))
 }
 
 func bySeverity(problems []record.Problem) (errs, warnings []record.Problem) {
@@ -166,22 +167,22 @@ func apartFromApprovals(all []record.Problem) (errs, unapproved []record.Problem
 func summaryVerdict(stage Stage, s reconcile.Summary) verdict {
 	var v verdict
 	errs, warnings := bySeverity(s.Problems)
-	v.say(len(errs), alarmed, count(len(errs), "error"))
+	v.say(len(errs), alarmed, spell.Count(len(errs), "error"))
 	v.sayChanges(stage, s.Changes)
 	if stage == Validated {
-		v.otherwise("the files are valid (" + count(len(s.Teams), "team") + ")")
+		v.otherwise("the files are valid (" + spell.Count(len(s.Teams), "team") + ")")
 	}
 	v.otherwise("no changes")
-	v.say(len(warnings), careful, count(len(warnings), "warning"))
+	v.say(len(warnings), careful, spell.Count(len(warnings), "warning"))
 	return v
 }
 
 func reviewVerdict(r Review) verdict {
 	var v verdict
 	errs, warnings := bySeverity(r.Problems)
-	v.say(len(r.Conflicts), alarmed, "not planned: merge conflicts in "+count(len(r.Conflicts), "file"))
+	v.say(len(r.Conflicts), alarmed, "not planned: merge conflicts in "+spell.Count(len(r.Conflicts), "file"))
 	errs, unapproved := apartFromApprovals(errs)
-	v.say(len(errs), alarmed, count(len(errs), "error")+" to fix")
+	v.say(len(errs), alarmed, spell.Count(len(errs), "error")+" to fix")
 	v.say(len(unapproved), alarmed, "needs approval")
 	v.say(len(r.Unread), careful, "incomplete plan: some zones could not be read")
 	v.sayChanges(Planned, joinProviders(r.Changes))
@@ -205,12 +206,12 @@ func reviewVerdict(r Review) verdict {
 	}
 	v.otherwise("no DNS changes")
 	unmended := r.unmendedErrors()
-	v.say(unmended, careful, count(unmended, "older error")+" still in the changed files")
-	v.say(len(r.Policy), careful, count(len(r.Policy), "policy change"))
+	v.say(unmended, careful, spell.Count(unmended, "older error")+" still in the changed files")
+	v.say(len(r.Policy), careful, spell.Count(len(r.Policy), "policy change"))
 	if len(r.Along) == 0 {
-		v.say(len(r.Unreviewed), careful, count(len(r.Unreviewed), "unreviewed commit"))
+		v.say(len(r.Unreviewed), careful, spell.Count(len(r.Unreviewed), "unreviewed commit"))
 	}
-	v.say(len(warnings), careful, count(len(warnings), "warning"))
+	v.say(len(warnings), careful, spell.Count(len(warnings), "warning"))
 	if r.Offline && len(r.Conflicts) == 0 {
 		v.say(1, careful, "not checked against live DNS")
 	}
@@ -257,7 +258,7 @@ func resultName(result MergeResult) string {
 func resultVerdict(result MergeResult) verdict {
 	var v verdict
 	errs, warnings := bySeverity(result.Problems)
-	v.say(len(errs), alarmed, count(len(errs), "error"))
+	v.say(len(errs), alarmed, spell.Count(len(errs), "error"))
 	v.sayChanges(Applied, joinProviders(result.Changes))
 	v.sayPins(warnings)
 	if result.Resumed {
@@ -265,6 +266,6 @@ func resultVerdict(result MergeResult) verdict {
 	} else {
 		v.otherwise("no DNS changes")
 	}
-	v.say(len(warnings), careful, count(len(warnings), "warning"))
+	v.say(len(warnings), careful, spell.Count(len(warnings), "warning"))
 	return v
 }

@@ -38,11 +38,3 @@ func list(texts []string) string {
 	}
 	return strings.Join(shown, ", ")
 }
-
-// count spells a count of a noun that has a regular plural.
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}

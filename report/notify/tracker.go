@@ -13,12 +13,13 @@ import (
 
 	"github.com/zonegate/zonegate/reconcile"
 	"github.com/zonegate/zonegate/render"
+	"github.com/zonegate/zonegate/report/internal/spell"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
-// A condition is something that lasts, such as a team's held changes. It is news when it begins, and again when it
-// gains a member: another plan id, failed set or pin. It ends only when its team's zones are all known and show it no
-// more, since a new process, or one whose provider is down, sees too little to say so.
+// A condition is something that lasts, such as a team's held changes. Its members are the plan id, the failed sets or
+// the pins that it is about. It is news when it begins, and again when it gains a member. It ends only when its team's
+// zones are all known and show it no more, since a new process, or one whose provider is down, sees too little to say so.
 //
 // For example, team-a's deletions are held, and that is told. The leader changes. Until the new one has read the zone it sees
 // nothing held, and keeps the saved condition. It then finds the same plan id, and says nothing.
@@ -84,8 +85,8 @@ func (c Condition) adds(earlier Condition) bool {
 	return slices.ContainsFunc(c.Members, func(member string) bool { return !slices.Contains(earlier.Members, member) })
 }
 
-// become returns what is to be saved of a condition that lasts, and whether it is news. If partial is true, now may lack
-// members, so none is forgotten.
+// become compares a condition that was told with how it is now. It returns what to save, and whether that is news. partial
+// says that some of the team's zones are not known. Members may then be missing from now, so none is forgotten.
 func (c Condition) become(now Condition, partial bool) (next Condition, isNews bool) {
 	switch {
 	case !partial:
@@ -179,11 +180,11 @@ func presentConditions(o Observation) []present {
 			add(newCondition(Degraded, team.Name), "is Degraded%s", cause)
 		}
 		if sets := failed[team.Name]; len(sets) > 0 {
-			add(newCondition(Failed, team.Name, sets...), "has %s that could not be written (%s)%s", count(len(sets), "set"), list(sets), cause)
+			add(newCondition(Failed, team.Name, sets...), "has %s that could not be written (%s)%s", spell.Count(len(sets), "set"), list(sets), cause)
 		}
 		if team.Held > 0 {
 			add(newCondition(Held, team.Name, team.PlanID), "has %s held; to apply, put %s in %s",
-				count(team.Held, "change"), literal("approve: ["+team.PlanID+"]"), literal(team.ApproveIn))
+				spell.Count(team.Held, "change"), literal("approve: ["+team.PlanID+"]"), literal(team.ApproveIn))
 		}
 	}
 	for _, team := range slices.Sorted(maps.Keys(o.Pins)) {
@@ -192,7 +193,7 @@ func presentConditions(o Observation) []present {
 			pins = append(pins, string(pin.Name)+" "+pin.String())
 		}
 		pins = slices.Compact(slices.Sorted(slices.Values(pins))) // each provider has a copy
-		add(newCondition(Pinned, team, pins...), "has %s pinned: %s", count(len(pins), "name"), list(pins))
+		add(newCondition(Pinned, team, pins...), "has %s pinned: %s", spell.Count(len(pins), "name"), list(pins))
 	}
 	return all
 }
@@ -209,7 +210,7 @@ func (t *Tracker) followDrift(o Observation) []Event {
 	var events []Event
 	for _, team := range slices.Sorted(maps.Keys(repaired)) {
 		sets := repaired[team]
-		text := fmt.Sprintf("had %s changed by someone else, now restored: %s", count(len(sets), "set"), list(sets))
+		text := fmt.Sprintf("had %s changed by someone else, now restored: %s", spell.Count(len(sets), "set"), list(sets))
 		events = append(events, Event{Kind: Drift, Team: team, Text: text})
 	}
 	return events

@@ -7,7 +7,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"html/template"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"golang.org/x/net/idna"
 
 	"github.com/zonegate/zonegate/report"
+	"github.com/zonegate/zonegate/report/internal/spell"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
@@ -39,8 +39,8 @@ func parseTemplates() *template.Template {
 		"style":   func() template.CSS { return template.CSS(style) },              //nolint:gosec // our own file
 		"script":  func() template.JS { return template.JS(script) },               //nolint:gosec // our own file
 		"plain":   func(text any) string { return report.Plain(fmt.Sprint(text)) }, // takes each of our string types
-		"number":  number,
-		"count":   count,
+		"number":  spell.Number,
+		"count":   spell.Count,
 		"unicode": unicodeName,
 		"clock":   func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") },
 	}).ParseFS(markup, "assets/*.html"))
@@ -67,23 +67,6 @@ func unicodeName(name record.Name) string {
 		return ""
 	}
 	return decoded
-}
-
-// number spells a count with thousands separators.
-func number(n int) string {
-	text := strconv.Itoa(n)
-	for at := len(text) - 3; at > 0; at -= 3 {
-		text = text[:at] + "," + text[at:]
-	}
-	return text
-}
-
-// count spells a count of a noun that has a regular plural.
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return number(n) + " " + noun + "s"
 }
 
 // span spells a length of time in its largest unit, rounded down.
