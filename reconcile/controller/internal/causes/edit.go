@@ -17,7 +17,8 @@ const discoveryPatience = 5 * time.Minute
 
 // edit is what one pull request changed at one target, and is not live yet.
 type edit struct {
-	// move is the number of the first Move that has it, and 0 if an earlier process saved it.
+	// move is the syncer.Move.Number of the commit that brought it, and 0 if an earlier process saved it. A pass that
+	// worked from an earlier commit must not be credited to it.
 	move int
 	pull state.PullLink
 	// sets holds the keys of the sets. A key with no type stands for any address.
@@ -137,8 +138,8 @@ func (e *edit) mends(name record.Name) bool {
 	return e.before != nil && broken(e.before) && !broken(e.after)
 }
 
-// complete adds what could not be told when the commit came: the sets of objects that were not listed yet, and the live
-// sets that a change of policy bears on.
+// complete adds the sets that only a pass can find. Those are the sets of a new rule's objects, which were not listed yet
+// when the commit came, and the live sets that a change of policy lets Zonegate touch, as when a name is no longer ignored.
 func (e *edit) complete(pass Pass, sourced digests) {
 	provider := pass.Left.Provider
 	before, after := rendered(e.before, provider, pass.Sources), rendered(e.after, provider, pass.Sources)

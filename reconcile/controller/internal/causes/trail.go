@@ -15,12 +15,12 @@ import (
 	"github.com/zonegate/zonegate/zones/record"
 )
 
-// maxEdits bounds the edits of a target that cannot be read. The oldest is given up.
+// maxEdits bounds the edits that pile up while a target cannot be read or written. The oldest is dropped.
 const maxEdits = 100
 
 // Pass is what the tracker needs to know of a finished pass.
 type Pass struct {
-	// Move is the number of the Move that it worked from, and Zone, Sources and Memory are what it planned from.
+	// Move is the syncer.Move.Number of the commit that it worked from. Zone, Sources and Memory are what it planned from.
 	Move    int
 	Zone    *zones.Zone
 	Sources render.Sources
@@ -30,7 +30,7 @@ type Pass struct {
 	Left  *reconcile.Plan
 	// Standings says how each set that is desired or ours stands after it. It is nil if the zone could not be read back.
 	Standings func() []reconcile.Standing
-	// Part is nil unless all the other sets stand as they did after the target's last pass.
+	// Part is given if the pass planned only some names, and all other sets are as they were after the target's last pass.
 	Part *Part
 }
 
@@ -217,7 +217,8 @@ func (t *trail) settleEdits(pass Pass, open map[record.Key]bool) {
 	t.edits = slices.DeleteFunc(t.edits, func(e *edit) bool { return len(e.sets) == 0 && e.after == nil })
 }
 
-// noteUnexplained stands in for the edits that are missing, so that later differences can be told from these.
+// noteUnexplained makes up for edits that were lost, as after a start with no saved state. It puts the declared sets that
+// still differ into one edit with no pull request. Those then count as a merge, and whatever differs later as drift.
 func (t *trail) noteUnexplained(standings []reconcile.Standing) {
 	unexplained := &edit{guessed: true, sets: map[record.Key]bool{}}
 	for i := range standings {

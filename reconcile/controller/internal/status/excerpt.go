@@ -22,6 +22,7 @@ type excerpt struct {
 	shown   quantity
 }
 
+// quantity is a number of records, split by whether they are synced.
 type quantity struct {
 	synced, unsynced int
 }
@@ -45,7 +46,8 @@ func newExcerpt(earlier *excerpt, pass syncer.LastPass, limits syncer.Limits) *e
 	return e
 }
 
-// changesIn returns the names that may stand otherwise after a newer pass. few is false if any may, or if e is nil.
+// changesIn returns the names whose records may differ after a newer pass. few is false if they cannot be narrowed down, or
+// if e is nil. Every name must then be looked at again.
 func (e *excerpt) changesIn(pass syncer.LastPass) (names []record.Name, few bool) {
 	switch {
 	case e == nil:
@@ -81,7 +83,7 @@ func countUnsynced(standings ...reconcile.Standing) (count int) {
 	return count
 }
 
-// withStandings renews those of the sorted records for which there is a standing.
+// withStandings returns the sorted records, with each that has a new standing made anew from it. It does not modify records.
 func withStandings(records []report.Record, target reconcile.Target, standings []reconcile.Standing) []report.Record {
 	copied := false
 	for _, standing := range standings {

@@ -85,7 +85,8 @@ func (r *Reporter) fileErrors() map[string]*record.Problem {
 	return byTeam
 }
 
-// plannedViews returns, sorted, the targets that have had a pass and that pass the test. Sorting them all is dear in a large estate.
+// plannedViews returns, sorted, the targets that have had a pass and that pass the test. It filters first, as
+// sorting every target is slow in a large estate.
 func (r *Reporter) plannedViews(test func(syncer.View) bool) []syncer.View {
 	views := slices.DeleteFunc(r.options.Overview().Views, func(view syncer.View) bool { return view.Plan == nil || !test(view) })
 	slices.SortFunc(views, func(a, b syncer.View) int { return a.Compare(b.Target) })

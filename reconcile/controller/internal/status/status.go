@@ -68,6 +68,9 @@ type Reporter struct {
 // New returns a reporter.
 func New(options Options) *Reporter { return &Reporter{options: options} }
 
+// Journal returns the journal of applies, which is a section of the state.
+func (r *Reporter) Journal() *state.Journal { return &r.journal }
+
 // Applied records a pass that wrote.
 func (r *Reporter) Applied(apply report.Apply, tried []reconcile.Change) {
 	r.journal.Add(apply)
