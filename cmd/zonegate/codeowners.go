@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -92,11 +91,8 @@ func dirInRepository(dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	for above, last := full, ""; above != last; above, last = filepath.Dir(above), above {
-		if _, err := os.Lstat(filepath.Join(above, ".git")); err == nil {
-			root = above
-			break
-		}
+	if above, found := repositoryRoot(full); found {
+		root = above
 	}
 	relative, err := filepath.Rel(root, full)
 	if err != nil || !filepath.IsLocal(relative) {

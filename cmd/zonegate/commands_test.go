@@ -111,7 +111,7 @@ func TestInitKeepsWhatIsThere(t *testing.T) {
 
 func TestSampleConfigurationWorksUncommented(t *testing.T) {
 	inStarter(t)
-	putFile(t, "all.yaml", regexp.MustCompile(`(?m)^#(  |[a-z])`).ReplaceAllString(starterConfig, "$1"))
+	putFile(t, "all.yaml", regexp.MustCompile(`(?m)^#(  |[a-z])`).ReplaceAllString(starterConfig(t), "$1"))
 	a := &app{configPath: "all.yaml"}
 	if err := a.loadConfig(); err != nil {
 		t.Fatal(err)

@@ -1,16 +1,12 @@
 package main
 
 import (
-	_ "embed"
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -20,87 +16,173 @@ import (
 	"github.com/zonegate/zonegate/zones/codeowners"
 )
 
-//go:embed starter/zonegate.yaml
-var starterConfig string
-
-//go:embed starter/validate.yaml
-var starterWorkflow string
-
-// giteaStarter turns the starter configuration into one for Gitea.
-var giteaStarter = strings.NewReplacer(
-	"https://github.com/", "https://git.example.com/",
-	"type: github,", `type: gitea, apiURL: "https://git.example.com/api/v1",`,
-	"GITHUB_TOKEN", "GITEA_TOKEN",
-)
-
-// schemaDir is hidden, so it is never read as a team's folder.
-const schemaDir = ".zonegate"
-
 func (a *app) initCommand() *cobra.Command {
 	var forge forgeFlag
+	var solo bool
 	cmd := &cobra.Command{
 		Use:   "init [DIR]",
-		Short: "Write a starter repository",
-		Long:  "Write example zone files, a CODEOWNERS file, a sample configuration, schemas for editors and a CI workflow. No file is overwritten.",
-		Args:  cobra.MaximumNArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			root := "."
+		Short: "Write the files to start with",
+		Long: `Write example zone files, a sample configuration and schemas for editors to DIR. Write a CODEOWNERS file and a CI workflow
+to the root of the Git repository that holds DIR, or to DIR if there is none.
+
+No file is overwritten. Where one exists, the lines to add to it are printed.`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			folder := "."
 			if len(args) > 0 {
-				root = args[0]
+				folder = args[0]
 			}
-			return a.initRepository(root, forge.Dialect)
+			dir, err := config.ParseRepoDir(a.dir)
+			if err != nil || dir == "." {
+				return errors.New("--dir: give a folder inside the repository, such as zones")
+			}
+			site, err := findSite(folder)
+			if err != nil {
+				return err
+			}
+			if !cmd.Flags().Changed("forge") {
+				forge.Dialect, site.origin = a.forgeOf(site.origin)
+			}
+			return a.writeStarter(site, starter{
+				existing:  os.DirFS(site.root),
+				forge:     forge.Dialect,
+				solo:      solo,
+				folder:    site.folder,
+				dir:       dir,
+				dedicated: site.dedicated,
+				origin:    site.origin,
+			})
 		},
 	}
-	forge.addTo(cmd, "write CODEOWNERS for this `FORGE`")
+	forge.addTo(cmd, "write for this `FORGE`, and not for that of the origin remote")
+	cmd.Flags().Lookup("forge").DefValue = "" // or the help would say that it is always GitHub
+	cmd.Flags().BoolVar(&solo, "solo", false, "write for one person: no reviewers, no CODEOWNERS and no requireReview")
 	return cmd
 }
 
-func (a *app) initRepository(root string, dialect codeowners.Dialect) error {
-	dir, err := config.ParseRepoDir(a.dir)
-	if err != nil || dir == "." {
-		return errors.New("--dir: give a folder inside the repository, such as zones")
+// forgeOf returns the forge that hosts the remote, and the remote. If its address does not tell, the result is GitHub and no remote.
+func (a *app) forgeOf(origin *remote) (codeowners.Dialect, *remote) {
+	if origin == nil {
+		return codeowners.GitHub, nil
 	}
-	files, notes, err := starterFilesFor(dialect, dir)
+	forge, known := origin.publicForge()
+	if !known {
+		a.warnf("the address of the origin remote does not tell its forge, so these files are for GitHub; --forge chooses another")
+		return codeowners.GitHub, nil
+	}
+	return forge, origin
+}
+
+// writeStarter writes each file that the site lacks, and says what to do next.
+func (a *app) writeStarter(site site, s starter) error {
+	// Examples added to someone's own zones would be published, or would break their policy.
+	entries, _ := os.ReadDir(site.local(s.zonesDir()))
+	hasZones := len(entries) > 0
+	if hasZones && !s.solo {
+		s.policy = a.existingPolicy(site.local(s.zonesDir()))
+	}
+	files, notes, err := s.files()
 	if err != nil {
 		return err
 	}
 	for _, note := range notes {
 		a.warnf("%s", note)
 	}
-	// Examples added to someone's own zones would be published, or would break their policy.
-	existing, _ := os.ReadDir(filepath.Join(root, dir))
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		target := filepath.Join(root, name)
-		if len(existing) > 0 && path.Dir(name) == dir {
+
+	var additions strings.Builder
+	for _, file := range files {
+		target := site.local(file.path)
+		if hasZones && path.Dir(file.path) == s.zonesDir() {
 			fmt.Fprintf(a.stdout, "skipped %s: the directory is not empty\n", target)
 			continue
 		}
-		switch err := createFile(target, files[name]); {
+		switch err := createFile(target, file.text); {
 		case errors.Is(err, fs.ErrExist):
 			fmt.Fprintf(a.stdout, "skipped %s: it exists\n", target)
+			if !holdsLines(target, file.addition) {
+				fmt.Fprintf(&additions, "\nAdd these lines to %s:\n\n%s", target, file.addition)
+			}
 		case err != nil:
 			return err
 		default:
 			fmt.Fprintf(a.stdout, "created %s\n", target)
 		}
 	}
+	_, err = fmt.Fprint(a.stdout, additions.String(), nextSteps(site, s, hasZones))
+	return err
+}
 
-	steps, flag := "\nNext:\n", ""
-	if filepath.Clean(root) != "." {
-		steps += "  cd " + root + "\n"
+// existingPolicy returns the policy in dir. In place of one that cannot be used, it returns a policy that names nobody.
+func (a *app) existingPolicy(dir string) *zones.Policy {
+	estate, err := zones.LoadDir(dir)
+	if err != nil || estate.Policy == nil {
+		a.warnf(`%s has no usable policy to take the owners from; once "zonegate validate" passes, "zonegate codeowners" prints their lines`, dir)
+		return &zones.Policy{}
 	}
-	if dir != "zones" {
-		flag = " --dir " + dir
+	return estate.Policy
+}
+
+// holdsLines reports whether the file has all of the lines in their order, with or without others between them.
+// A file that cannot be read has none.
+func holdsLines(name, lines string) bool {
+	data, _ := os.ReadFile(name)
+	missing := significantLines(lines)
+	for _, line := range significantLines(string(data)) {
+		if len(missing) > 0 && line == missing[0] {
+			missing = missing[1:]
+		}
 	}
-	_, err = fmt.Fprintf(a.stdout, `%s  zonegate plan%[2]s     # what would change
-  zonegate apply%[2]s    # write it to dns-out/, with no account
+	return len(missing) == 0
+}
+
+// significantLines leaves out indentation, blank lines and comments.
+func significantLines(text string) []string {
+	var lines []string
+	for line := range strings.Lines(text) {
+		line = strings.TrimSpace(line)
+		if line != "" && !strings.HasPrefix(line, "#") {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+// nextSteps says what to run. Zone files that were there before may name providers that only their owner can configure.
+func nextSteps(site site, s starter, hadZones bool) string {
+	var text strings.Builder
+	text.WriteString("\nNext:\n")
+	if filepath.Clean(site.given) != "." {
+		fmt.Fprintf(&text, "  cd %s\n", shellWord(site.given))
+	}
+	flag := ""
+	if s.dir != "zones" {
+		flag = " --dir " + shellWord(s.dir)
+	}
+	if hadZones {
+		fmt.Fprintf(&text, `  zonegate validate%[1]s
+
+Then put the policy's providers in zonegate.yaml, and run "zonegate plan%[1]s --config zonegate.yaml".
+`, flag)
+	} else {
+		fmt.Fprintf(&text, `  zonegate plan%[1]s     # what would change
+  zonegate apply%[1]s    # write it to dns-out/, with no account
 
 Then put your own zone in %s/_policy.yaml and your provider in zonegate.yaml, and add --config zonegate.yaml.
-The example has several teams, so its forge has requireReview. Without that, whoever may merge can change any team's records,
-unless the forge enforces CODEOWNERS.
-For checks on GitHub, set the variable that .github/workflows/zonegate.yaml names.
-`, steps, flag, dir)
-	return err
+`, flag, s.dir)
+	}
+	if !s.solo {
+		text.WriteString("The sample configuration has requireReview, which keeps teams apart. If you work alone, remove it, or start afresh with --solo.\n")
+	}
+	fmt.Fprintf(&text, "The check in %s fails until you set the variable that it names.\n", site.local(s.workflowPath()))
+	return text.String()
+}
+
+// shellWord quotes text for a POSIX shell, if it needs that.
+func shellWord(text string) string {
+	if !strings.ContainsAny(text, " \t\n'\"`$&|;<>()*?[]#!") {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
 // createFile fails with fs.ErrExist rather than write to anything that is there, a symlink included.
@@ -117,61 +199,4 @@ func createFile(name, content string) error {
 		return errors.Join(err, os.Remove(name))
 	}
 	return nil
-}
-
-func schemaPath(kind string) string { return schemaDir + "/" + kind + ".schema.json" }
-
-// schemaLine tells editors which schema a file follows; toRoot leads from its folder to the repository's.
-func schemaLine(toRoot, kind string) string {
-	return "# yaml-language-server: $schema=" + toRoot + schemaPath(kind) + "\n"
-}
-
-// starterFiles returns a starter repository for GitHub by path, with the zone files in dir.
-func starterFiles(dir string) (map[string]string, error) {
-	files, _, err := starterFilesFor(codeowners.GitHub, dir)
-	return files, err
-}
-
-// starterFilesFor is starterFiles for any forge. It also returns the notes on CODEOWNERS.
-func starterFilesFor(dialect codeowners.Dialect, dir string) (files map[string]string, notes []string, err error) {
-	entries, err := zones.Examples.ReadDir(".")
-	if err != nil {
-		return nil, nil, err
-	}
-	files = map[string]string{
-		"zonegate.yaml":                   schemaLine("", "config") + starterConfig,
-		".gitignore":                      "/dns-out/\n",
-		".github/workflows/zonegate.yaml": strings.Replace(starterWorkflow, `"zones"`, strconv.Quote(dir), 1),
-	}
-	if dialect == codeowners.Gitea {
-		files["zonegate.yaml"] = giteaStarter.Replace(files["zonegate.yaml"])
-	}
-	for kind, schema := range fileSchemas() {
-		var text strings.Builder
-		if err := writeSchema(&text, schema); err != nil {
-			return nil, nil, err
-		}
-		files[schemaPath(kind)] = text.String()
-	}
-	var examples []zones.File
-	for _, entry := range entries {
-		data, err := zones.Examples.ReadFile(entry.Name())
-		if err != nil {
-			return nil, nil, err
-		}
-		name := path.Join(dir, entry.Name())
-		kind := "team"
-		if entry.Name() == "_policy.yaml" {
-			kind = "policy"
-		}
-		files[name] = schemaLine(strings.Repeat("../", 1+strings.Count(dir, "/")), kind) + string(data)
-		examples = append(examples, zones.File{Path: name, Data: data})
-	}
-	estate := zones.Load(dir, examples, nil)
-	if estate.Policy == nil {
-		return nil, nil, fmt.Errorf("the example policy cannot be read: %v", estate.Problems())
-	}
-	// The configuration, and whatever else a new repository gains, is the admins' too.
-	files["CODEOWNERS"], notes, err = dialect.GenerateWhole(estate.Policy, dir)
-	return files, notes, err
 }

@@ -118,7 +118,7 @@ func TestSchemasAgreeWithTheParser(t *testing.T) {
 
 	check("policy", true, true, fileText("../../zones/_policy.yaml"))
 	check("team", true, true, fileText("../../zones/team-a.yaml"), fileText("../../zones/team-b.yaml"))
-	check("config", true, true, starterConfig, regexp.MustCompile(`(?m)^#(  |[a-z])`).ReplaceAllString(starterConfig, "$1"))
+	check("config", true, true, starterConfig(t), regexp.MustCompile(`(?m)^#(  |[a-z])`).ReplaceAllString(starterConfig(t), "$1"))
 	pages, _ := filepath.Glob("../../docs/*.md")
 	seen := map[string]bool{}
 	for _, page := range append(pages, "../../README.md") {

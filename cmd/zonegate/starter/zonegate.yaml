@@ -12,10 +12,12 @@ providers:
 #    tsig: {name: zonegate, algorithm: hmac-sha256, secret: {env: TSIG_SECRET}}
 
 # For "zonegate run":
-#git: {url: "https://github.com/acme/dns.git", branch: main}
+#git: {url: "[[ .URL ]]", branch: [[ yaml .Branch ]][[ if ne .Dir "zones" ]], dir: [[ yaml .Dir ]][[ end ]]}
+[[- if not .Solo ]]
 # requireReview applies a team's files only if its reviewers or an admin approved them. Without it, only the forge's
 # branch rules keep the teams apart, and on Gitea nothing does. Remove it if you work alone: an author cannot approve.
-#forge: {type: github, repository: acme/dns, token: {env: GITHUB_TOKEN}, requireReview: true}
+[[- end ]]
+#forge: {type: [[ .Forge ]], [[ with .APIURL ]]apiURL: "[[ . ]]", [[ end ]]repository: [[ yaml .Repository ]], token: {env: [[ .TokenVariable ]]}[[ if not .Solo ]], requireReview: true[[ end ]]}
 
 # For records that follow the WAN IP. Each of these detectors has both IPv4 and IPv6.
 #wan:

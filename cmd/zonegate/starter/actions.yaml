@@ -1,8 +1,8 @@
 # Checks the zone files of every pull request. It needs no DNS credential.
 #
 # Zonegate has no published release, so this builds it from a repository that you name. Set these under
-# Settings > Secrets and variables > Actions:
-#   ZONEGATE_REPOSITORY    variable: owner/name of your copy of Zonegate's source
+# the repository's settings for Actions:
+#   ZONEGATE_REPOSITORY    variable: owner/name of your copy of Zonegate's source, on this forge
 #   ZONEGATE_REF           variable: the commit or tag to build; without it, the default branch
 #   ZONEGATE_SOURCE_TOKEN  secret, only if that copy is private: a token that can read it and nothing else
 name: Validate DNS
@@ -11,7 +11,7 @@ on:
 permissions:
   contents: read
 jobs:
-  validate:
+[[ block "actions.yaml job" . ]]  validate:
     runs-on: ubuntu-latest
     timeout-minutes: 15
     steps:
@@ -36,8 +36,10 @@ jobs:
         with:
           path: dns
           persist-credentials: false
-      - run: |
+[[ block "actions.yaml check" . ]]      - run: |
           "$RUNNER_TEMP/zonegate" validate --dir "$ZONES_DIR"
         working-directory: dns
         env:
-          ZONES_DIR: "zones"
+          ZONES_DIR: [[ printf "%q" . ]]
+[[ end -]]
+[[ end -]]
