@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -19,8 +20,12 @@ type gitLabRig struct {
 
 // onGitLab takes the interval of the polls, and one more key for the forge.
 func onGitLab(t *testing.T, interval, forgeKey string) gitLabRig {
+	return onGitLabWith(t, gitlabtest.Options{}, interval, forgeKey)
+}
+
+func onGitLabWith(t *testing.T, server gitlabtest.Options, interval, forgeKey string) gitLabRig {
 	r := gitLabRig{rig: newRig(t, oneZone("example.com"))}
-	r.gitlab = gitlabtest.NewServer(r.repo, gitlabtest.Options{})
+	r.gitlab = gitlabtest.NewServer(r.repo, server)
 	t.Cleanup(r.gitlab.Close)
 	t.Setenv("GITLAB_TOKEN", gitlabtest.DefaultToken)
 	_, rest, _ := strings.Cut(r.config, "listen:")
@@ -100,6 +105,19 @@ func TestMergeRequestsDriveDNS(t *testing.T) {
 	if strings.Contains(fileText(controller.stderr), gitlabtest.DefaultToken) {
 		t.Error("the token was logged")
 	}
+}
+
+func TestAMergeIsAppliedAndToldWithoutTheRightToPostItsStatus(t *testing.T) {
+	r := onGitLabWith(t, gitlabtest.Options{BotCannotMerge: true}, "200ms", "")
+	controller := r.start("one", "run")
+	defer controller.end(syscall.SIGTERM)
+	number := r.open(map[string]string{"zones/_policy.yaml": rigPolicy, "zones/team-a.yaml": addressFile("www", 1)})
+	r.untilStatus(number, gitsync.Success)
+	r.merge(number, gitlabtest.MergeCommit)
+	r.untilComment(number, "Merged and applied")
+	r.wantDNS("www.example.com", record.A, "192.0.2.1")
+	warning := regexp.MustCompile(`level=WARN.*the right to merge into a protected branch`)
+	r.until("a warning that names the right", func() bool { return warning.MatchString(fileText(controller.stderr)) })
 }
 
 // TestRequiredReviewsOnGitLab gives each merge request two commits, of which only the first changes team-a's file.
