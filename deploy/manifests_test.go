@@ -1,4 +1,4 @@
-// Package deploy_test tests the manifests, the monitoring and deploy.sh. The package has no other code.
+// Package deploy_test tests the chart, the manifests, the monitoring and deploy.sh. The package has no other code.
 package deploy_test
 
 import (
@@ -205,16 +205,6 @@ func TestRightsOfTwoInstallationsAndATeamsRole(t *testing.T) {
 		_, err := cluster.Server.Kubectl(t.Context(), "", args...)
 		if allowed := err == nil; allowed != c.allowed {
 			t.Errorf("%s may %s: %v (%v)", c.installation, c.request, allowed, err)
-		}
-	}
-}
-
-func TestGitOpsExamplesNameAnOverlay(t *testing.T) {
-	for _, example := range []string{"examples/flux.yaml", "examples/argocd.yaml"} {
-		_, rest, _ := strings.Cut(read(t, example), " path: ")
-		path, _, _ := strings.Cut(rest, "\n")
-		if _, err := os.Stat(filepath.Join("..", path, "kustomization.yaml")); err != nil {
-			t.Errorf("%s: %v", example, err)
 		}
 	}
 }

@@ -1,5 +1,5 @@
-# Installs Zonegate from the repository that holds your copy of deploy/. That is not the repository of zone files.
-# Argo CD's built-in checks make it Healthy once the pods are ready and the webhook's load balancer has an address.
+# Installs the chart from a repository that holds a copy of deploy/chart. That is not the repository of zone files.
+# Supply the Secret zonegate-credentials as you do your other Secrets.
 apiVersion: argoproj.io/v1alpha1
 kind: Application
 metadata:
@@ -10,11 +10,26 @@ spec:
   source:
     repoURL: https://github.com/acme/platform.git
     targetRevision: main
-    path: deploy/overlays/production
+    path: deploy/chart
+    helm:
+      valuesObject:
+        image: {repository: registry.example.com/zonegate, tag: v1}
+        config:
+          owner: prod
+          git: {url: "https://github.com/acme/dns.git"}
+          forge: {type: github, repository: acme/dns, token: {file: /etc/zonegate/credentials/github-token}}
+          providers:
+            gandi: {type: gandi, token: {file: /etc/zonegate/credentials/gandi-token}}
+        rbac:
+          kinds: [Ingress, Service]
   destination:
     server: https://kubernetes.default.svc
     namespace: zonegate
   syncPolicy:
     automated: {prune: true, selfHeal: true}
+    managedNamespaceMetadata:
+      labels:
+        pod-security.kubernetes.io/enforce: restricted
     syncOptions:
+      - CreateNamespace=true
       - PruneLast=true # the old pods keep their configuration until the new ones are healthy
