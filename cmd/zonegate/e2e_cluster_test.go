@@ -19,10 +19,11 @@ import (
 	"github.com/zonegate/zonegate/render/cluster/kubetest"
 	"github.com/zonegate/zonegate/render/wanip/wantest"
 	"github.com/zonegate/zonegate/report"
+	"github.com/zonegate/zonegate/zones"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
-// installed is a rig with deploy/base applied to a real API server. Its processes run under the
+// installed is a rig with deploy/base or the chart installed on a real API server. Its processes run under the
 // shipped service account, so whatever they do proves its rights.
 type installed struct {
 	*rig
@@ -36,7 +37,27 @@ func install(r *rig) installed {
 	kube.Kubectl("wait", "--for=condition=Established", "crd/dnssyncs.zonegate.io")
 	kube.Kubectl("-n", "zonegate", "delete", "--ignore-not-found", "lease/zonegate", "configmap/zonegate-state", "configmap/zonegate-status", "configmap/zonegate-wan-ip")
 	r.config += fmt.Sprintf("cluster: {kubeconfig: %q}\n", kube.KubeconfigFor("zonegate", "zonegate"))
-	return installed{r, kube}
+	return installed{rig: r, kube: kube}
+}
+
+// chartNamespace differs from the base's, so that the base's wider rights do not reach the chart's service account.
+const chartNamespace = "zonegate-chart"
+
+// installChart is install with Helm, and with the rights for only these kinds.
+func installChart(base *rig, kinds ...zones.Kind) installed {
+	r := installed{rig: base, kube: kubetest.Start(base.T)}
+	r.kube.Apply("{apiVersion: v1, kind: Namespace, metadata: {name: team-a}}")
+	r.upgradeChart(kinds...)
+	r.kube.Kubectl("-n", chartNamespace, "delete", "--ignore-not-found", "lease/zonegate", "configmap/zonegate-state", "configmap/zonegate-status", "configmap/zonegate-wan-ip")
+	r.config += fmt.Sprintf("cluster: {namespace: %s, kubeconfig: %q}\n", chartNamespace, r.kube.KubeconfigFor(chartNamespace, "zonegate"))
+	return r
+}
+
+// upgradeChart installs or upgrades the release. The rig's configuration is not among its values.
+func (r installed) upgradeChart(kinds ...zones.Kind) {
+	r.Helper()
+	r.kube.Helm("upgrade", "--install", "zonegate", "../../deploy/chart", "--namespace="+chartNamespace, "--create-namespace",
+		"--values=../../deploy/chart/ci/minimal-values.yaml", "--set-json=rbac.kinds="+string(value(json.Marshal(kinds))(r)))
 }
 
 // ingress makes an Ingress in team-a for one host, with an address.
@@ -96,7 +117,7 @@ func (r *rig) timed(what string, step func()) {
 const discoverIngresses = "zones: {example.com: {records: [{name: home, from: wan}], discover: [{kind: Ingress}]}}\n"
 
 func TestTwoReplicas(t *testing.T) {
-	r := install(newRig(t, oneZone("example.com")))
+	r := installChart(newRig(t, oneZone("example.com")), zones.Ingress, zones.Node)
 	detector := value(wantest.NewHTTP(netip.MustParseAddr("203.0.113.1")))(t)
 	defer detector.Close()
 	// Polls and detections are so rare that only a webhook or a Node can cause one.
@@ -123,7 +144,10 @@ func TestTwoReplicas(t *testing.T) {
 	r.untilComment(number, "1 to create")
 	r.merge(number, gittest.Squash)
 	r.untilDNS("more.example.com", record.TXT, "x")
-	r.untilKubectl("get events -n zonegate", r.status(first).Commit.Short(), fmt.Sprint("#", number))
+	r.untilKubectl("get events -n "+chartNamespace, r.status(first).Commit.Short(), fmt.Sprint("#", number))
+
+	r.untilKubectl("get dnssync/team-a -n "+chartNamespace, "Ready", r.status(first).Commit.Short())
+	r.untilKubectl("describe -n team-a ingress/shop", "Published")
 
 	r.kube.SetAddresses("ingress/team-a/shop", "192.0.2.2")
 	r.timed("Ingress address to DNS", func() { r.untilDNS("shop.example.com", record.A, "192.0.2.2") })
@@ -133,7 +157,7 @@ func TestTwoReplicas(t *testing.T) {
 	defer r.kube.Kubectl("delete", "node/moved")
 	r.kube.Kubectl("patch", "node/moved", "--subresource=status", "--type=merge", "-p", `{"status":{"addresses":[{"type":"ExternalIP","address":"203.0.113.2"}]}}`)
 	r.untilDNS("home.example.com", record.A, "203.0.113.2")
-	r.untilKubectl("get configmap/zonegate-wan-ip -n zonegate -o yaml", "current_ip: 203.0.113.2", "detected_at")
+	r.untilKubectl("get configmap/zonegate-wan-ip -o yaml -n "+chartNamespace, "current_ip: 203.0.113.2", "detected_at")
 
 	// Changes made while nobody leads are not lost, and the new leader uses the published address.
 	first.end(syscall.SIGKILL)

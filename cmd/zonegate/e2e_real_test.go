@@ -11,6 +11,7 @@ import (
 	"github.com/zonegate/zonegate/gitsync/gitea/giteatest"
 	"github.com/zonegate/zonegate/gitsync/gittest"
 	"github.com/zonegate/zonegate/reconcile/provider/powerdns/pdnstest"
+	"github.com/zonegate/zonegate/zones"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
@@ -29,7 +30,7 @@ spec: {hostnames: [shop.example.com], parentRefs: [` + parent + `]}}`)
 	r.kube.PatchStatus("httproute/team-a/shop", `{"status": {"parents": [{"parentRef": `+parent+`, "conditions": [{"type": "Accepted", "status": "True"}]}]}}`)
 }
 
-// TestWithNoStandIn uses a real Gitea, API server, BIND and PowerDNS.
+// TestWithNoStandIn uses a real Gitea, API server, BIND and PowerDNS. It runs under the chart's service account.
 func TestWithNoStandIn(t *testing.T) {
 	base, forge, lan := newRig(t, oneZone("example.com")), giteatest.Start(t), pdnstest.Start(t, "example.com")
 	t.Setenv("GITEA_TOKEN", forge.Token)
@@ -40,7 +41,7 @@ git: {url: %q, interval: 2s}
 forge: {type: gitea, repository: %s, apiURL: %q, token: {env: GITEA_TOKEN}, webhookSecret: {env: WEBHOOK_SECRET}}
 listen:%s  lan: {type: powerdns, url: %q, token: {env: PDNS_KEY}}
 `, forge.CloneURL, forge.Repository, forge.APIURL, providers, lan.URL)
-	r := install(base)
+	r := installChart(base, zones.HTTPRoute)
 	r.kube.InstallCRDs()
 	r.gateway("blue", "192.0.2.1")
 	r.gateway("green", "192.0.2.2")
