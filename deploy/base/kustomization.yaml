@@ -6,7 +6,7 @@ labels:
       app.kubernetes.io/name: zonegate
 resources:
   - namespace.yaml
-  - dnssync-crd.yaml
+  - ../chart/crds
   - rbac.yaml
   - deployment.yaml
   - service.yaml
