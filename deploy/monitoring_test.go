@@ -66,6 +66,15 @@ func TestManualCoversEachAlertAndMetric(t *testing.T) {
 	}
 }
 
+func TestDashboardShowsEachMetric(t *testing.T) {
+	shown := matches(`\b(zonegate_\w+?)(?:_bucket)?\{`, read(t, "chart/files/dashboard.json"))
+	for _, name := range definedMetrics(t) {
+		if !slices.Contains(shown, name) {
+			t.Errorf("no panel shows %s", name)
+		}
+	}
+}
+
 func writeYAML(t *testing.T, path string, value any) string {
 	t.Helper()
 	data, err := yaml.Marshal(value)
