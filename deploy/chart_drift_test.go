@@ -78,8 +78,9 @@ func essentials(t *testing.T, text string) map[string]string {
 	for key, object := range objects {
 		fields := object.Object
 		for _, metadata := range [][]string{{"metadata"}, {"spec", "template", "metadata"}} {
-			unstructured.RemoveNestedField(fields, append(metadata, "labels", "app.kubernetes.io/instance")...)
-			unstructured.RemoveNestedField(fields, append(metadata, "labels", "app.kubernetes.io/managed-by")...)
+			for _, label := range []string{"app.kubernetes.io/instance", "app.kubernetes.io/managed-by", "helm.sh/chart"} {
+				unstructured.RemoveNestedField(fields, append(metadata, "labels", label)...)
+			}
 		}
 		switch key {
 		case "Role/zonegate", "ClusterRole/zonegate":

@@ -129,7 +129,7 @@ func TestChartExamplesPassLintAndShipNoSecret(t *testing.T) {
 
 func TestChartSaysAllThatIsRequired(t *testing.T) {
 	_, err := tryRender(t)
-	for _, want := range []string{"image.repository is required: no image is published", "image.tag or", "config.owner is", "config.git is", "config.providers is"} {
+	for _, want := range []string{"image.repository is required: build an image", "image.tag or", "config.owner is", "config.git is", "config.providers is"} {
 		if !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("with no values, helm does not say %q: %v", want, err)
 		}
@@ -154,18 +154,21 @@ func TestChartRefusesMistakes(t *testing.T) {
 		`config: {cluster: {leaderElection: "off"}}`:                  "only one may write",
 		`config: {clusters: {us: {kubeconfig: /us}}}`:                 "move config.clusters",
 		`config: {listen: {status: "127.0.0.1:8080"}}`:                "a port alone",
+		`config: {listen: {status: ":99999"}}`:                        "a port alone",
 		`config: {listen: {status: ""}}`:                              "a port alone",
 		`config: {listen: {status: ":8081"}}`:                         "different ports",
 		`remoteClusters: {local: {existingSecret: a}}`:                "a name of the home cluster",
 		`remoteClusters: {us: {existingSecret: a, kubeconfig: hush}}`: "'kubeconfig'",
 		`rbac: {kinds: [ingress]}`:                                    `unknown kind "ingress": use Challenge, `,
 		`sidecars: {a: {image: a, ports: [{containerPort: 8080}]}}`:   "sidecars.a uses port 8080",
+		`sidecars: {a: {image: a, ports: [{name: webhook}]}}`:         `a port called "webhook"`,
 		`sidecars: {zonegate: {image: a}}`:                            "Zonegate's own container",
 		`sidecars: {a: {image: a, environment: []}}`:                  "'environment'",
 		`status: {ingress: {enabled: true, host: a.example.com}}`:     "set config.statusToken",
 		`webhook: {ingress: {enabled: true}}`:                         "webhook.ingress.host is required",
 		`webhook: {service: {type: LoadBalancer}}`:                    "set config.forge.webhookSecret",
 		`webhook: {service: {nodePort: 30081}}`:                       "needs the type NodePort",
+		`webhook: {service: {loadBalancerSourceRanges: ["::/0"]}}`:    "needs the type LoadBalancer",
 	} {
 		_, err := tryRender(t, minimalValues, valuesFlag(t, values))
 		if said := fmt.Sprint(err); !strings.Contains(said, want) || strings.Contains(said, "hush") {
@@ -320,20 +323,53 @@ priorityClassName: high
 	}
 }
 
-func TestChartImage(t *testing.T) {
+// Null is how a Helm user removes a default.
+func TestChartTakesNullForWhatIsOptional(t *testing.T) {
+	objects := render(t, platformValues, valuesFlag(t, `
+podLabels: null
+podAnnotations: null
+stateVolume: null
+topologySpreadConstraints: null
+rbac: {kinds: null}
+monitoring: {serviceMonitor: {labels: null}, rules: {labels: null}, dashboard: {labels: null}}
+`))
+	if pod := podOf(t, objects); pod.Labels["app.kubernetes.io/name"] != "zonegate" || pod.Spec.TopologySpreadConstraints != nil {
+		t.Errorf("the pod has the labels %v and the constraints %v", pod.Labels, pod.Spec.TopologySpreadConstraints)
+	}
+	if labels := typed[corev1.ConfigMap](t, objects, "ConfigMap/zonegate-dashboard").Labels; labels["grafana_dashboard"] != "" {
+		t.Errorf("the dashboard kept its default label: %v", labels)
+	}
+}
+
+func TestChartExposesTheWebhookAsAsked(t *testing.T) {
+	objects := render(t, platformValues, valuesFlag(t, "webhook: {service: {type: LoadBalancer, nodePort: 30081, loadBalancerSourceRanges: [192.0.2.0/24]}}"))
+	spec := typed[corev1.Service](t, objects, "Service/zonegate-webhook").Spec
+	if spec.Type != corev1.ServiceTypeLoadBalancer || spec.Ports[0].NodePort != 30081 || !slices.Equal(spec.LoadBalancerSourceRanges, []string{"192.0.2.0/24"}) {
+		t.Errorf("got %+v", spec)
+	}
+}
+
+func TestAReleasesChartDefaultsToItsImage(t *testing.T) {
+	need(t, "helm")
 	dir := t.TempDir()
-	_, err := kubetest.OfflineHelm(t, "package", "chart", "--version=1.2.3", "--app-version=v1.2.3", "--destination="+dir)
-	check(t, err)
+	run(t, "../.ci/chart", "1.2.3", "registry.example.com/acme/zonegate", dir)
+	_, config, _ := strings.Cut(read(t, "chart/ci/minimal-values.yaml"), "\nconfig:")
+	withoutImage := valuesFlag(t, "config:"+config)
 	digest := "sha256:" + strings.Repeat("a", 64)
 	for values, want := range map[string]string{
-		`image: {tag: ""}`:                        "registry.example.com/zonegate:v1.2.3",
-		`image: {repository: "localhost:5000/z"}`: "localhost:5000/z:v1",
-		`image: {digest: "` + digest + `"}`:       "registry.example.com/zonegate@" + digest,
+		`{}`:               "registry.example.com/acme/zonegate:v1.2.3",
+		`image: {tag: v2}`: "registry.example.com/acme/zonegate:v2",
+		`image: {repository: "localhost:5000/z"}`: "localhost:5000/z:v1.2.3",
+		`image: {digest: "` + digest + `"}`:       "registry.example.com/acme/zonegate@" + digest,
 	} {
-		out, err := kubetest.OfflineHelm(t, "template", filepath.Join(dir, "zonegate-1.2.3.tgz"), minimalValues, valuesFlag(t, values))
+		out, err := kubetest.OfflineHelm(t, "template", filepath.Join(dir, "zonegate-1.2.3.tgz"), "--include-crds", withoutImage, valuesFlag(t, values))
 		check(t, err)
-		if got := podOf(t, parseManifests(t, out)).Spec.Containers[0].Image; got != want {
+		objects := parseManifests(t, out)
+		if got := podOf(t, objects).Spec.Containers[0].Image; got != want {
 			t.Errorf("%s gives %s, want %s", values, got, want)
+		}
+		if objects["CustomResourceDefinition/dnssyncs.zonegate.io"] == nil {
+			t.Error("the package lacks the CRD")
 		}
 	}
 }

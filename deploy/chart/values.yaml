@@ -2,7 +2,7 @@
 # Install each release in a namespace of its own.
 
 image:
-  # Required. No image is published, so this is one that you built and pushed.
+  # A release's chart names that release's image here. With the chart in a clone, give one that you built and pushed.
   repository: ""
   # The default is the chart's appVersion. The chart in a clone has none, so give a tag or a digest there.
   tag: ""
@@ -55,6 +55,8 @@ webhook:
   service:
     # ClusterIP, NodePort or LoadBalancer. The Service listens on port 80. You may also give a nodePort.
     type: ClusterIP
+    # The networks from which a LoadBalancer accepts connections, such as those of the forge. Empty means all.
+    loadBalancerSourceRanges: []
     annotations: {}
   ingress:
     enabled: false

@@ -14,10 +14,16 @@ zonegate:{{ .Release.Namespace }}
 app.kubernetes.io/name: zonegate
 {{- end }}
 
-{{- define "zonegate.labels" -}}
+{{/* These leave out the chart's version. Flux can change it with each commit, which must not replace the pods. */}}
+{{- define "zonegate.podLabels" -}}
 {{ include "zonegate.selector" . }}
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
 app.kubernetes.io/managed-by: {{ .Release.Service }}
+{{- end }}
+
+{{- define "zonegate.labels" -}}
+{{ include "zonegate.podLabels" . }}
+helm.sh/chart: {{ print .Chart.Name "-" .Chart.Version | replace "+" "_" | trunc 63 | trimAll "-._" | quote }}
 {{- end }}
 
 {{- define "zonegate.image" -}}

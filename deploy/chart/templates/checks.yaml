@@ -3,7 +3,7 @@
 {{- $config := .Values.config }}
 
 {{- if not .Values.image.repository }}
-  {{- $faults = append $faults "image.repository is required: no image is published, so build one from the Dockerfile, push it, and give its name, such as registry.example.com/zonegate" }}
+  {{- $faults = append $faults "image.repository is required: build an image from the Dockerfile, push it, and give its name, such as registry.example.com/zonegate" }}
 {{- end }}
 {{- if not (or .Values.image.tag .Values.image.digest .Chart.AppVersion) }}
   {{- $faults = append $faults "image.tag or image.digest is required: this chart comes from a clone, and so has no version of its own to use" }}
@@ -45,7 +45,7 @@
 
 {{- $listen := include "zonegate.listen" . | fromYaml }}
 {{- range $listener, $address := $listen }}
-  {{- if not (regexMatch "^:[1-9][0-9]*$" $address) }}
+  {{- if not (and (regexMatch "^:[1-9][0-9]{0,4}$" $address) (le (trimPrefix ":" $address | atoi) 65535)) }}
     {{- $faults = append $faults (printf "config.listen.%s must be a port alone, such as \":9090\", so that it can be reached from outside the pod" $listener) }}
   {{- end }}
 {{- end }}
@@ -57,6 +57,9 @@
     {{- $faults = append $faults "sidecars.zonegate has the name of Zonegate's own container: give it another name" }}
   {{- end }}
   {{- range $sidecar.ports }}
+    {{- if hasKey $listen (toString .name) }}
+      {{- $faults = append $faults (printf "sidecars.%s has a port called %q, a name that the Services and the network policy open to others: give it another name" $name .name) }}
+    {{- end }}
     {{- if has (printf ":%d" (int .containerPort)) (values $listen) }}
       {{- $faults = append $faults (printf "sidecars.%s uses port %d, as Zonegate does: move Zonegate's with config.listen, such as {status: \":9090\"}" $name (int .containerPort)) }}
     {{- end }}
@@ -85,6 +88,9 @@
 {{- end }}
 {{- if and .Values.webhook.service.nodePort (eq .Values.webhook.service.type "ClusterIP") }}
   {{- $faults = append $faults "webhook.service.nodePort needs the type NodePort or LoadBalancer" }}
+{{- end }}
+{{- if and .Values.webhook.service.loadBalancerSourceRanges (ne .Values.webhook.service.type "LoadBalancer") }}
+  {{- $faults = append $faults "webhook.service.loadBalancerSourceRanges needs the type LoadBalancer" }}
 {{- end }}
 
 {{- if $faults }}

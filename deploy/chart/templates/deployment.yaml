@@ -16,9 +16,9 @@ spec:
   template:
     metadata:
       labels:
-        {{- merge (include "zonegate.labels" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
+        {{- merge (include "zonegate.podLabels" . | fromYaml) (.Values.podLabels | default dict) | toYaml | nindent 8 }}
       annotations:
-        {{- merge (dict) .Values.podAnnotations (dict "kubectl.kubernetes.io/default-container" "zonegate") | toYaml | nindent 8 }}
+        {{- merge (dict) (.Values.podAnnotations | default dict) (dict "kubectl.kubernetes.io/default-container" "zonegate") | toYaml | nindent 8 }}
     spec:
       serviceAccountName: zonegate
       enableServiceLinks: false

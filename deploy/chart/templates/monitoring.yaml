@@ -7,7 +7,7 @@ metadata:
   name: zonegate
   namespace: {{ .Release.Namespace | quote }}
   labels:
-    {{- merge (include "zonegate.labels" . | fromYaml) .Values.monitoring.serviceMonitor.labels | toYaml | nindent 4 }}
+    {{- merge (include "zonegate.labels" . | fromYaml) (.Values.monitoring.serviceMonitor.labels | default dict) | toYaml | nindent 4 }}
 spec:
   selector:
     matchLabels:
@@ -24,7 +24,7 @@ metadata:
   name: zonegate
   namespace: {{ .Release.Namespace | quote }}
   labels:
-    {{- merge (include "zonegate.labels" . | fromYaml) .Values.monitoring.rules.labels | toYaml | nindent 4 }}
+    {{- merge (include "zonegate.labels" . | fromYaml) (.Values.monitoring.rules.labels | default dict) | toYaml | nindent 4 }}
 spec:
   {{- (.Files.Get "files/alerts.yaml" | fromYaml).spec | toYaml | nindent 2 }}
 {{- end }}
@@ -36,7 +36,7 @@ metadata:
   name: zonegate-dashboard
   namespace: {{ .Release.Namespace | quote }}
   labels:
-    {{- merge (include "zonegate.labels" . | fromYaml) .Values.monitoring.dashboard.labels | toYaml | nindent 4 }}
+    {{- merge (include "zonegate.labels" . | fromYaml) (.Values.monitoring.dashboard.labels | default dict) | toYaml | nindent 4 }}
 data:
   zonegate.json: |
     {{- .Files.Get "files/dashboard.json" | trim | nindent 4 }}

@@ -28,6 +28,9 @@ metadata:
   {{- end }}
 spec:
   type: {{ .Values.webhook.service.type }}
+  {{- with .Values.webhook.service.loadBalancerSourceRanges }}
+  loadBalancerSourceRanges: {{ toJson . }}
+  {{- end }}
   selector:
     {{- include "zonegate.selector" . | nindent 4 }}
   ports:
