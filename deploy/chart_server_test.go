@@ -107,12 +107,17 @@ func TestHelmOnARealServer(t *testing.T) {
 	t.Log("A release takes over from Kustomize, as the manual says, and keeps the state.")
 	kube.Kubectl("apply", "--kustomize="+filepath.Join(configured(t), "overlays/production"))
 	kube.Kubectl("create", "configmap", "zonegate-state", "--namespace=zonegate")
-	kube.Helm("install", "zonegate", "chart", "--namespace=zonegate", platformValues, "--take-ownership", "--force-conflicts")
+	kube.Helm("install", "zonegate", "chart", "--namespace=zonegate", platformValues, "--take-ownership", "--server-side=false")
 	kube.Kubectl("delete", "clusterrolebinding", "zonegate")
 	kube.Kubectl("get", "configmap/zonegate-state", "--namespace=zonegate")
 	admittedPod(t, kube, "zonegate")
 	if !may(t, kube, "zonegate", "watch ingresses -A") {
 		t.Error("the release has no rights of its own")
+	}
+	// With server-side apply, kubectl would still own these two fields, and Helm could not change them.
+	kube.Helm("upgrade", "zonegate", "chart", "--namespace=zonegate", platformValues, "--set=image.tag=v2,replicaCount=3")
+	if got := admittedPod(t, kube, "zonegate").Spec.Containers[0].Image; got != "registry.example.com/zonegate:v2" {
+		t.Errorf("after an upgrade the image is %s", got)
 	}
 }
 
