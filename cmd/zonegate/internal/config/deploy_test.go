@@ -22,7 +22,8 @@ func TestDeployedConfigurationsCanRun(t *testing.T) {
 		if err := c.CheckRun(); err != nil {
 			t.Errorf("%s: %v", name, err)
 		}
-		if c.Cluster == nil {
+		onOneMachine := path.Dir(name) == "systemd" || path.Dir(name) == "compose"
+		if c.Cluster == nil && !onOneMachine {
 			t.Errorf("%s has no cluster section, so every replica would lead", name)
 		}
 		if dir, err := c.StateDir(); dir != "/var/lib/zonegate" {
