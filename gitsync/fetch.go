@@ -52,7 +52,7 @@ func (r *Repo) fetchBranch(ctx context.Context, anew bool) (Hash, error) {
 		tip, ok = conn.Ref(r.branchRef())
 		switch {
 		case !ok:
-			return fmt.Errorf("there is no branch %q", r.branch)
+			return fmt.Errorf("%w %q", ErrNoBranch, r.branch)
 		case anew:
 			return conn.Download(remote.Request{Want: tip}, r.store.Replace)
 		case r.store.OnBranch(tip), r.store.Damaged():

@@ -48,7 +48,7 @@ func (s *Server) getApp(call) (int, any) {
 }
 
 func (s *Server) getInstallation(call) (int, any) {
-	return http.StatusOK, object{"id": installationID}
+	return http.StatusOK, object{"id": installationID, "permissions": s.permissions()}
 }
 
 func (s *Server) createToken(call) (int, any) {

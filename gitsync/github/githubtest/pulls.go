@@ -214,8 +214,6 @@ func (s *Server) change(number int, event, action string, do func(*pull) error) 
 	})
 }
 
-func (s *Server) getRepo(call) (int, any) { return http.StatusOK, s.repoJSON() }
-
 func (s *Server) repoJSON() object { return object{"id": repoID, "full_name": s.opts.Repository} }
 
 func (s *Server) pullJSON(p *pull) object {

@@ -68,6 +68,7 @@ type Server struct {
 	filesLag      time.Duration
 	limit         Limit
 	limitedUntil  time.Time
+	access        Access
 	teams         map[string]Team
 	userIDs       map[string]int
 	hookURL       string
@@ -234,6 +235,8 @@ func (s *Server) serve(authenticate func(token string) (login string, ok bool), 
 			code, answer = refuse(http.StatusUnauthorized, "Bad credentials")
 		case time.Now().Before(s.limitedUntil):
 			code, answer = s.limited(w.Header())
+		case s.forbids(r):
+			code, answer = refuse(http.StatusForbidden, "Resource not accessible by personal access token")
 		default:
 			code, answer = h(call{r, login, w.Header()})
 		}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+
+	"github.com/zonegate/zonegate/gitsync"
 )
 
 // BaseURL parses an API's URL, and ends its path in a slash. It returns a bool and not an error, because the
@@ -23,7 +25,7 @@ func ReadToken(ctx context.Context, forge string, read func(context.Context) (st
 	}
 	token = strings.TrimSpace(token)
 	if token == "" || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return "", fmt.Errorf("the %s token is empty, or holds characters that no token has", forge)
+		return "", fmt.Errorf("%w: the %s token is empty, or holds characters that no token has", gitsync.ErrAuth, forge)
 	}
 	return token, nil
 }

@@ -80,7 +80,7 @@ type Conn struct {
 }
 
 // Connect lists the refs and calls use. It ends with ctx, or when it makes no progress for StallTimeout. Its error
-// contains no credential, and wraps the error of ctx, ErrStalled or a pack.LimitError if that is the cause.
+// contains no credential, and wraps the error of ctx, ErrStalled, a pack.LimitError or one of causeOf's if that is the cause.
 func (r *Remote) Connect(ctx context.Context, use func(*Conn) error) (err error) {
 	watch, stop := newWatchdog(ctx, r.StallTimeout)
 	defer stop()
@@ -98,7 +98,7 @@ func (r *Remote) Connect(ctx context.Context, use func(*Conn) error) (err error)
 		case err != nil && errors.Is(context.Cause(watch.ctx), ErrStalled):
 			err = fmt.Errorf("fetch %s: %w for %s", r, ErrStalled, r.StallTimeout)
 		case err != nil:
-			err = fmt.Errorf("fetch %s: %s", r, redact(err.Error(), secrets))
+			err = fmt.Errorf("fetch %s: %w", r, scrub(err, secrets))
 		}
 	}()
 	var s session
