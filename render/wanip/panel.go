@@ -83,14 +83,18 @@ func (p *panel) poll(ctx context.Context, resolver *net.Resolver) []vote {
 	return votes
 }
 
-func (p *panel) decide(votes []vote) (netip.Addr, error) {
-	voters := 0
+// count returns how many detectors did not abstain, and how many must agree.
+func (p *panel) count(votes []vote) (voters, quorum int) {
 	for _, v := range votes {
 		if !v.abstains {
 			voters++
 		}
 	}
-	quorum := cmp.Or(p.quorum, voters/2+1)
+	return voters, cmp.Or(p.quorum, voters/2+1)
+}
+
+func (p *panel) decide(votes []vote) (netip.Addr, error) {
+	voters, quorum := p.count(votes)
 	leader, count, tied := tally(votes)
 	switch {
 	case voters == 0:

@@ -61,19 +61,6 @@ func New(options Options) (*Detector, error) {
 // Detect returns the address that has a quorum of votes and more than any other. Otherwise its error
 // says what each detector answered.
 func (d *Detector) Detect(ctx context.Context, family Family) (netip.Addr, error) {
-	panel, ok := d.panels[family]
-	if !ok {
-		return netip.Addr{}, fmt.Errorf("%s is not an address family", family)
-	}
-	if len(panel.members) == 0 {
-		return netip.Addr{}, fmt.Errorf("%w for %s", ErrNoDetectors, family)
-	}
-	timed, cancel := context.WithTimeout(ctx, d.timeout)
-	defer cancel()
-	votes := panel.poll(timed, d.resolver)
-	// The votes that were cut short might have gone to another address.
-	if err := ctx.Err(); err != nil {
-		return netip.Addr{}, fmt.Errorf("detecting the %s address: %w: %s", family, err, describe(votes))
-	}
-	return panel.decide(votes)
+	poll, err := d.Poll(ctx, family)
+	return poll.Addr, err
 }
