@@ -84,7 +84,7 @@ To see it work, run "zonegate demo". To start a repository, run "zonegate init".
 	_ = root.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(formatNames, cobra.ShellCompDirectiveNoFileComp))
 
 	root.AddCommand(a.demoCommand(), a.initCommand(), a.validateCommand(), a.planCommand(), a.applyCommand(), a.pinCommand(), a.unpinCommand(),
-		a.runCommand(), a.statusCommand(), a.explainCommand(), a.historyCommand(), a.auditCommand(), a.importCommand(), a.codeOwnersCommand(), a.schemaCommand(), a.versionCommand(), a.completionCommand())
+		a.runCommand(), a.statusCommand(), a.explainCommand(), a.historyCommand(), a.auditCommand(), a.doctorCommand(), a.importCommand(), a.codeOwnersCommand(), a.schemaCommand(), a.versionCommand(), a.completionCommand())
 	return root
 }
 

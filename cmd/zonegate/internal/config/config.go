@@ -37,6 +37,8 @@ type Config struct {
 	Notify []notify.Sink
 	// StatusToken protects the status page. It is nil if there is none.
 	StatusToken provider.Credential
+	// Credentials lists every credential that the file names.
+	Credentials []Credential
 	// Redactor knows every credential that has been handed out.
 	Redactor *Redactor
 

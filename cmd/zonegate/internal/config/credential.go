@@ -15,6 +15,26 @@ import (
 	"github.com/zonegate/zonegate/reconcile/provider"
 )
 
+// Credential is a key of the configuration that says where a credential is kept.
+type Credential struct {
+	// Key is its path in the file, such as providers.gandi.token.
+	Key string
+	// Provider is the name of the provider that uses it, or "".
+	Provider string
+	Place    Place
+	Read     provider.Credential
+}
+
+// Place is where a credential is kept.
+type Place string
+
+// The places, as the file spells them.
+const (
+	InEnv    Place = "env"
+	InFile   Place = "file"
+	InSecret Place = "secret"
+)
+
 // credentialKind is one place where a credential can be kept.
 type credentialKind struct {
 	// argument stands for the key's value in messages, and valid is what that may look like.
@@ -88,7 +108,7 @@ func (p *parser) credential(node *yaml.Node, what string) provider.Credential {
 				p.Errorf(node, "%s is kept in a Secret, which needs a cluster section; add cluster: {}, with a kubeconfig outside a pod", what)
 			}
 			at, redactor := p.At(node), p.redactor
-			return func(ctx context.Context) (string, error) {
+			read := func(ctx context.Context) (string, error) {
 				value, err := kind.read(ctx, p, argument)
 				if err != nil {
 					return "", fmt.Errorf("%s (%s): %w", what, at, err)
@@ -97,6 +117,8 @@ func (p *parser) credential(node *yaml.Node, what string) provider.Credential {
 				redactor.remember(value)
 				return value, nil
 			}
+			p.credentials = append(p.credentials, Credential{Key: what, Place: Place(name), Read: read})
+			return read
 		}
 	}
 	p.Errorf(node, "%s must say where the credential is kept, not hold it; write %s", what, credentialForms())

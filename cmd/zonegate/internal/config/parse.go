@@ -35,6 +35,8 @@ type parser struct {
 	redactor *Redactor
 	// zoneDirs names the zonefile provider that writes to each folder.
 	zoneDirs map[string]string
+	// credentials lists those that the file has named so far.
+	credentials []Credential
 	// secrets is nil if there is no cluster section.
 	secrets func(ctx context.Context, namespace, name, key string) (string, error)
 }
@@ -63,6 +65,7 @@ func Parse(path string, data []byte) (*Config, error) {
 		c.stateDir = p.text(top.Get("stateDir"), "stateDir", "")
 		c.Notify = p.notify(top.Get("notify"))
 		c.Log = p.log(top.Get("log"))
+		c.Credentials = p.credentials
 	}
 	if p.Errors() > 0 {
 		return nil, Problems(record.SortProblems(p.Problems()))

@@ -81,8 +81,11 @@ func (p *parser) providers(node *yaml.Node) map[string]provider.Provider {
 		if !ok {
 			continue
 		}
-		before := p.Errors()
+		before, firstCredential := p.Errors(), len(p.credentials)
 		built, err := kind.build(p, section{fields, entry.Value, what})
+		for i := firstCredential; i < len(p.credentials); i++ {
+			p.credentials[i].Provider = entry.Key.Value
+		}
 		if err != nil && p.Errors() == before {
 			p.Errorf(entry.Value, "%s: %v", what, err)
 		}
