@@ -304,6 +304,46 @@ func TestUnverifiedCommitOnlyFollowsSources(t *testing.T) {
 	s.want(s.step(), "update home A; "+string(record.CodeSuperseded))
 }
 
+func TestUnverifiedCommitDeletesOnlyWhatASourceReplaces(t *testing.T) {
+	for newer, want := range map[string]string{
+		"home CNAME host.example.net": "create home A; delete home CNAME",
+		"home AAAA 2001:db8::1":       "create home A; delete home AAAA",
+		"home TXT newer":              string(record.CodeSuperseded),
+	} {
+		s := newStepper(t)
+		s.declare(file(newer))
+		s.in.Unverified, s.in.Memory, s.in.Sources.WAN.V4 = true, reconcile.Memory{}, netip.MustParseAddr("198.51.100.1")
+		s.files["a"] = "zones: {e.com: {records: [{name: home, from: wan}]}}"
+		s.want(s.step(), want)
+	}
+}
+
+func TestUnverifiedCommitKeepsNewerContributions(t *testing.T) {
+	s := newStepper(t)
+	publish := func(text string) {
+		object := &render.Object{
+			Ref:       zones.ObjectRef{Kind: zones.DNSEndpoint, Namespace: "a", Name: "e"},
+			Endpoints: []render.Endpoint{{Name: zone, Type: "TXT", Targets: []string{text}}},
+		}
+		s.in.Sources.Cluster = render.Cluster{zones.DNSEndpoint: {Namespaces: map[string][]*render.Object{"a": {object}}}}
+		s.apply(s.step())
+	}
+	s.files["_policy"] = strings.Replace(policy(""), "names: b.e.com", "names: b.e.com, addTXT: e.com", 1)
+	s.files["a"] = "zones: {e.com: {discover: {kind: DNSEndpoint}}}"
+	publish("one")
+	old := s.in.Memory
+	s.files["b"] = file("@ TXT vendor")
+	publish("one")
+
+	delete(s.files, "b")
+	s.in.Unverified, s.in.Memory = true, old
+	publish("two")
+	s.wantText(zone, "300 [two vendor]")
+	s.in.Unverified = false
+	publish("two")
+	s.wantText(zone, "300 [two]")
+}
+
 func TestSendFollowsItsFilter(t *testing.T) {
 	s := newStepper(t)
 	s.in.Sources.WAN.V4 = netip.MustParseAddr("198.51.100.1")

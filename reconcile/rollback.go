@@ -117,14 +117,15 @@ func (p *planner) dropUnverified() {
 	if !p.in.Unverified {
 		return
 	}
-	followsSource := map[record.Name]bool{}
+	written := map[record.Name][]*record.Set{}
 	for i := range p.plan.Changes {
-		if change := &p.plan.Changes[i]; change.mayGoUnverified() {
-			followsSource[change.Name] = true
+		if change := &p.plan.Changes[i]; change.mayGoUnverified() && change.After != nil {
+			written[change.Name] = append(written[change.Name], change.After)
 		}
 	}
 	p.dropChanges("Git has not answered since the start, so the commit in force may be an old one", func(change *Change) bool {
-		makesRoom := change.Action == Delete && !change.counted && followsSource[change.Name]
+		replacesIt := func(set *record.Set) bool { return p.replaces(set, change.Before) }
+		makesRoom := change.Action == Delete && !change.counted && slices.ContainsFunc(written[change.Name], replacesIt)
 		return change.Hold == "" && !change.mayGoUnverified() && !makesRoom
 	})
 }

@@ -274,6 +274,10 @@ func (s *sharedSet) changeOf(team string, part share, planned *record.Set) Chang
 // removes reports whether it falls to the team to remove a value that nobody asks for, and it may do so now.
 func (s *sharedSet) removes(team string, value record.Value) bool {
 	givers := s.formerGiversOf(value)
+	// A holder's set that follows a source is written before Git has answered, when a newer commit may have given the value.
+	if s.in.Unverified && team == s.holder() && s.own != nil && s.own.From != "" && !slices.Equal(givers, s.teams[:1]) {
+		return false
+	}
 	mayWantIt := givers
 	if len(givers) == 0 {
 		givers, mayWantIt = s.teams[:1], s.teams
