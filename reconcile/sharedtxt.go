@@ -154,11 +154,8 @@ func (p *planner) liveAt(name record.Name) []*record.Set {
 }
 
 // leaveToHolder refuses the contributions that are not live. Those that are live join the holder's set, if it has one, so
-// that adopting the set does not drop them.
+// that adopting the set does not drop them. So do the live values that a team with an error may be giving.
 func (s *sharedSet) leaveToHolder(obstacle string) {
-	if len(s.contributions) == 0 {
-		return
-	}
 	live := valuesOf(s.current.Set)
 	isMissing := func(value record.Value) bool { return !hasValue(live, value) }
 	for _, rec := range s.contributions {
@@ -166,12 +163,20 @@ func (s *sharedSet) leaveToHolder(obstacle string) {
 			s.refuse(asDesired(rec), record.CodeConflict, "%s at %s %s", s.key, s.plan.Provider, obstacle)
 		}
 	}
-	i, _ := searchRecords(s.desired, s.key)
+	i, desired := searchRecords(s.desired, s.key)
+	if !desired {
+		return
+	}
 	if s.own == nil {
 		s.desired.Records = slices.Delete(s.desired.Records, i, i+1)
 		return
 	}
-	kept := slices.DeleteFunc(live, func(value record.Value) bool { return len(s.giversOf(value)) == 0 && !s.own.Partial })
+	// A set that the holder may not overwrite stays a conflict. Completed from the live one, it would pass for equal and be adopted.
+	overwrites := s.conflict(s.own, s.current, nil) == ""
+	kept := slices.DeleteFunc(live, func(value record.Value) bool {
+		stays := len(s.giversOf(value)) > 0 || s.own.Partial || overwrites && s.mustWait(s.holder(), value, s.teams)
+		return !stays
+	})
 	s.desired.Records[i] = *s.own
 	s.desired.Records[i].Set = s.own.WithValues(slices.Concat(s.own.ExactValues(), kept))
 }
@@ -282,12 +287,14 @@ func (s *sharedSet) removes(team string, value record.Value) bool {
 	if len(givers) == 0 {
 		givers, mayWantIt = s.teams[:1], s.teams
 	}
-	if s.mostCautious(givers) != team {
-		return false
-	}
+	return s.mostCautious(givers) == team && !s.mustWait(team, value, mayWantIt)
+}
+
+// mustWait reports whether a team cannot remove a value yet, as a team that cannot be heard may want it. It then warns of that.
+func (s *sharedSet) mustWait(team string, value record.Value, mayWantIt []string) bool {
 	// No contributor can have given a policy, and the holder's old one would void its new one.
 	if zones.IsMailPolicy(value) && slices.ContainsFunc(s.given[s.holder()], zones.IsMailPolicy) {
-		return true
+		return false
 	}
 	unreadable := s.teamsWith(func(team string) bool { return s.zone.Members[team].Partial })
 	unsure := s.teamsWith(func(team string) bool { return slices.Contains(mayWantIt, team) && s.isUnsure(team) })
@@ -296,7 +303,7 @@ func (s *sharedSet) removes(team string, value record.Value) bool {
 		s.report(&render.Record{Set: s.current.Set, Team: team}, record.Warnf(record.CodeSourceUnknown, record.Position{},
 			"the value %.60q stays in %s at %s, as %s may still want it, until that team's problems are mended", value.Text, s.key, s.plan.Provider, waitsFor[0]))
 	}
-	return len(waitsFor) == 0
+	return len(waitsFor) > 0
 }
 
 // isUnsure reports whether a team may want more in the set than it is known to, because of an error or an unknown source.

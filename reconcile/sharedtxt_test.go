@@ -72,6 +72,28 @@ func TestOnlyTheHolderAdoptsASharedTXT(t *testing.T) {
 	})
 }
 
+func TestAdoptionKeepsTheValuesOfAContributorThatIsNotHeard(t *testing.T) {
+	for _, contribution := range []string{"zones: [", file("@ TXT vendor ttl: never"), "strategy: Disabled\n" + file("@ TXT vendor")} {
+		eachSharingWorld(t, func(w *world) {
+			w.Put(zone, record.NewSet(zone, record.TXT, 300, "v=spf1 mx -all", "vendor"))
+			w.files["b"] = contribution
+			w.sync(file("@ TXT v=spf1 adopt: true"))
+			w.wantText(zone, "300 [v=spf1 vendor]")
+		})
+	}
+}
+
+func TestUnreadableContributorDoesNotLetTheHolderAdoptOthersValues(t *testing.T) {
+	eachSharingWorld(t, func(w *world) {
+		w.Put(zone, record.NewSet(zone, record.TXT, 300, "own", "theirs"))
+		w.files["b"] = "zones: ["
+		w.sync(file("@ TXT own"))
+		w.files["b"] = file()
+		w.want(w.apply(w.plan()), "conflict")
+		w.wantText(zone, "300 [own theirs]")
+	})
+}
+
 func TestHoldersCNAMEWinsOverContributions(t *testing.T) {
 	eachSharingWorld(t, func(w *world) {
 		w.files["b"] = file("www TXT vendor")
