@@ -69,7 +69,8 @@ func (o overlay) holds(name record.Name, hops int) bool {
 	team := zone.Holder(name)
 	notOurs := team == zones.NoTeam || zone.IgnoresSet(key) || zone.Members[team].Strategy == zones.Disabled || inOtherZone(zone, o.desired.Provider, name)
 	mayLinger := o.desired.Discoverable(team, key) && !wantsName(o.desired, name) && len(zone.RecordsAt(name)) == 0
-	return o.listed[name] && (notOurs || mayLinger || o.desired.Keeps(team, key))
+	inDoubt := o.desired.Keeps(team, key) || zone.Disputed[name] && !wantsName(o.desired, name) || mayBeDelegated(zone, name)
+	return o.listed[name] && (notOurs || mayLinger || inDoubt)
 }
 
 // namesProvider reports whether the record or rule behind a desired set lists the provider.
@@ -101,10 +102,16 @@ func (p *planner) belongsElsewhere(name record.Name) bool {
 	return p.in.Limits.Overlay && inOtherZone(p.zone, p.plan.Provider, name)
 }
 
-// mayBelongElsewhere reports whether a name at an overlay is below a record that has an error, which may be a delegation.
+// mayBelongElsewhere reports whether belongsElsewhere may be false only because of an error in the files.
 func (p *planner) mayBelongElsewhere(name record.Name) bool {
-	for ; p.in.Limits.Overlay && name.Below(p.zone.Name); name = name.Parent() {
-		if p.zone.Faulty[name] {
+	return p.in.Limits.Overlay && mayBeDelegated(p.zone, name)
+}
+
+// mayBeDelegated reports whether a name is at or below a record that is not applied and may be a delegation. That record has an
+// error, or is in a file with no right to it, as after the file was renamed.
+func mayBeDelegated(zone *zones.Zone, name record.Name) bool {
+	for ; name.Below(zone.Name); name = name.Parent() {
+		if zone.Faulty[name] || zone.Disputes(record.Key{Name: name, Type: record.NS}) {
 			return true
 		}
 	}

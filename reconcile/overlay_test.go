@@ -2,6 +2,7 @@ package reconcile_test
 
 import (
 	"errors"
+	"maps"
 	"strings"
 	"testing"
 
@@ -58,6 +59,23 @@ func TestOverlayLeavesOtherZonesAlone(t *testing.T) {
 	delegations := []string{"sub NS ns.sub.e.com", "ns.sub A 192.0.2.53", "lab NS ns.lab.e.com"}
 	w.want(w.sync(file(append(delegations, "ns.lab A 192.0.2.53", "www CNAME old")...)), "delete stray A; create www CNAME")
 	w.want(w.sync(file(append(delegations, "ns.lab A 192.0.2.53 providers: p", "www CNAME old")...)), "provider-limit")
+}
+
+func TestOverlayLosesNothingToARenamedOrFaultyFile(t *testing.T) {
+	for name, files := range map[string]map[string]string{
+		"renamed": {"renamed": file("lab NS ns.example.net", "nas A 192.0.2.1")},
+		"faulty":  {"a/more": file("lab NS ns.example.net ttl: never", "nas A nonsense")},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newOverlayWorld(t, false)
+			w.Put(zone, set("x.lab", record.A, "192.0.2.9"))
+			w.files["a/more"] = file("lab NS ns.example.net", "nas A 192.0.2.1")
+			w.want(w.sync(file("files CNAME nas", "x CNAME x.lab.e.com")), "create files CNAME; create nas A; create x CNAME")
+			delete(w.files, "a/more")
+			maps.Copy(w.files, files)
+			w.want(w.plan(), "")
+		})
+	}
 }
 
 func TestOverlayWarnsOfAWildcardOverASkippedName(t *testing.T) {
