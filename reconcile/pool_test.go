@@ -79,6 +79,23 @@ func TestPartialSetOfALaterCommitIsNotRolledBack(t *testing.T) {
 	wantActions(t, moved, "update A")
 }
 
+func TestPoolKeepsTheAddressOfARuleThatCannotBeRead(t *testing.T) {
+	both := record.NewSet("x.e.com", record.A, 300, "192.0.2.1", "192.0.2.2")
+	for _, test := range []struct{ namespaces, other, want string }{
+		{namespaces: "*:a", other: "zones: ["},
+		{namespaces: "*:a", other: "zones: {e.com: {discover: {kind: Ingress, clusters: us, providers: q}}}"},
+		{namespaces: "*:a", other: "zones: {}", want: "update A"},
+		{namespaces: "a", other: "zones: [", want: "update A"}, // a team with one cluster goes on following its objects
+	} {
+		estate := zones.Load("z", []zones.File{
+			{Path: "z/_policy.yaml", Data: []byte("zones: {e.com: {providers: p, ownership: exclusive}}\nteams: {a: {names: e.com, namespaces: '" + test.namespaces + "'}}")},
+			{Path: "z/a/home.yaml", Data: []byte("zones: {e.com: {discover: {kind: Ingress}}}")},
+			{Path: "z/a/us.yaml", Data: []byte(test.other)},
+		}, nil)
+		wantActions(t, poolInput(estate.Zones[zone], both, "192.0.2.1"), test.want)
+	}
+}
+
 func TestPoolWithAnUnusableAddressKeepsTheLiveCNAME(t *testing.T) {
 	planned := poolZone(t, zones.Exclusive, "records: [{name: x, from: [ingress/a/i, wan]}]")
 	in := poolInput(planned, set("x", record.CNAME, "lb.net."), "127.0.0.1")

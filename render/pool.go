@@ -167,7 +167,7 @@ func (r *renderer) doubtOf(rule *zones.Rule, cluster zones.ClusterName) doubt {
 // would otherwise keep every old address of its team for good.
 func (r *renderer) inDoubt(c *candidate) bool {
 	ref := c.origin.Object.Ref
-	if c.isPod && slices.Contains(r.unknownPods, c.key.Name.Parent()) {
+	if c.isPod && slices.Contains(r.unknownPods, c.key.Name.Parent()) || r.mayHaveUnreadRule(c.origin.Team, ref.Cluster) {
 		return true
 	}
 	return slices.ContainsFunc(r.doubts, func(d doubt) bool {
@@ -178,6 +178,17 @@ func (r *renderer) inDoubt(c *candidate) bool {
 			return d.names[c.key.Name]
 		}
 		return !r.sources.isCluster(d.cluster, ref.Cluster) && d.rule.Kind.Publishes(record.Key{Name: c.key.Name, Type: c.typ()})
+	})
+}
+
+// mayHaveUnreadRule reports whether an error in the team's files may hide a rule for another cluster than the given one.
+func (r *renderer) mayHaveUnreadRule(team string, own zones.ClusterName) bool {
+	if len(r.sources.Remote) == 0 || !r.Zone.Partial(team) {
+		return false
+	}
+	member, clusters := r.Zone.Members[team], r.sources.Clusters()
+	return slices.ContainsFunc(append([]zones.ClusterName{zones.Home}, clusters.Remote...), func(other zones.ClusterName) bool {
+		return other != own && len(member.NamespacesIn(clusters, other)) > 0
 	})
 }
 
