@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"net/netip"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -151,6 +152,25 @@ func TestSpotCheck(t *testing.T) {
 			w.merge(number)
 			wantListing(w, host)
 			w.wantLive("home=198.51.100.1")
+		},
+		"nor is a read-back, which shows another owner's new set without its mark": func(w *world) {
+			w.readingInPart(partialtest.Names)
+			w.land(files{"_policy": strings.Replace(policy, "providers: p", "providers: p, ownership: exclusive", 1)})
+			number := w.review(recordsOfA(homeRecord + "{name: new, type: A, value: 192.0.2.1}"))
+			theirs := record.NewSet("new.a.com", record.TXT, 300, "theirs")
+			// The address that moves makes the pass hand its listing on to the next, with the deletion of www still to do.
+			meanwhile := sync.OnceFunc(func() {
+				w.p.memory.Put("a.com", theirs, markFor("staging", theirs.Key()))
+				w.sources.setWAN("198.51.100.2")
+				w.controller.DetectWAN()
+				time.Sleep(100 * time.Millisecond)
+			})
+			w.p.memory.BeforeWrite = func(record.Name, []provider.Edit) error { meanwhile(); return nil }
+			w.merge(number)
+			w.wantLive("home=198.51.100.2 new")
+			if !slices.ContainsFunc(w.p.memory.Sets("a.com"), func(set record.Set) bool { return set.Key() == theirs.Key() }) {
+				w.Error("the other owner's set was deleted")
+			}
 		},
 		"finds a new pin": func(w *world) {
 			w.readingInPart(partialtest.Names)

@@ -77,6 +77,11 @@ func (p *pass) run(ctx context.Context) {
 	if !p.spotCheck(ctx) {
 		p.read(ctx)
 		p.plan()
+		if p.restsOnSingleNames() {
+			p.distrustsKnown = true
+			p.read(ctx)
+			p.plan()
+		}
 	}
 	if p.writes() {
 		p.write(ctx)

@@ -84,6 +84,16 @@ func (p *pass) read(ctx context.Context) {
 	}
 }
 
+// restsOnSingleNames reports whether the plan needs a whole listing, and was made from one that the pass before has patched by
+// name. Such a read shows a set that another owner has just made, and not its mark.
+func (p *pass) restsOnSingleNames() bool {
+	if p.inputs.dropped || p.listing == nil || !p.listing.patched || !p.client.readsNames() {
+		return false
+	}
+	_, enough := p.planned.NamesToCheck()
+	return !enough
+}
+
 // readBack returns the zone after a write. It is sure to be up to date only at the given names.
 func (p *pass) readBack(ctx context.Context, before *Listing, names []record.Name) (*Listing, error) {
 	if len(names) <= before.mostNamesToRead() && p.client.readsNames() {
