@@ -95,6 +95,35 @@ func TestExpiryNeverDeletesWhatReplacedAForeignSet(t *testing.T) {
 	}
 }
 
+func TestPinInAnExclusiveZoneNeverCostsAForeignNameItsAddress(t *testing.T) {
+	const policy = "zones: {e.com: {providers: p, ownership: exclusive, ignore: {name: ignored.a.e.com, types: A}}}\nteams: {a: {names: a.e.com}}"
+	limits := provider.Limits{NeedsMark: func(_ record.Name, set *record.Set) bool { return set.Type == record.ALIAS }}
+	for _, test := range []struct {
+		foreign record.Set
+		refused bool
+	}{
+		{foreign: set("ungranted", record.A, "192.0.2.9")},
+		{foreign: set("ignored.a", record.A, "192.0.2.9"), refused: true},
+		{foreign: set("site.a", record.ALIAS, "bucket.example.net."), refused: true},
+	} {
+		w := newWorld(t, "", limits)
+		w.files["_policy"] = policy
+		w.Put(zone, test.foreign)
+		value := record.NewSet(test.foreign.Name, record.CNAME, 300, "other.example.net.")
+		request := reconcile.PinRequest{
+			Target: reconcile.Target{Zone: zone, Provider: "p"}, Pin: reconcile.Pin{Name: value.Name, Until: pinEnd, Reason: "outage"},
+			Value: &value, Owner: "prod", Setting: w.estate().Zones[zone].Setting,
+		}
+		if _, err := request.Write(t.Context(), w.Memory, w.Sets(zone)); (err != nil) != test.refused {
+			t.Errorf("%s: got the error %v", value.Name, err)
+		}
+		w.apply(w.planAt(pinEnd))
+		if sets := w.Sets(zone); len(sets) != 1 || sets[0].Name != value.Name {
+			t.Errorf("%s: want just its address, got %v", value.Name, sets)
+		}
+	}
+}
+
 func TestPinHoldsForEveryOwner(t *testing.T) {
 	w := newWorld(t, "takeOverFrom: prod", provider.Limits{})
 	w.sync(file("www A 192.0.2.1"))

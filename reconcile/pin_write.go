@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/zonegate/zonegate/reconcile/provider"
+	"github.com/zonegate/zonegate/zones"
 	"github.com/zonegate/zonegate/zones/record"
 )
 
@@ -25,8 +26,8 @@ type PinRequest struct {
 	Value *record.Set
 	// Owner marks a set that the pin creates at a name with no other owner, so that it goes again when the pin ends.
 	Owner string
-	// Exclusive is true if the zone is known to be exclusive at the target.
-	Exclusive bool
+	// Setting is what the policy says of the zone, or nil if that is not known.
+	Setting *zones.Setting
 }
 
 // Write pins the name, given a fresh listing, and returns the listing afterwards. The value is sent only when the pin has been
@@ -57,8 +58,8 @@ func (r PinRequest) Write(ctx context.Context, p provider.Provider, live []recor
 }
 
 // Reverts reports whether the pinned value is known to be some installation's, which then undoes it when the pin ends.
-func (r PinRequest) Reverts(live []record.Set) bool {
-	return r.Value == nil || r.Exclusive || r.ownerOf(r.Value.Key(), indexSets(live)) != ""
+func (r PinRequest) Reverts(live []record.Set, limits *provider.Limits) bool {
+	return r.Value == nil || r.ownerOf(r.Value, live, limits) != ""
 }
 
 // Unpin removes the pin of a name, whether or not it can be read, and reports whether there was one.
@@ -88,7 +89,7 @@ func (r PinRequest) valueChanges(live []record.Set, limits *provider.Limits) ([]
 	if r.Value == nil {
 		return nil, nil
 	}
-	listed, occupants := indexSets(live), []*record.Set(nil)
+	var occupants []*record.Set
 	for i := range live {
 		if live[i].Name == r.Name {
 			occupants = append(occupants, &live[i])
@@ -110,11 +111,17 @@ func (r PinRequest) valueChanges(live []record.Set, limits *provider.Limits) ([]
 			replaced = append(replaced, Change{Target: r.Target, Key: set.Key(), Action: Delete, Before: set, inTheWay: true})
 		}
 	}
-	changes := r.changeTo(want, listed[want.Key()])
+	changes := r.changeTo(want, findSet(live, want.Key()))
 	if len(changes) > 0 && changes[0].Action == Create {
-		changes[0].mark = r.markFor(want, replaced, listed, limits)
+		changes[0].mark = r.markFor(want, replaced, live, limits)
 	}
 	changes = append(changes, replaced...)
+	for _, change := range changes {
+		if change.Before != nil && r.ownerOf(change.Before, live, limits) == "" && r.ownerOf(want, live, limits) != "" {
+			return nil, fmt.Errorf("%s is not Zonegate's, but this %s would be, so the name would have neither once the pin ends; "+
+				"have the policy ignore the name, or declare it", change.Key, want.Type)
+		}
+	}
 	slices.SortFunc(changes, func(a, b Change) int { return a.Key.Compare(b.Key) })
 	return changes, nil
 }
@@ -133,35 +140,46 @@ func (r PinRequest) storedValue(occupants []*record.Set, limits *provider.Limits
 
 // markFor returns the edit, if any, that gives a created set to the owner of what it replaces. What replaces a foreign set
 // gets no mark: it would be deleted when the pin ends, and nothing would bring the foreign set back.
-func (r PinRequest) markFor(want *record.Set, replaced []Change, listed map[record.Key]*record.Set, limits *provider.Limits) provider.Edit {
+func (r PinRequest) markFor(want *record.Set, replaced []Change, live []record.Set, limits *provider.Limits) provider.Edit {
 	owner := r.Owner
 	for i, change := range replaced {
-		former := r.ownerOf(change.Key, listed)
-		if former == "" && r.Exclusive {
-			former = r.Owner
-		}
+		former := r.ownerOf(change.Before, live, limits)
 		if former == "" || i > 0 && former != owner {
 			return provider.Edit{}
 		}
 		owner = former
 	}
 	mark := record.NewSet(markName(want.Key(), markDomain(r.Zone)), record.TXT, within(limits, markTTL), markText(owner, want.Key()))
-	if listed[mark.Key()] != nil {
+	if findSet(live, mark.Key()) != nil {
 		return provider.Edit{}
 	}
 	return provider.Edit{After: &mark}
 }
 
-// ownerOf returns the owner that a set's mark names, or "".
-func (r PinRequest) ownerOf(key record.Key, listed map[record.Key]*record.Set) string {
-	mark := listed[record.Key{Name: markName(key, markDomain(r.Zone)), Type: record.TXT}]
-	if mark == nil {
+// ownerOf returns the owner that a set's mark names, or r.Owner if the policy makes the set ours without one, or else "".
+func (r PinRequest) ownerOf(set *record.Set, live []record.Set, limits *provider.Limits) string {
+	key := set.Key()
+	if mark := findSet(live, record.Key{Name: markName(key, markDomain(r.Zone)), Type: record.TXT}); mark != nil {
+		if owner, marked, ok := parseMark(mark); ok && marked == key {
+			return owner
+		}
+	}
+	if r.Setting == nil {
 		return ""
 	}
-	if owner, marked, ok := parseMark(mark); ok && marked == key {
-		return owner
+	registry, _ := newRegistry(r.Owner, r.Setting, r.Setting.OwnershipAt(r.Provider), live, limits)
+	if registry.owns(set, registry.claimOn(key)) {
+		return r.Owner
 	}
 	return ""
+}
+
+// findSet returns nil if the listing has no such set.
+func findSet(live []record.Set, key record.Key) *record.Set {
+	if i := slices.IndexFunc(live, func(set record.Set) bool { return set.Key() == key }); i >= 0 {
+		return &live[i]
+	}
+	return nil
 }
 
 // within returns the nearest TTL that the provider takes.

@@ -141,7 +141,7 @@ func (a *app) pinAt(ctx context.Context, site pinSite, given pinFlags, until tim
 	}
 	request := reconcile.PinRequest{
 		Target: site.Target, Pin: reconcile.Pin{Name: site.name, Until: until, Reason: strings.TrimSpace(given.reason)},
-		Value: value, Owner: a.config.Owner, Exclusive: site.exclusive,
+		Value: value, Owner: a.config.Owner, Setting: site.setting,
 	}
 	live, err := request.Write(ctx, site.provider, site.live)
 	if err != nil {
@@ -159,8 +159,8 @@ func (a *app) pinAt(ctx context.Context, site pinSite, given pinFlags, until tim
 			return pinResult{}, err
 		}
 	}
-	if !request.Reverts(live) {
-		site.say("%s has no ownership mark at %s: unless the zone is exclusive there, it keeps this value when the pin ends", value.Key(), site.Provider)
+	if !request.Reverts(live, new(site.provider.Limits())) {
+		site.say("%s has no ownership mark at %s: unless a team holds it in an exclusive zone, it keeps this value when the pin ends", value.Key(), site.Provider)
 	}
 	result := site.result(isPinned)
 	result.Until, result.Reason = until, request.Reason

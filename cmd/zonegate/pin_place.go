@@ -38,10 +38,11 @@ func (p *pinPlace) addFlags(flags *pflag.FlagSet) {
 // pinSite is a name at one provider, with a listing of its zone.
 type pinSite struct {
 	reconcile.Target
-	name      record.Name
-	provider  provider.Provider
-	live      []record.Set
-	exclusive bool
+	name     record.Name
+	provider provider.Provider
+	live     []record.Set
+	// setting is nil unless the working tree's policy has the zone.
+	setting *zones.Setting
 	// say writes a line to stderr.
 	say func(format string, args ...any)
 }
@@ -168,8 +169,7 @@ func (s pinSearch) at(ctx context.Context, providerName string, p provider.Provi
 	if s.setting != nil && !slices.Contains(s.required, providerName) && !hasMarks {
 		return pinSite{}, fmt.Errorf("it has %s, but the policy in the working tree does not publish that there; if it is old, give --provider", zone)
 	}
-	exclusive := s.setting != nil && s.setting.OwnershipAt(providerName) == zones.Exclusive
-	return pinSite{Target: reconcile.Target{Zone: zone, Provider: providerName}, name: s.name, provider: p, live: live, exclusive: exclusive}, nil
+	return pinSite{Target: reconcile.Target{Zone: zone, Provider: providerName}, name: s.name, provider: p, live: live, setting: s.setting}, nil
 }
 
 // list returns the name's zone and its sets. Some providers list any name as an empty zone, so an empty one counts only
