@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -41,6 +42,8 @@ type Apply struct {
 	Cause  Cause        `json:"cause,omitempty"`
 	// Pull is the pull request that caused the changes. It is 0 if none did, or if that is not known.
 	Pull int `json:"pull,omitempty"`
+	// PullRef is the forge's name for it, such as "#12" or "!12". An older release gives none, so use PullReference.
+	PullRef string `json:"pullRef,omitempty"`
 	// PullURL is its page, or "" if the forge gives no links.
 	PullURL string `json:"pullUrl,omitempty"`
 	// Teams are those whose records it touched, sorted.
@@ -58,6 +61,17 @@ type Apply struct {
 	OmittedChanges int      `json:"omittedChanges,omitempty"`
 }
 
+// PullReference names the pull request as its forge does. It is "" if there is none.
+func (a Apply) PullReference() string { return pullReference(a.Pull, a.PullRef) }
+
+// pullReference falls back on the form of the forges that were known before the name was recorded.
+func pullReference(number int, recorded string) string {
+	if number == 0 {
+		return ""
+	}
+	return cmp.Or(recorded, gitsync.Links{}.PullReference(number))
+}
+
 // Why gives the cause in words, with the pull request if there is one.
 func (a Apply) Why() string {
 	words := map[Cause]string{
@@ -72,11 +86,11 @@ func (a Apply) Why() string {
 	case a.Pull == 0:
 		return words
 	case words == "":
-		return fmt.Sprintf("#%d", a.Pull)
+		return a.PullReference()
 	case a.Cause == CauseApproval:
-		return fmt.Sprintf("approval in #%d", a.Pull)
+		return "approval in " + a.PullReference()
 	}
-	return fmt.Sprintf("%s of #%d", words, a.Pull)
+	return words + " of " + a.PullReference()
 }
 
 // AppliesAt returns the entries that list a change at a name, each with only those changes, and counts to match.
@@ -85,7 +99,7 @@ func AppliesAt(applies []Apply, name record.Name) []Apply {
 	for _, apply := range applies {
 		narrow := Apply{
 			Time: apply.Time, Zone: apply.Zone, Provider: apply.Provider, Commit: apply.Commit,
-			Cause: apply.Cause, Pull: apply.Pull, PullURL: apply.PullURL,
+			Cause: apply.Cause, Pull: apply.Pull, PullRef: apply.PullRef, PullURL: apply.PullURL,
 		}
 		for _, change := range apply.Changes {
 			if change.Name == name {

@@ -37,7 +37,9 @@ type HistoryEntry struct {
 	Email   string    `json:"email"`
 	Subject string    `json:"subject"`
 	// Pull is 0 if no pull request is known to have brought it.
-	Pull    int           `json:"pull,omitempty"`
+	Pull int `json:"pull,omitempty"`
+	// PullRef is the forge's name for it, such as "#12" or "!12".
+	PullRef string        `json:"pullRef,omitempty"`
 	PullURL string        `json:"pullUrl,omitempty"`
 	Before  []Declaration `json:"before"`
 	After   []Declaration `json:"after"`
@@ -118,7 +120,7 @@ func (h *History) sections() []historySection {
 	commits := historySection{heading: "In Git", empty: "No commit changes a record of this name. A discovered name has none."}
 	for _, entry := range h.Commits {
 		title := fmt.Sprintf("%s  %s  %s", entry.Commit.Short(), entry.Author, entry.Subject)
-		if pull := fmt.Sprintf("(#%d)", entry.Pull); entry.Pull != 0 && !strings.Contains(entry.Subject, pull) {
+		if pull := "(" + pullReference(entry.Pull, entry.PullRef) + ")"; entry.Pull != 0 && !strings.Contains(entry.Subject, pull) {
 			title += " " + pull
 		}
 		lines := append(onlyIn(entry.Before, entry.After, "- "), onlyIn(entry.After, entry.Before, "+ ")...)

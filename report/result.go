@@ -3,7 +3,6 @@ package report
 import (
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/zonegate/zonegate/reconcile"
@@ -78,7 +77,7 @@ func resultPage(planned digest, result MergeResult) *page {
 		notes = append(notes, "Commit "+code(result.Commit.Short())+" is in force.")
 	}
 	if len(result.With) > 0 {
-		notes = append(notes, "It was applied together with "+pulls(result.With)+".")
+		notes = append(notes, "It was applied together with "+result.others()+".")
 	}
 	unfinished := withOutcome(result.Changes, false)
 
@@ -116,8 +115,8 @@ func resultPage(planned digest, result MergeResult) *page {
 	alteredSections[0].intro = "The plan showed these record sets with another change or hold."
 	unplannedSections := changeSections("Not in this plan", Applied, unplanned)
 	if len(result.With) > 0 {
-		unplannedSections[0].intro = "These may be the doing of " + pulls(result.With) + "."
-		alteredSections[0].intro += " That may be the doing of " + pulls(result.With) + "."
+		unplannedSections[0].intro = "These may be the doing of " + result.others() + "."
+		alteredSections[0].intro += " That may be the doing of " + result.others() + "."
 	}
 	p := &page{head: headline(resultName(result), v) + "\n\n" + strings.Join(notes, " ")}
 	p.add(problemSection("❌ Errors", "", rankError, errs))
@@ -161,15 +160,15 @@ func withOutcome(changes []reconcile.Change, applied bool) (picked []reconcile.C
 
 func isLive(c reconcile.Change) bool { return c.Outcome == reconcile.Applied && !c.Unconfirmed }
 
-// pulls links to the first few pull requests.
-func pulls(numbers []int) string {
+// others names the first few of the other pull requests, in the form that the forge turns into links.
+func (r MergeResult) others() string {
 	const most = 10
 	var links []string
-	for _, n := range numbers[:min(len(numbers), most)] {
-		links = append(links, "#"+strconv.Itoa(n))
+	for _, n := range r.With[:min(len(r.With), most)] {
+		links = append(links, r.Links.PullReference(n))
 	}
-	if len(numbers) > most {
-		return strings.Join(links, ", ") + " and " + spell.Number(len(numbers)-most) + " more"
+	if len(r.With) > most {
+		return strings.Join(links, ", ") + " and " + spell.Number(len(r.With)-most) + " more"
 	}
 	return strings.Join(links, ", ")
 }

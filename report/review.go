@@ -72,6 +72,8 @@ type MergeResult struct {
 	Commit gitsync.Hash
 	// With lists the numbers of other pull requests that were applied in the same pass.
 	With []int
+	// Links decides how those are named. The zero value gives "#12".
+	Links gitsync.Links
 	// Resumed is true if a restart came between the merge and now, so that Changes may lack some that were made.
 	Resumed bool
 	// Changes are those that the merge brought: applied, failed or held.

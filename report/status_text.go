@@ -107,7 +107,7 @@ func statusSections(s Status) []section {
 	for _, a := range s.Applies {
 		text := fmt.Sprintf("%s  %s at %s: %s; commit %s", a.Time.UTC().Format(time.RFC3339), a.Zone, a.Provider, a.Counts(), a.Commit.Short())
 		if a.Pull != 0 {
-			text += fmt.Sprintf(", pull request #%d", a.Pull)
+			text += ", pull request " + a.PullReference()
 		}
 		if len(a.Teams) > 0 {
 			text += "; " + strings.Join(a.Teams, ", ")

@@ -149,6 +149,6 @@ func TestRequiredReviewsOnGitLab(t *testing.T) {
 	r.untilComment(number, "192.0.2.66", "needs the approval of @corp/dns/team-a or @root")
 	r.untilStatus(number, gitsync.Failure)
 	r.merge(number, gitlabtest.SquashMerge)
-	r.untilComment(number, "Merged", fmt.Sprintf("%d is not applied", number))
+	r.untilComment(number, "Merged", fmt.Sprintf("by !%d is not applied", number))
 	r.wantDNS("www.a.example.com", record.A, approved)
 }

@@ -182,6 +182,9 @@ func (c *Controller) passed(outcome syncer.PassReport) {
 }
 
 func (c *Controller) applied(apply report.Apply, tried []reconcile.Change) {
+	if apply.Pull != 0 {
+		apply.PullRef = gitsync.LinksOf(c.forge).PullReference(apply.Pull)
+	}
 	c.status.Applied(apply, tried)
 	c.notices.Applied(tried)
 }

@@ -28,6 +28,13 @@ type reviewForge struct {
 	teamsHidden    bool
 	// cloneIsEmpty is true for a new pod, until it has fetched.
 	cloneIsEmpty bool
+	links        gitsync.Links
+}
+
+func (f *reviewForge) Links() gitsync.Links {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.links
 }
 
 func (f *reviewForge) Fetch(ctx context.Context) (gitsync.Hash, error) {

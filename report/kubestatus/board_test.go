@@ -113,7 +113,7 @@ func TestEvents(t *testing.T) {
 	published := func(object *render.Object, outcome reconcile.Outcome, value string) reconcile.Change {
 		return reconcile.Change{Object: object, Outcome: outcome, After: &record.Set{TTL: 300, Values: []string{value}}}
 	}
-	apply := report.Apply{Time: time.Now(), Zone: "example.com", Provider: "gandi", Commit: commitA, Pull: 12, Created: 1}
+	apply := report.Apply{Time: time.Now(), Zone: "example.com", Provider: "gandi", Commit: commitA, Pull: 12, PullRef: "!12", Created: 1}
 	stop := s.lead()
 	s.board.Applied(apply, []reconcile.Change{
 		published(barred, reconcile.Applied, "192.0.2.7"), published(shop, reconcile.Failed, "192.0.2.8"), published(shop, reconcile.Applied, "192.0.2.1"),
@@ -121,7 +121,7 @@ func TestEvents(t *testing.T) {
 	if out := s.shows("describe ingress shop", "Normal Published", "192.0.2.1", "Warning NotGranted", "not yours"); strings.Contains(out, "192.0.2.8") {
 		t.Errorf("a failed change was announced: %s", out)
 	}
-	s.shows("describe configmap zonegate-status", "example.com at gandi: 1 created, 0 updated, 0 deleted, 0 adopted; commit "+commitA+", pull request #12")
+	s.shows("describe configmap zonegate-status", "example.com at gandi: 1 created, 0 updated, 0 deleted, 0 adopted; commit "+commitA+", pull request !12")
 
 	stop()
 	s.lead()

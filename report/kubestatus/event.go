@@ -81,7 +81,7 @@ func auditEvent(namespace string, apply report.Apply) event {
 	}
 	text += "; commit " + string(apply.Commit)
 	if apply.Pull > 0 {
-		text += fmt.Sprintf(", pull request #%d", apply.Pull)
+		text += ", pull request " + apply.PullReference()
 	}
 	e.message = clip(text+"; teams: "+strings.Join(apply.Teams, ", ")+causeAndChanges(apply), maxMessage)
 	return e

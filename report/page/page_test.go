@@ -87,7 +87,7 @@ func TestUsersTextStaysText(t *testing.T) {
 		Problems: []record.Problem{{Code: x, Message: x, Team: x, Name: x, Provider: x, Object: x, Position: record.Position{File: x}}},
 		Changes:  []report.Change{{Team: x, Action: x, Name: x, Type: x, Provider: x, After: &report.Set{Values: []string{x}}}},
 		Applies: []report.Apply{{
-			Zone: x, Provider: x, Commit: x, Teams: []string{x}, Pull: 1, PullURL: "javascript:alert(1)",
+			Zone: x, Provider: x, Commit: x, Teams: []string{x}, Pull: 1, PullRef: x, PullURL: "javascript:alert(1)",
 			Changes: []report.Change{{Action: x, Name: "a.com", Type: x, Before: set, After: set}},
 		}},
 		Records:  []report.Record{{Team: x, Zone: x, Provider: x, Name: x, Type: x, Values: []string{x}, Source: x, From: x, State: x, Reason: x, Live: set, Wanted: set}},

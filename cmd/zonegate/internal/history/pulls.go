@@ -31,13 +31,14 @@ func subjectOf(commit *object.Commit) string {
 	return strings.TrimSpace(subject)
 }
 
-// pullInMessage returns 0 unless the message is one that a forge writes for such a commit.
-func pullInMessage(commit *object.Commit) int {
+// pullInMessage returns 0 unless the message is one that a forge writes for such a commit. The reference is that forge's
+// name for the pull request.
+func pullInMessage(commit *object.Commit) (number int, reference string) {
 	if strings.Contains(commit.Message, "(cherry picked from commit") {
-		return 0
+		return 0, ""
 	}
 	if number := numberIn(gitLabMerge, strings.TrimSpace(commit.Message)); number != 0 {
-		return number
+		return number, gitsync.Links{Style: gitsync.GitLabLinks}.PullReference(number)
 	}
 	patterns := []*regexp.Regexp{gitHubMerge, giteaMerge, squashed}
 	if commit.NumParents() < 2 {
@@ -45,10 +46,10 @@ func pullInMessage(commit *object.Commit) int {
 	}
 	for _, pattern := range patterns {
 		if number := numberIn(pattern, subjectOf(commit)); number != 0 {
-			return number
+			return number, gitsync.Links{}.PullReference(number)
 		}
 	}
-	return 0
+	return 0, ""
 }
 
 // numberIn returns the number that the pattern captures, or 0 if it does not match.
@@ -73,12 +74,15 @@ func (b *Branch) AddPulls(ctx context.Context, entries []report.HistoryEntry, fo
 		if forge != nil && err == nil {
 			pull, err = finder.pullOf(ctx, at)
 		}
+		links := gitsync.LinksOf(forge)
 		switch {
 		case forge == nil || err != nil:
-			entry.Pull = pullInMessage(b.commits[at])
-			entry.PullURL = gitsync.LinksOf(forge).Pull(entry.Pull)
+			// Another forge's form names no pull request of this one. On GitLab, "(#4)" is an issue.
+			if number, reference := pullInMessage(b.commits[at]); forge == nil || reference == links.PullReference(number) {
+				entry.Pull, entry.PullRef, entry.PullURL = number, reference, links.Pull(number)
+			}
 		case pull != nil:
-			entry.Pull, entry.PullURL = pull.Number, pull.URL
+			entry.Pull, entry.PullRef, entry.PullURL = pull.Number, links.PullReference(pull.Number), pull.URL
 		}
 	}
 	return err

@@ -156,7 +156,7 @@ func (f *Follower) Accept(r Revision) {
 			"commit %s was in force, and the repository no longer has it; merge a pull request that changes the zone files", last.commit.Short()))
 	}
 	f.options.Faults.Set(policyFault, unusable)
-	f.options.Faults.Set(withheldFault, r.InForce.withheldWarnings())
+	f.options.Faults.Set(withheldFault, r.InForce.withheldWarnings(gitsync.LinksOf(f.options.Forge)))
 	f.options.Faults.Set(pushesFault, directPushes(r.directPushes))
 
 	r.Previous, r.BeforeMerge = None, None // they need not stay in memory

@@ -106,7 +106,7 @@ func (t *vetter) vetMerge(ctx context.Context, onto *Files, policy *zones.Policy
 	for _, merge := range merges {
 		found, err := t.gather(ctx, merge, onto.Commit, proposed)
 		if err != nil {
-			return nil, fmt.Errorf("cannot tell who approved #%d: %w", merge.Number, err)
+			return nil, t.approvalUnknown(merge.Number, err)
 		}
 		pulls = append(pulls, found)
 	}
@@ -142,11 +142,15 @@ func (t *vetter) judgePart(ctx context.Context, entry *state.Withheld, pulls []e
 		case errors.Is(err, gitsync.ErrTeamHidden):
 			entry.Undecided = appendNewest(entry.Undecided, state.Undecided{Pull: pull.Pull, Approvers: approvers, Reviewers: reviewers})
 		case err != nil:
-			return false, fmt.Errorf("cannot tell who approved #%d: %w", pull.Number, err)
+			return false, t.approvalUnknown(pull.Number, err)
 		}
 		entry.Pulls = appendNewest(entry.Pulls, pull.Number)
 	}
 	return false, nil
+}
+
+func (t *vetter) approvalUnknown(number int, cause error) error {
+	return fmt.Errorf("cannot tell who approved %s: %w", gitsync.LinksOf(t.forge).PullReference(number), cause)
 }
 
 // noteEarlierVerdict notes that a merge may be live, if it has a result already. That happens after an old or a lost state,

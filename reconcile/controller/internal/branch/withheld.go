@@ -36,31 +36,32 @@ func (f *Files) withoutUndecided(part zones.Part, pull state.Pull) *Files {
 	return &files
 }
 
-// Unapproved returns an error for each part that one of the pull requests changed, and that is withheld.
-func (f *Files) Unapproved(pulls []int) (problems []record.Problem) {
+// Unapproved returns an error for each part that one of the pull requests changed, and that is withheld. The links
+// decide how a pull request is named.
+func (f *Files) Unapproved(pulls []int, links gitsync.Links) (problems []record.Problem) {
 	for _, entry := range f.withheld {
 		if slices.ContainsFunc(entry.Pulls, func(number int) bool { return slices.Contains(pulls, number) }) {
-			problems = append(problems, f.explain(entry, record.Error))
+			problems = append(problems, f.explain(entry, record.Error, links))
 		}
 	}
 	return problems
 }
 
-func (f *Files) withheldWarnings() (problems []record.Problem) {
+func (f *Files) withheldWarnings(links gitsync.Links) (problems []record.Problem) {
 	for _, entry := range f.withheld {
-		problems = append(problems, f.explain(entry, record.Warning))
+		problems = append(problems, f.explain(entry, record.Warning, links))
 	}
 	return problems
 }
 
-func (f *Files) explain(entry state.Withheld, severity record.Severity) record.Problem {
+func (f *Files) explain(entry state.Withheld, severity record.Severity, links gitsync.Links) record.Problem {
 	cause := "a direct push"
 	if len(entry.Pulls) > 0 {
-		var numbers []string
+		var references []string
 		for _, number := range entry.Pulls {
-			numbers = append(numbers, fmt.Sprint("#", number))
+			references = append(references, links.PullReference(number))
 		}
-		cause = strings.Join(numbers, ", ")
+		cause = strings.Join(references, ", ")
 	}
 	who := WhoMustApprove(f.Estate.Policy, entry.Part)
 	reason := "what was merged lacks the approval of " + who + ". It comes along with the next approved pull request that changes " + DescribePart(entry.Part)

@@ -67,7 +67,8 @@ func (r *Results) tell(ctx context.Context, m *merge) {
 
 	result := d.finish(r.options.Summary(), matches.IDs, r.options.Providers)
 	result.Locate = d.locator(r.options.Forge, r.options.Repo)
-	result.Problems = append(d.inForce.Unapproved(m.numbers()), result.Problems...)
+	result.Links = gitsync.LinksOf(r.options.Forge)
+	result.Problems = append(d.inForce.Unapproved(m.numbers(), result.Links), result.Problems...)
 	for _, pull := range due {
 		if r.options.Busy(pull.number) {
 			continue
@@ -102,7 +103,8 @@ func (r *Results) noteAttempt(ctx context.Context, pull *mergedPull, updates int
 	}
 	pull.failures++
 	pull.retryAt = time.Now().Add(delay.BackOff{First: time.Second, Max: time.Hour}.After(pull.failures))
-	r.options.Faults.Report(ctx, fault, fmt.Errorf("cannot tell pull request %d its result: %w", pull.number, err))
+	reference := gitsync.LinksOf(r.options.Forge).PullReference(pull.number)
+	r.options.Faults.Report(ctx, fault, fmt.Errorf("cannot tell pull request %s its result: %w", reference, err))
 }
 
 // post puts a result above the plan in a pull request's comment, and a status on its merge commit. beforeStart is true
