@@ -55,5 +55,5 @@ func (f *Forge) CheckAccess(ctx context.Context) (gitsync.Access, error) {
 }
 
 func refusal(doing string, err error) error {
-	return forgehttp.Refusal(doing, forgehttp.StatusCode(err), err)
+	return forgehttp.AccessError(doing, forgehttp.StatusCode(err), err)
 }

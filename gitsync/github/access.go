@@ -62,7 +62,9 @@ func (f *Forge) CheckAccess(ctx context.Context) (gitsync.Access, error) {
 	return access, nil
 }
 
-func refusal(doing string, err error) error { return forgehttp.Refusal(doing, statusCode(err), err) }
+func refusal(doing string, err error) error {
+	return forgehttp.AccessError(doing, statusCode(err), err)
+}
 
 // tryReads reads one thing under each permission that the controller reads with.
 func (f *Forge) tryReads(ctx context.Context) error {

@@ -7,9 +7,9 @@ import (
 	"github.com/zonegate/zonegate/gitsync"
 )
 
-// Refusal is the error of a gitsync.AccessChecker for a failed read of something that every repository has. status is that
+// AccessError is the error of a gitsync.AccessChecker for a failed read of something that every repository has. status is that
 // of the answer, or 0 if there was none.
-func Refusal(doing string, status int, err error) error {
+func AccessError(doing string, status int, err error) error {
 	switch status {
 	case http.StatusUnauthorized:
 		return fmt.Errorf("%s: %w: %w", doing, gitsync.ErrAuth, err)
