@@ -16,17 +16,15 @@ import (
 	"github.com/zonegate/zonegate/zones"
 )
 
-// The chart holds the files themselves, because Flux leaves symbolic links out of what it fetches.
-func TestReleasedPathsLeadToTheChartsFiles(t *testing.T) {
-	for released, current := range map[string]string{
+// Neither Helm nor Kustomize reads a file outside its own folder, and each folder must work when it is copied alone.
+func TestChartsCopiesAreCurrent(t *testing.T) {
+	for original, copied := range map[string]string{
 		"base/dnssync-crd.yaml":     "chart/crds/dnssync-crd.yaml",
 		"monitoring/alerts.yaml":    "chart/files/alerts.yaml",
 		"monitoring/dashboard.json": "chart/files/dashboard.json",
 	} {
-		target, err := filepath.EvalSymlinks(released)
-		check(t, err)
-		if target != current {
-			t.Errorf("%s leads to %s, want %s", released, target, current)
+		if read(t, original) != read(t, copied) {
+			t.Errorf("the chart's copy differs; run: cp deploy/%s deploy/%s", original, copied)
 		}
 	}
 }

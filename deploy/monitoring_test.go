@@ -22,7 +22,7 @@ func matches(pattern, text string) (found []string) {
 
 func alerts(t *testing.T) []string {
 	t.Helper()
-	return matches(`- alert: (\w+)`, read(t, "chart/files/alerts.yaml"))
+	return matches(`- alert: (\w+)`, read(t, "monitoring/alerts.yaml"))
 }
 
 // definedMetrics reads the source, because a registry shows no metric that has not yet been set.
@@ -44,7 +44,7 @@ func definedMetrics(t *testing.T) (names []string) {
 
 func TestRulesDashboardAndManualNameRealMetrics(t *testing.T) {
 	defined := definedMetrics(t)
-	for _, file := range []string{"chart/files/alerts.yaml", "chart/files/dashboard.json", "../docs/operating.md"} {
+	for _, file := range []string{"monitoring/alerts.yaml", "monitoring/dashboard.json", "../docs/operating.md"} {
 		names := matches(`\b(zonegate_\w+)`, read(t, file))
 		if len(names) == 0 {
 			t.Errorf("%s names no metric", file)
@@ -67,7 +67,7 @@ func TestManualCoversEachAlertAndMetric(t *testing.T) {
 }
 
 func TestDashboardShowsEachMetric(t *testing.T) {
-	shown := matches(`\b(zonegate_\w+?)(?:_bucket)?\{`, read(t, "chart/files/dashboard.json"))
+	shown := matches(`\b(zonegate_\w+?)(?:_bucket)?\{`, read(t, "monitoring/dashboard.json"))
 	for _, name := range definedMetrics(t) {
 		if !slices.Contains(shown, name) {
 			t.Errorf("no panel shows %s", name)
@@ -87,7 +87,7 @@ func TestDashboardQueriesParse(t *testing.T) {
 	var dashboard struct {
 		Panels []struct{ Targets []struct{ Expr string } }
 	}
-	check(t, json.Unmarshal([]byte(read(t, "chart/files/dashboard.json")), &dashboard))
+	check(t, json.Unmarshal([]byte(read(t, "monitoring/dashboard.json")), &dashboard))
 	var rules []map[string]string
 	for _, panel := range dashboard.Panels {
 		for _, target := range panel.Targets {
@@ -104,7 +104,7 @@ func TestDashboardQueriesParse(t *testing.T) {
 
 func TestAlerts(t *testing.T) {
 	var rule struct{ Spec yaml.Node }
-	check(t, yaml.Unmarshal([]byte(read(t, "chart/files/alerts.yaml")), &rule))
+	check(t, yaml.Unmarshal([]byte(read(t, "monitoring/alerts.yaml")), &rule))
 	dir := t.TempDir()
 	run(t, "promtool", "check", "rules", "--lint-fatal", writeYAML(t, filepath.Join(dir, "rules.yaml"), &rule.Spec))
 

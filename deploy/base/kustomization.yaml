@@ -6,7 +6,7 @@ labels:
       app.kubernetes.io/name: zonegate
 resources:
   - namespace.yaml
-  - ../chart/crds
+  - dnssync-crd.yaml
   - rbac.yaml
   - deployment.yaml
   - service.yaml

@@ -8,4 +8,10 @@ labels:
       # release: kube-prometheus-stack # if your Prometheus selects by a label
 resources:
   - service-monitor.yaml
-  - ../chart/files # the alerts and the dashboard
+  - alerts.yaml
+configMapGenerator:
+  - name: zonegate-dashboard
+    files: [zonegate.json=dashboard.json]
+    options:
+      disableNameSuffixHash: true
+      labels: {grafana_dashboard: "1"}

@@ -22,7 +22,7 @@ import (
 
 var dnsSyncResource = schema.GroupVersionResource{Group: "zonegate.io", Version: "v1alpha1", Resource: "dnssyncs"}
 
-const installCRD = "apply deploy/chart/crds/dnssync-crd.yaml"
+const installCRD = "apply deploy/base/dnssync-crd.yaml"
 
 var errMisfit = errors.New("the DNSSync CRD is outdated: " + installCRD)
 

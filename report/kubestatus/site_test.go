@@ -192,7 +192,7 @@ func (s *site) staysIdle() {
 // installCRD applies the shipped CRD, with old and new pairs of text replaced.
 func (s *site) installCRD(replacements ...string) {
 	s.t.Helper()
-	crd, err := os.ReadFile("../../deploy/chart/crds/dnssync-crd.yaml")
+	crd, err := os.ReadFile("../../deploy/base/dnssync-crd.yaml")
 	if err != nil {
 		s.t.Fatal(err)
 	}

@@ -29,7 +29,7 @@ const (
 	conditionStalled     = "Stalled"
 )
 
-// teamStatus is a DNSSync's status. deploy/chart/crds/dnssync-crd.yaml must list every field.
+// teamStatus is a DNSSync's status. deploy/base/dnssync-crd.yaml must list every field.
 type teamStatus struct {
 	ObservedGeneration int64              `json:"observedGeneration"`
 	Team               string             `json:"team"`

@@ -28,7 +28,7 @@ type cluster struct {
 
 // newCluster starts an empty cluster. The caller closes it.
 func newCluster(ctx context.Context) cluster {
-	crd := string(must(os.ReadFile("deploy/chart/crds/dnssync-crd.yaml")))
+	crd := string(must(os.ReadFile("deploy/base/dnssync-crd.yaml")))
 	server := must(kubetest.Launch(ctx))
 	access := rest.CopyConfig(server.Config)
 	access.QPS, access.ContentType = -1, runtime.ContentTypeProtobuf
