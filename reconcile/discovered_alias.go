@@ -37,7 +37,7 @@ func (p *planner) takesAlias(alias *record.Set) bool {
 
 // renderOther renders another version of the zone, to compare it with the one that is planned.
 func (p *planner) renderOther(zone *zones.Zone) *render.Desired {
-	served := Served(render.Vetted(zone, p.plan.Provider, p.in.Limits.Public, p.in.Sources), &p.in.Limits, p.in.Live)
+	served := servedPart(render.Vetted(zone, p.plan.Provider, p.in.Limits.Public, p.in.Sources), &p.in.Limits, p.in.Live)
 	return p.withAliases(served).WithLiveAddresses(p.liveSet)
 }
 

@@ -238,7 +238,7 @@ func (e *Explanation) whyUnused(zone *zones.Zone, sources render.Sources, object
 func viewName(name record.Name, in Reading) NameView {
 	zone := in.Desired.Zone
 	v := NameView{Provider: in.Desired.Provider, Unread: in.Unread}
-	served := Served(in.Desired, &in.Limits, in.Live)
+	served := servedPart(in.Desired, &in.Limits, in.Live)
 	for _, want := range in.Desired.Records {
 		switch {
 		case want.Name != name:

@@ -24,9 +24,9 @@ type overlay struct {
 	listed map[record.Name]bool
 }
 
-// Served returns what a provider is to hold of a rendered zone: all of it, unless the provider is an overlay. live is
+// servedPart returns what a provider is to hold of a rendered zone: all of it, unless the provider is an overlay. live is
 // its listing, or nil if that is not known.
-func Served(desired *render.Desired, limits *provider.Limits, live []record.Set) *render.Desired {
+func servedPart(desired *render.Desired, limits *provider.Limits, live []record.Set) *render.Desired {
 	if !limits.Overlay {
 		return desired
 	}

@@ -46,7 +46,7 @@ func (p *Plan) ReplanAt() time.Time {
 func (p *planner) honourPins() {
 	for _, name := range p.namesThatMayBePinned() {
 		pin, set := p.pins.of(name)
-		if set != nil && pin.Active(p.in.Now) {
+		if set != nil && pin.isActive(p.in.Now) {
 			p.plan.Pins = append(p.plan.Pins, pin)
 			p.leavePinned(pin)
 		}
@@ -119,7 +119,7 @@ func (p *planner) sweepPins() {
 	p.rememberPins()
 	for _, name := range p.pins.names() {
 		pin, set := p.pins.of(name)
-		if set == nil || pin.Active(p.in.Now) {
+		if set == nil || pin.isActive(p.in.Now) {
 			continue
 		}
 		removal := markerRemoval{edit: provider.Edit{Before: set}, pinOf: name}

@@ -34,8 +34,8 @@ type Pin struct {
 	Reason string
 }
 
-// Active reports whether the pin holds at a time.
-func (p Pin) Active(now time.Time) bool { return p.Until.IsZero() || now.Before(p.Until) }
+// isActive reports whether the pin holds at a time.
+func (p Pin) isActive(now time.Time) bool { return p.Until.IsZero() || now.Before(p.Until) }
 
 // String gives words that follow "pinned", such as: until 2027-01-04T09:00:00Z (database failover).
 func (p Pin) String() string {
@@ -122,7 +122,7 @@ func (p pinSets) of(name record.Name) (Pin, *record.Set) {
 // holds reports whether a name has a pin that has not expired.
 func (p pinSets) holds(name record.Name, now time.Time) bool {
 	pin, set := p.of(name)
-	return set != nil && pin.Active(now)
+	return set != nil && pin.isActive(now)
 }
 
 // names lists, sorted, the names that the readable values give.

@@ -44,7 +44,7 @@ type planner struct {
 
 func newPlanner(in StepInput, desired *render.Desired) *planner {
 	in.Memory = in.Memory.Expecting(desired.Zone, desired.Provider)
-	desired = Served(desired, &in.Limits, in.Live)
+	desired = servedPart(desired, &in.Limits, in.Live)
 	p := &planner{
 		in:      in,
 		zone:    desired.Zone,
