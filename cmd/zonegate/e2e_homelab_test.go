@@ -83,18 +83,25 @@ func (lab *homeLab) configure() {
 	for name, secret := range map[string]string{"github-token": githubtest.DefaultToken, "gandi-token": labGandiToken, "pihole-password": labPiholeSecret} {
 		putFile(lab.T, filepath.Join(lab.dir, name), secret)
 	}
+	_, indented, _ := strings.Cut(pageExample(lab, homeLabPage, "# values.yaml"), "\nconfig:")
+	standIns := slices.Concat(lab.githubStandIn(), lab.publicStandIns(), lab.piholeStandIn(), []string{"/etc/zonegate/credentials", lab.dir})
+	lab.config = strings.ReplaceAll(replaced(lab, indented, standIns...), "\n  ", "\n") + fmt.Sprintf(`  interval: 100ms
+cluster: {kubeconfig: %q, deleteAfter: 1s}
+listen: {status: "127.0.0.1:0", webhook: ""}
+`, lab.kube.KubeconfigFor("zonegate", "zonegate"))
+}
+
+// publicStandIns pairs the page's words for Gandi and the detectors with those for their stand-ins.
+func (lab *homeLab) publicStandIns() []string {
 	pair := func(i int) string { return fmt.Sprintf("%q, %q", lab.detectors[i].v4.URL, lab.detectors[i].v6.URL) }
-	lab.config = replaced(lab, pageExample(lab, homeLabPage, "owner:"),
-		`"https://github.com/acme/dns.git"`, fmt.Sprintf("%q, interval: 200ms", lab.repo.Path()),
-		"type: github,", fmt.Sprintf("type: github, apiURL: %q,", lab.github.URL),
+	return []string{
 		"type: gandi,", fmt.Sprintf("type: gandi, url: %q,", lab.gandi.URL),
-		"http://192.168.1.2", lab.piholeFront.url,
-		"/etc/zonegate/credentials", lab.dir,
-		`["https://api64.ipify.org", "https://icanhazip.com", "stun:stun.l.google.com:19302"]`,
-		fmt.Sprintf("[%s, %s, %s]\n  interval: 100ms", pair(0), pair(1), pair(2)),
-		`kubeconfig: ""`, fmt.Sprintf("kubeconfig: %q, deleteAfter: 1s", lab.kube.KubeconfigFor("zonegate", "zonegate")),
-		"stateDir: /var/lib/zonegate", `listen: {status: "127.0.0.1:0", webhook: ""}`,
-	)
+		`["https://api64.ipify.org", "https://icanhazip.com", "stun:stun.l.google.com:19302"]`, fmt.Sprintf("[%s, %s, %s]", pair(0), pair(1), pair(2)),
+	}
+}
+
+func (lab *homeLab) piholeStandIn() []string {
+	return []string{"http://192.168.1.2", lab.piholeFront.url}
 }
 
 func (lab *homeLab) readTable() {
@@ -209,7 +216,6 @@ func TestHomeLab(t *testing.T) {
 		putFile(t, filepath.Join(lab.dir, path), text)
 	}
 	wantText(t, lab.command(0, "plan"), "- delete  forgotten.example.com")
-	files["CODEOWNERS"] = "* @acme/dns\n"
 
 	controller := lab.start("one", "run")
 	defer controller.end(syscall.SIGTERM)
@@ -291,7 +297,6 @@ func TestHomeLabOverBothFamilies(t *testing.T) {
 	files := lab.files()
 	files["zones/home.yaml"] = replaced(t, files["zones/home.yaml"], "target: wan", "target: edge.example.com", "    discover:",
 		"      - {name: edge, from: wan, providers: [gandi]}\n      - {name: edge, from: wan, suffix: \"::240\", providers: [gandi]}\n    discover:")
-	files["CODEOWNERS"] = "* @acme/dns\n"
 	lab.land(files)
 	controller := lab.start("one", "run")
 	defer controller.end(syscall.SIGTERM)
