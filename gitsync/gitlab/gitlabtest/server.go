@@ -71,6 +71,7 @@ type Server struct {
 	pipelines []*pipeline
 	userIDs   map[string]int
 	groups    map[string]Group
+	access    Access
 	// madeAt says when the server made each commit of a merge or a direct push. The repository's own clock runs ahead.
 	madeAt map[gitsync.Hash]time.Time
 
@@ -235,6 +236,10 @@ func (s *Server) routes() http.Handler {
 		"GET /api/v4/groups/{group}/members": s.listMembers,
 		"GET " + project:                     s.getProject,
 
+		"GET /api/v4/personal_access_tokens/self":          s.getToken,
+		"GET " + project + "/members/all/{id}":             s.getMembership,
+		"GET " + project + "/repository/branches/{branch}": s.getBranch,
+
 		"GET " + requests:                          s.listRequests,
 		"GET " + requests + "/{iid}":               s.ofRequest(s.getRequest),
 		"GET " + requests + "/{iid}/approvals":     s.ofRequest(s.getApprovals),
@@ -335,6 +340,8 @@ func (s *Server) answer(c call, h handler) (int, any) {
 		return refuse(http.StatusUnauthorized, "401 Unauthorized")
 	case project != "" && project != strconv.Itoa(projectID) && !strings.EqualFold(project, s.opts.Repository):
 		return notFound("Project")
+	case s.access.forbids(c):
+		return refuse(http.StatusForbidden, "403 Forbidden")
 	}
 	return h(c)
 }
@@ -372,7 +379,9 @@ func (c call) id() int64 {
 }
 
 func (s *Server) getProject(call) (int, any) {
-	return http.StatusOK, object{"id": projectID, "path_with_namespace": s.opts.Repository, "web_url": s.homeURL, "default_branch": s.opts.Branch}
+	return http.StatusOK, object{
+		"id": projectID, "path_with_namespace": s.opts.Repository, "web_url": s.homeURL, "default_branch": s.opts.Branch, "archived": s.access.Archived,
+	}
 }
 
 func (s *Server) userJSON(name string) object {

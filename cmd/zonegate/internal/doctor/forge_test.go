@@ -8,6 +8,7 @@ import (
 
 	"github.com/zonegate/zonegate/gitsync/gitea/giteatest"
 	"github.com/zonegate/zonegate/gitsync/github/githubtest"
+	"github.com/zonegate/zonegate/gitsync/gitlab/gitlabtest"
 )
 
 func reviewedBy(reviewers string) map[string]string {
@@ -79,6 +80,26 @@ func TestForgeAgainstGitHub(t *testing.T) {
 	github.RateLimit(githubtest.Limit{}, time.Hour)
 	check(t, settings, plainFiles).has(Failed, "forge", "rate limit", "try again later")
 	if writes := github.Counts().Writes; writes > 0 {
+		t.Errorf("%d writes", writes)
+	}
+}
+
+func TestForgeAgainstGitLab(t *testing.T) {
+	gitlab := gitlabtest.NewServer(repoWith(t, reviewedBy(`"@acme/infra/admins", "@acme/none"`)), gitlabtest.Options{})
+	t.Cleanup(gitlab.Close)
+	gitlab.SetGroup("acme/infra/admins", gitlabtest.Group{})
+	as := func(token, more string) outcome {
+		t.Helper()
+		return check(t, localProvider+fmt.Sprintf("git: {url: %q}\nforge: {type: gitlab, repository: acme/infra/dns, apiURL: %q, token: %s, %s}\n",
+			gitlab.GitURL, gitlab.URL, kept(t, token), more), nil).omits(token)
+	}
+
+	as(gitlabtest.DefaultToken, "").passes().has(OK, "git").has(OK, "forge", gitlabtest.Bot).has(OK, "forge-writes")
+	as(gitlabtest.DefaultToken, "requireReview: true").has(OK, "forge-teams", "@acme/infra/admins").has(Failed, "forge-teams", "members of @acme/none:")
+	as("wrong-token", "").has(Failed, "git", "the forge's credential").has(Failed, "forge", "wrong or has expired")
+	gitlab.SetAccess(gitlabtest.Access{Role: gitlabtest.Reporter})
+	as(gitlabtest.DefaultToken, "").has(OK, "forge").has(Failed, "forge-writes", "needs the scope api, at least the role Developer")
+	if writes := gitlab.Counts().Writes; writes > 0 {
 		t.Errorf("%d writes", writes)
 	}
 }
