@@ -111,6 +111,9 @@ func TestRightsAgainstARealAPIServer(t *testing.T) {
 	kube.Apply(narrowAccount)
 	kube.InstallCRDs()
 	base, narrow := kube.KubeconfigFor("zonegate", "zonegate"), kube.KubeconfigFor("zonegate", "narrow")
+	kube.Helm("install", "zonegate", "../../../../deploy/chart", "--namespace=chart", "--create-namespace",
+		"--values=../../../../deploy/chart/ci/minimal-values.yaml", "--set=rbac.kinds={HTTPRoute,Service}")
+	chart := homeAt(kube.KubeconfigFor("chart", "zonegate"), "namespace: chart")
 	before := storedWrites(kube)
 
 	// The rights of deploy/base are those that the controller's own tests run under, so they must satisfy every requirement.
@@ -126,6 +129,10 @@ func TestRightsAgainstARealAPIServer(t *testing.T) {
 	everyKind, wan := declaring("discover: ["+strings.Join(rules, ", ")+"]"), detectors(t, "203.0.113.7")
 	check(t, wan+homeAt(base, "namespace: zonegate"), everyKind).passes().omits("warning").
 		has(OK, "cluster local", "system:serviceaccount:zonegate:zonegate").has(OK, "rights local/TLSRoute").has(OK, "rights local/Lease").has(OK, "rights local/CRD")
+
+	// The chart grants only the kinds that it is told of, and doctor must ask for no more.
+	check(t, localProvider+chart, declaring("discover: [{kind: HTTPRoute}, {kind: Service}]")).passes().omits("warning")
+	check(t, localProvider+chart, declaring("discover: [{kind: TLSRoute}]")).has(Failed, "rights local/TLSRoute", "add TLSRoute to rbac.kinds")
 
 	some := declaring(`discover: [{kind: Ingress}, {kind: Service}, {kind: IngressRoute, target: 192.0.2.1}]`)
 	check(t, wan+homeAt(narrow, "namespace: zonegate"), some).

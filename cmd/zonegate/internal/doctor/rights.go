@@ -124,7 +124,7 @@ func leaderRequirements(namespace string, detectsWAN, readsObjects bool) []requi
 			subject: "DNSSync", purpose: "publish each team's status in " + namespace,
 			rights:  []right{own(dnsSyncs, "", "list", "create", "delete"), status},
 			served:  []schema.GroupVersionResource{dnsSyncs.WithVersion("v1alpha1")},
-			install: "Install the DNSSync CRD, which is deploy/base/dnssync-crd.yaml.",
+			install: "Install the DNSSync CRD, which is deploy/chart/crds/dnssync-crd.yaml.",
 			loss:    `"kubectl get dnssyncs" shows no current status`,
 		},
 		{subject: "Event", purpose: "record Events in " + eventsIn, rights: []right{events}, loss: "no Events tell the teams what was applied or refused"},
