@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -45,11 +48,23 @@ func (a *app) doctorCommand() *cobra.Command {
 
 // diagnose prints text as the checks end, since hundreds of zones can take minutes.
 func (a *app) diagnose(ctx context.Context, options doctor.Options) error {
+	// A reader that leaves early, as head does, would otherwise kill the process before it has removed its temporary clone.
+	brokenPipe := make(chan os.Signal, 1)
+	signal.Notify(brokenPipe, syscall.SIGPIPE)
+	defer signal.Stop(brokenPipe)
+
 	var report doctor.Report
 	for line := range doctor.Run(ctx, options) {
 		report = append(report, line)
-		if a.output == formatText {
-			fmt.Fprint(a.stdout, line.Text())
+		if a.output != formatText {
+			continue
+		}
+		_, err := fmt.Fprint(a.stdout, line.Text())
+		if errors.Is(err, syscall.EPIPE) {
+			return exitError
+		}
+		if err != nil {
+			return err
 		}
 	}
 	if ctx.Err() != nil {

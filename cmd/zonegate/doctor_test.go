@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -42,6 +43,31 @@ func TestDoctorInANewFolder(t *testing.T) {
 		t.Errorf("the policy did not fail:\n%s", stdout)
 	}
 	wantText(t, stdout, `"check": "provider"`, `"subject": "local"`, `"status": "skipped"`)
+}
+
+// That is what "zonegate doctor | head -1" does to it.
+func TestDoctorRemovesItsCloneIfNobodyReads(t *testing.T) {
+	t.Chdir(t.TempDir())
+	putFile(t, "c.yaml", "owner: o\ngit: {url: repo.git}\nproviders: {local: {type: zonefile}}\n")
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	reader.Close()
+	defer writer.Close()
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	temporary := t.TempDir()
+	cmd := exec.Command(self, "doctor", "--config", "c.yaml")
+	cmd.Env, cmd.Stdout = append(os.Environ(), asProgram+"=1", "TMPDIR="+temporary), writer
+	if err := cmd.Run(); cmd.ProcessState.ExitCode() != 1 {
+		t.Errorf("it ended with %v, want exit code 1", err)
+	}
+	if left, _ := os.ReadDir(temporary); len(left) > 0 {
+		t.Errorf("%s is left", left[0].Name())
+	}
 }
 
 // folderState returns the size and the time of the last change of everything in a folder.
