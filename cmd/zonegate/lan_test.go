@@ -102,3 +102,18 @@ func TestImportFromPihole(t *testing.T) {
 	putFile(t, "zones/home.yaml", stdout)
 	cli(t, 0, "", "plan", "--detailed-exitcode")
 }
+
+func TestResolversKeepTheCNAMEsThatNoFileCanDeclare(t *testing.T) {
+	l := newLAN(t)
+	rewrites := []adguardtest.Rewrite{{Domain: "*.example.com", Answer: "nas.example.com"}, {Domain: "example.com", Answer: "nas.example.com"}}
+	cnames := []string{"*.example.com,nas.example.com", "example.com,nas.example.com"}
+	l.adguard.Add(rewrites...)
+	l.pihole.AddCNAMEs(cnames...)
+	cli(t, 0, "", "apply", "--yes")
+	if got := l.adguard.Rewrites(); !slices.Equal(got, append(rewrites, adguardtest.Rewrite{Domain: "nas.example.com", Answer: "192.168.1.10"})) {
+		t.Errorf("AdGuard Home has %v", got)
+	}
+	if got := l.pihole.CNAMEs(); !slices.Equal(got, cnames) {
+		t.Errorf("Pi-hole has %q", got)
+	}
+}

@@ -26,7 +26,9 @@ func (p *Provider) Read(ctx context.Context, zone record.Name) ([]record.Set, er
 			continue
 		}
 		set := p.liveSet(zone, view.endpoints[key], p.quoting)
-		set.Opaque = set.Opaque || view.checkReach(key) != nil
+		// The protocol has no ALIAS, so one is listed as a CNAME at the apex, which no file can declare.
+		isAlias := key == record.Key{Name: zone, Type: record.CNAME}
+		set.Opaque = set.Opaque || isAlias || view.checkReach(key) != nil
 		sets = append(sets, *set)
 	}
 	return sets, nil

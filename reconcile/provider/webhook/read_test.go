@@ -212,3 +212,10 @@ func TestZonesShareAListing(t *testing.T) {
 		t.Errorf("%d zones cost %d listings", count, listings)
 	}
 }
+
+// A server lists an ALIAS or a flattened CNAME in this way, and no file can declare either for it.
+func TestExclusiveZoneKeepsACNAMEAtTheApex(t *testing.T) {
+	p, server := start(t, webhooktest.Options{}, endpoint(zone, "CNAME", "site.example.net"))
+	converge(t, p, "", "{name: www, type: A, ttl: 300, values: [192.0.2.1]}")
+	fixture.WantEqual(t, server.Lines(), []string{"example.com 300 CNAME site.example.net", "www.example.com 300 A 192.0.2.1"})
+}

@@ -62,7 +62,8 @@ func newEntry(name string, typ record.Type, text string) Entry {
 // Answer spells a canonical value as the resolvers do: a name has no last dot.
 func Answer(value string) string { return strings.TrimSuffix(value, ".") }
 
-// Sets groups the entries that are within a zone. Equal entries count as one.
+// Sets groups the entries that are within a zone. Equal entries count as one. A CNAME at the apex or at a wildcard is
+// Opaque: no file can declare it for a resolver, so nothing could keep it or bring it back.
 func Sets(zone record.Name, entries []Entry) map[record.Key]record.Set {
 	values, opaque := map[record.Key][]string{}, map[record.Key]bool{}
 	for _, entry := range entries {
@@ -74,7 +75,7 @@ func Sets(zone record.Name, entries []Entry) map[record.Key]record.Set {
 	sets := make(map[record.Key]record.Set, len(values))
 	for key := range values {
 		set := withAutoTTL(record.NewSet(key.Name, key.Type, nominalTTL, values[key]...))
-		set.Opaque = opaque[key]
+		set.Opaque = opaque[key] || key.Type == record.CNAME && (key.Name == zone || key.Name.IsWildcard())
 		sets[key] = set
 	}
 	return sets
