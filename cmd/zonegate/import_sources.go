@@ -145,6 +145,10 @@ func (j *importJob) readProvider(ctx context.Context) ([]*importer.Zone, error) 
 		case len(setting.Providers) > 1 && slices.Contains(setting.Providers, host): // one horizon's records must not reach the others
 			j.horizons[name] = host
 		}
+		// Such a resolver skips some CNAMEs unless their record names it, and the plan would then delete them.
+		if reader.Limits().NeedsLocalTarget && slices.Contains(hosts, host) {
+			j.horizons[name] = host
+		}
 		return importer.Live(setting, host, live, reconcile.Owners(j.config.Owner, setting, live)), nil
 	}), nil
 }

@@ -117,3 +117,14 @@ func TestResolversKeepTheCNAMEsThatNoFileCanDeclare(t *testing.T) {
 		t.Errorf("Pi-hole has %q", got)
 	}
 }
+
+func TestImportKeepsACNAMEThatTheOnlyProviderWouldSkip(t *testing.T) {
+	l := newLAN(t)
+	putFile(t, "zones/_policy.yaml", "zones: {example.com: {providers: [hole], ownership: exclusive}}\nteams: {home: {names: [example.com]}}\n")
+	putFile(t, "zones/home.yaml", "zones: {}")
+	l.pihole.AddHosts("192.168.1.9 printer.lan")
+	l.pihole.AddCNAMEs("print.example.com,printer.lan")
+	stdout, _ := cli(t, 0, "", "import", "--from", "provider", "--zone", "example.com", "--team", "home")
+	putFile(t, "zones/home.yaml", stdout)
+	cli(t, 0, "", "plan", "--detailed-exitcode")
+}
