@@ -2,6 +2,7 @@ package webhook
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -58,7 +59,31 @@ func (p *Provider) Write(ctx context.Context, zone record.Name, edits []provider
 	if _, seen := p.lastSeen[zone][edit.Key()]; seen {
 		p.lastSeen[zone][edit.Key()] = edit.After == nil
 	}
-	return p.send(ctx, calls)
+	err = p.send(ctx, calls)
+	if errors.Is(err, provider.ErrUnavailable) && edit.Before != nil && edit.After != nil && p.putBack(ctx, zone, edit) {
+		return fmt.Errorf("%w; the values that it lost were put back", err)
+	}
+	return err
+}
+
+// putBack follows an update that has failed, and reports whether it has restored the set. An update may take away old
+// values before it writes the new ones, here or within the server. If the DNS host refuses a new value, each later pass
+// fails in the same way, so the values that were to stay would be gone for good.
+func (p *Provider) putBack(ctx context.Context, zone record.Name, edit provider.Edit) bool {
+	view, err := p.look(ctx, zone)
+	if err != nil {
+		return false
+	}
+	live := p.liveSet(zone, view.endpoints[edit.Key()], p.quoting)
+	if live != nil {
+		isNew := func(value string) bool { return !slices.Contains(edit.Before.Values, value) }
+		onlyLost := len(live.Values) < len(edit.Before.Values) && !slices.ContainsFunc(live.Values, isNew)
+		if !onlyLost || live.Opaque || live.SameValues(edit.After) {
+			return false
+		}
+	}
+	calls, err := p.prepare(ctx, view, provider.Edit{Before: live, After: edit.Before})
+	return err == nil && p.send(ctx, calls) == nil
 }
 
 // runFor goes on with the zone's run if its listing is recent and agrees with the edit. Otherwise it starts a new one.

@@ -166,3 +166,35 @@ func TestAdjustmentThatThePlanDidNotShowIsRefused(t *testing.T) {
 		fixture.WantEqual(t, server.Lines(), nil)
 	}
 }
+
+func TestRefusedUpdateLosesNoValue(t *testing.T) {
+	before := fixture.Set(www, record.A, "192.0.2.1", "192.0.2.2")
+	want := []string{"www.example.com 300 A 192.0.2.1", "www.example.com 300 A 192.0.2.2"}
+	after := fixture.Set(www, record.A, "192.0.2.1", "192.0.2.2", "192.0.2.3")
+	refuse := standin.Answer(http.StatusInternalServerError, "")
+
+	t.Run("after the other endpoints were deleted", func(t *testing.T) {
+		p, server := start(t, webhooktest.Options{OnePerTarget: true}, endpoint(www, "A", "192.0.2.1"), endpoint(www, "A", "192.0.2.2"))
+		server.Intercept(standin.On("POST /records", 2, 2, refuse))
+		wantError(t, fixture.Write(t, p, before, after), provider.ErrUnavailable, "put back")
+		fixture.WantEqual(t, server.Lines(), want)
+	})
+	t.Run("at a server that deletes and then creates", func(t *testing.T) {
+		p, server := start(t, webhooktest.Options{}, endpoint(www, "A", before.Values...), endpoint("z."+zone, "A", "192.0.2.9"))
+		server.Intercept(standin.On("POST /records", 1, 1, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			server.Remove(www)
+			refuse(w, r, next)
+		}))
+		wantError(t, fixture.Write(t, p, before, after), provider.ErrUnavailable, "put back")
+		fixture.WantEqual(t, server.Lines(), append(want, "z.example.com 300 A 192.0.2.9"))
+	})
+}
+
+func TestUpdateThatWasMadeIsNotTakenBack(t *testing.T) {
+	for _, after := range []*record.Set{first, fixture.Set(www, record.A, "192.0.2.3")} {
+		p, server := start(t, webhooktest.Options{}, endpoint(www, "A", "192.0.2.1", "192.0.2.2"))
+		server.Intercept(standin.On("POST /records", 1, 1, standin.LoseAnswer))
+		wantError(t, fixture.Write(t, p, fixture.Set(www, record.A, "192.0.2.1", "192.0.2.2"), after), provider.ErrUnavailable, "")
+		fixture.WantEqual(t, server.Lines(), []string{"www.example.com 300 A " + after.Values[0]})
+	}
+}
