@@ -3,6 +3,7 @@ package zonefile
 import (
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +14,7 @@ import (
 
 // readRecords reads zone-file text as BIND does.
 func readRecords(zone record.Name, path, text string) ([]dns.RR, error) {
+	text = withGeneratedTTLs(zone, path, text)
 	rrs, err := scan(zone, path, text)
 	if err != nil || !slices.ContainsFunc(rrs, isLocation) {
 		return rrs, err
@@ -29,6 +31,29 @@ func readRecords(zone record.Name, path, text string) ([]dns.RR, error) {
 		}
 	}
 	return rrs, nil
+}
+
+// generateHead matches a $GENERATE as far as the first character of its TTL or, if it has none, of its type.
+var generateHead = regexp.MustCompile(`(?im)^\$GENERATE[ \t]+\S+[ \t]+\S+[ \t]+(?:IN[ \t]+)?\S`)
+
+// withGeneratedTTLs gives each $GENERATE that has no TTL the one that any other record would have in its place. The
+// parser would give it an hour, and a write would then change records that are not ours.
+func withGeneratedTTLs(zone record.Name, path, text string) string {
+	if !strings.HasPrefix(text, "$") && !strings.Contains(text, "\n$") {
+		return text // A file that Zonegate wrote has no directive, and the pattern is slow on a large one.
+	}
+	for _, match := range slices.Backward(generateHead.FindAllStringIndex(text, -1)) {
+		start, last := match[0], match[1]-1
+		if '0' <= text[last] && text[last] <= '9' {
+			continue
+		}
+		rrs, err := scan(zone, path, text[:start]+"@ IN A 192.0.2.1")
+		if err != nil || len(rrs) == 0 {
+			continue // the reading of the whole text reports what is wrong
+		}
+		text = fmt.Sprintf("%s%d %s", text[:last], rrs[len(rrs)-1].Header().Ttl, text[last:])
+	}
+	return text
 }
 
 func isLocation(rr dns.RR) bool { return rr.Header().Rrtype == dns.TypeLOC }

@@ -57,7 +57,8 @@ func checkZone(t *testing.T, zone record.Name, path string) string {
 
 func TestWriteKeepsWhatBINDReads(t *testing.T) {
 	p, path := withFile(t, head+`early IN A 192.0.2.1
-$TTL 1h
+$GENERATE 1-2 e$ A 192.0.2.$
+$TTL 2h
 Mixed TXT "a" "b\"\\\200;"
 empty TXT ""
 odd TYPE65280 \# 2 abcd
@@ -69,6 +70,8 @@ generic CAA \# 6 000161615c62
 place LOC 1 1 1.001 N 2 2 2.002 E 1m
 placed TXT "LOC 1 1 1.001 N"
 $GENERATE 1-3 h$ 60 A 192.0.2.$
+$GENERATE 1-2 i$ IN 90 A 192.0.2.$
+$generate 1-2 j$ IN A 192.0.2.$
 `)
 	records := func() (lines []string) {
 		for line := range strings.Lines(checkZone(t, zone, path)) {
@@ -82,7 +85,7 @@ $GENERATE 1-3 h$ 60 A 192.0.2.$
 	added := set("new", record.A, "192.0.2.9")
 	must(t, p.Write(t.Context(), zone, []provider.Edit{{After: added}}))
 	must(t, p.Write(t.Context(), zone, []provider.Edit{{Before: added}}))
-	if got := records(); len(got) != 16 || strings.Join(got, "") != want {
+	if got := records(); len(got) != 22 || strings.Join(got, "") != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 	if info, err := os.Stat(path); err != nil || info.Mode().Perm() != 0o600 {
