@@ -94,6 +94,20 @@ func TestANoteIsFoundBehindAFullPage(t *testing.T) {
 	equal(t, "the text", must(r.forge.Comment(t.Context(), number)), "plan")
 }
 
+// The first page is as full as it can get, but does not look it.
+func TestANoteIsFoundBehindAPageWithAHiddenNote(t *testing.T) {
+	r := newRig(t, gitlabtest.Options{})
+	number := r.open()
+	r.ok(r.server.AddHiddenNote(number))
+	for range 98 {
+		r.server.AddComment(number, "alice", "text")
+	}
+	r.ok(r.forge.SetComment(t.Context(), number, "plan"))
+	r.ok(r.forge.SetComment(t.Context(), number, "new plan"))
+	equal(t, "notes", len(r.server.Comments(number)), 99)
+	equal(t, "the text", must(r.forge.Comment(t.Context(), number)), "new plan")
+}
+
 func TestAWriteIsNotRepeatedInAnOutage(t *testing.T) {
 	r := newRig(t, gitlabtest.Options{})
 	number := r.open()

@@ -22,8 +22,9 @@ type Comment struct {
 
 type note struct {
 	Comment
-	system    bool
-	createdAt time.Time
+	// hidden is true if Bot may not read the note.
+	system, hidden bool
+	createdAt      time.Time
 }
 
 // Comments returns a merge request's notes, oldest first, without the system notes.
@@ -50,6 +51,15 @@ func (s *Server) AddComment(number int, author, body string) int64 {
 	return s.addNote(r, author, body).ID
 }
 
+// AddHiddenNote adds a system note that Bot may not read, as a mention in a confidential issue does.
+func (s *Server) AddHiddenNote(number int) error {
+	return s.change(number, func(r *request) error {
+		n := s.addNote(r, Author, "mentioned in issue #1")
+		n.system, n.hidden = true, true
+		return nil
+	})
+}
+
 // DeleteComment deletes a note, as a maintainer may.
 func (s *Server) DeleteComment(id int64) {
 	s.mu.Lock()
@@ -72,14 +82,19 @@ func (s *Server) noteJSON(n *note) object {
 	return object{"id": n.ID, "body": n.Body, "author": s.userJSON(n.Author), "system": n.system, "created_at": timestamp(n.createdAt)}
 }
 
+// listNotes drops the hidden notes after it has cut out the page, so a short page need not be the last.
 func (s *Server) listNotes(c call, r *request) (int, any) {
 	var items []object
 	for _, n := range s.notes {
-		if n.Pull == r.number {
+		switch {
+		case n.Pull != r.number:
+		case n.hidden:
+			items = append(items, nil)
+		default:
 			items = append(items, s.noteJSON(n))
 		}
 	}
-	return http.StatusOK, s.page(c, c.sorted(items))
+	return http.StatusOK, slices.DeleteFunc(s.page(c, c.sorted(items)), func(item object) bool { return item == nil })
 }
 
 // readNote runs the quick actions in a body that was sent, and returns what is left to store. It returns false if that is

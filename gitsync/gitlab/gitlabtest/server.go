@@ -309,7 +309,7 @@ func (s *Server) serve(h handler) http.HandlerFunc {
 			return
 		}
 		if r.Method == http.MethodGet && code == http.StatusOK {
-			etag := s.etag(body, w.Header())
+			etag := fmt.Sprintf(`W/"%x"`, sha256.Sum256(body)) // It does not cover the header that leads to the next page.
 			w.Header().Set("ETag", etag)
 			if r.Header.Get("If-None-Match") == etag {
 				code = http.StatusNotModified
@@ -319,16 +319,6 @@ func (s *Server) serve(h handler) http.HandlerFunc {
 		w.WriteHeader(code)
 		_, _ = w.Write(body) // dropped for 204 and 304
 	}
-}
-
-// etag covers the body, but not the header that leads to the next page. A client cannot tell that a page is full if it is smaller
-// than GitLab's, so there it covers that header too.
-func (s *Server) etag(body []byte, header http.Header) string {
-	next := ""
-	if s.opts.PageSize < maxPageSize {
-		next = header.Get("X-Next-Page")
-	}
-	return fmt.Sprintf(`W/"%x%s"`, sha256.Sum256(body), next)
 }
 
 func (s *Server) answer(c call, h handler) (int, any) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -86,7 +87,8 @@ func setBody(resp *http.Response, body []byte) {
 }
 
 // Conditional sends each GET with the ETag of its last answer, and turns a 304 into that answer.
-// It never answers without asking, so it is never stale.
+// It never answers without asking, so it is never stale. An ETag covers only the body, so the headers of
+// the 304, which may now lead to a next page, replace those of the last answer.
 func Conditional(next http.RoundTripper) http.RoundTripper {
 	type answer struct {
 		header http.Header
@@ -109,7 +111,9 @@ func Conditional(next http.RoundTripper) http.RoundTripper {
 		case err != nil:
 			return nil, err
 		case cached && resp.StatusCode == http.StatusNotModified:
-			resp.StatusCode, resp.Status, resp.Header = http.StatusOK, "200 OK", last.header.Clone()
+			header := last.header.Clone()
+			maps.Copy(header, resp.Header)
+			resp.StatusCode, resp.Status, resp.Header = http.StatusOK, "200 OK", header
 			setBody(resp, last.body)
 		case r.Method == http.MethodGet && resp.StatusCode == http.StatusOK && resp.Header.Get("ETag") != "":
 			cache.Put(key, answer{resp.Header.Clone(), body}, cap(body)+entryBytes)

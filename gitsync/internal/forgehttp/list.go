@@ -52,9 +52,8 @@ func listOnce[T any, K comparable](key func(*T) K, pageSize int, page PageFunc[T
 				all = append(all, item)
 			}
 		}
-		// A full page does not change when a next page appears. Its ETag stays the same, so the cached answer,
-		// which has no link to the next page, is used again. A full page is therefore never trusted to be the
-		// last.
+		// A full page does not change when a next page appears. Its ETag stays the same, and a 304 need not have
+		// the link to the next page. A full page is therefore never trusted to be the last.
 		mayContinue := len(items) == pageSize && len(all) > before
 		if !linked && !mayContinue || len(all) > 0 && enough(all) {
 			return all, n, nil
