@@ -40,6 +40,12 @@ type pipeline struct {
 
 func (p *pipeline) id() int64 { return p.ID }
 
+// sideSources start pipelines that do not count for their ref, such as a scan. GitLab lists them, but refuses a status in them.
+var sideSources = []string{
+	"container_registry_push", "duo_workflow", "ondemand_dast_scan", "ondemand_dast_validation",
+	"pipeline_execution_policy_schedule", "security_orchestration_policy", "webide",
+}
+
 // place is where a status goes.
 type place struct {
 	commit gitsync.Hash
@@ -91,9 +97,11 @@ func (f *Forge) placeOnBranch(ctx context.Context, commit gitsync.Hash) (place, 
 func (f *Forge) placeAt(ctx context.Context, commit gitsync.Hash, ref string) (place, error) {
 	query := url.Values{"sha": {string(commit)}, "ref": {ref}, "order_by": {"id"}, "sort": {"desc"}}
 	newestFirst, err := listUntil(ctx, f, f.projectPath+"/pipelines", query, (*pipeline).id, func([]*pipeline) bool { return true })
+	// The list for a branch also has the pipelines of the merge requests that come from it.
+	takesStatus := func(p *pipeline) bool { return p.Ref == ref && !slices.Contains(sideSources, p.Source) }
 	at := place{commit: commit, ref: ref}
-	if len(newestFirst) > 0 {
-		at.pipeline = newestFirst[0]
+	if i := slices.IndexFunc(newestFirst, takesStatus); i >= 0 {
+		at.pipeline = newestFirst[i]
 	}
 	return at, err
 }

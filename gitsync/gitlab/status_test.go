@@ -127,6 +127,21 @@ func TestTheStatusOfAMergeIsOnTheBranch(t *testing.T) {
 	equal(t, "the refs of pipelines", r.server.PipelineRefs(), []string{"change-1", "main"})
 }
 
+// GitLab lists both kinds among the branch's pipelines, but takes the status of the branch in neither.
+func TestTheStatusOfAMergePassesOverPipelinesThatAreNotTheBranchs(t *testing.T) {
+	r := newRig(t, gitlabtest.Options{})
+	for _, run := range []func(gitsync.Hash){r.server.RunScan, r.server.RunOutgoingPipeline} {
+		tip := r.merge(r.open(), gitlabtest.MergeCommit)
+		for _, status := range []gitsync.Status{red, green} {
+			run(tip)
+			if err := r.forge.SetStatus(t.Context(), tip, status); err != nil {
+				t.Error(err)
+			}
+			equal(t, "the status", r.server.CommitStatus(tip, statusName), status)
+		}
+	}
+}
+
 func TestAProtectedBranchRefusesTheStatusOfAMerge(t *testing.T) {
 	r := newRig(t, gitlabtest.Options{BotCannotMerge: true})
 	number := r.open()

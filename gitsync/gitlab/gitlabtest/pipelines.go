@@ -49,6 +49,8 @@ const (
 	pushSource     = "push"
 	requestSource  = "merge_request_event"
 	externalSource = "external"
+	// A scan by a security policy says nothing about its ref, and takes no status.
+	scanSource = "security_orchestration_policy"
 )
 
 type pipeline struct {
@@ -57,6 +59,8 @@ type pipeline struct {
 	source    string
 	ref       string
 	createdAt time.Time
+	// branch is the source branch, if it runs for a merge request. A list that is filtered by that ref has it too.
+	branch string
 	// commit is what it runs on, and head the merge request's head that this stands for.
 	commit, head gitsync.Hash
 	// jobs holds the latest job of each name. withoutJobs is its state while there is none.
@@ -101,8 +105,29 @@ func (s *Server) RunPipeline(number int, run Pipeline) error {
 	})
 }
 
+// RunScan has a security policy scan a commit of the branch.
+func (s *Server) RunScan(commit gitsync.Hash) {
+	s.addPassed(&pipeline{source: scanSource, ref: s.opts.Branch, commit: commit})
+}
+
+// RunOutgoingPipeline runs CI for a commit of the branch as the head of a merge request from that branch to another.
+func (s *Server) RunOutgoingPipeline(commit gitsync.Hash) {
+	s.addPassed(&pipeline{source: requestSource, ref: "refs/merge-requests/9999/head", branch: s.opts.Branch, commit: commit})
+}
+
+func (s *Server) addPassed(p *pipeline) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	p.id, p.project, p.createdAt = s.newID(), projectID, s.tick()
+	p.jobs = []*job{{id: s.newID(), name: "test", state: Success}}
+	s.pipelines = append(s.pipelines, p)
+}
+
 func (s *Server) newPipeline(r *request, kind PipelineKind) (p *pipeline, err error) {
 	p = &pipeline{id: s.newID(), project: projectID, source: requestSource, createdAt: s.tick(), commit: r.head(), head: r.head()}
+	if !r.isFork() {
+		p.branch = r.sourceBranch()
+	}
 	switch kind {
 	case BranchPipeline:
 		p.project, p.source, p.ref = r.sourceProject(), pushSource, r.sourceBranch()
@@ -187,7 +212,7 @@ func (p *pipeline) detailsJSON() object {
 func (s *Server) listPipelines(c call) (int, any) {
 	var items []object
 	for _, p := range s.pipelines {
-		if p.project == projectID && c.passes("sha", string(p.commit)) && c.passes("ref", p.ref) {
+		if p.project == projectID && c.passes("sha", string(p.commit)) && (c.passes("ref", p.ref) || c.passes("ref", p.branch)) {
 			items = append(items, p.json())
 		}
 	}

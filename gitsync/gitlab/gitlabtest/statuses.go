@@ -147,7 +147,7 @@ func (s *Server) branchWith(commit gitsync.Hash) string {
 
 func (s *Server) matchingPipeline(commit gitsync.Hash, in statusPost) *pipeline {
 	for _, p := range slices.Backward(s.pipelines) {
-		if p.project == projectID && p.commit == commit && p.ref == in.Ref && cmp.Or(in.Pipeline, p.id) == p.id {
+		if p.project == projectID && p.commit == commit && p.ref == in.Ref && p.source != scanSource && cmp.Or(in.Pipeline, p.id) == p.id {
 			return p
 		}
 	}
