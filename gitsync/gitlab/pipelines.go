@@ -40,6 +40,9 @@ type pipeline struct {
 
 func (p *pipeline) id() int64 { return p.ID }
 
+// externalSource is the source of a pipeline that GitLab has started for a status.
+const externalSource = "external"
+
 // sideSources start pipelines that do not count for their ref, such as a scan. GitLab lists them, but refuses a status in them.
 var sideSources = []string{
 	"container_registry_push", "duo_workflow", "ondemand_dast_scan", "ondemand_dast_validation",
@@ -172,20 +175,6 @@ func (f *Forge) testsHead(ctx context.Context, request *mergeRequest, p *pipelin
 	var tested commit
 	err := f.api.Get(ctx, f.commitPath(p.SHA), &tested)
 	return slices.Contains(tested.Parents, head), unlessNotFound(err)
-}
-
-// neverRan reports whether a pipeline has ended without running a job, as after an error in .gitlab-ci.yml or "[skip ci]". GitLab
-// works out a pipeline's state from its jobs, so one green status would turn such a pipeline green.
-func (f *Forge) neverRan(ctx context.Context, p *pipeline) (bool, error) {
-	if p == nil || p.Status != jobFailed && p.Status != jobSkipped || p.Source == "external" {
-		return false, nil
-	}
-	var details struct {
-		StartedAt  time.Time `json:"started_at"`
-		YAMLErrors string    `json:"yaml_errors"`
-	}
-	err := f.api.Get(ctx, fmt.Sprintf("%s/pipelines/%d", f.projectPath, p.ID), &details)
-	return details.StartedAt.IsZero() || details.YAMLErrors != "", err
 }
 
 // DisplacedStatuses lists the open merge requests that have had a new pipeline since about the given time. If the project has had

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/zonegate/zonegate/gitsync"
 	"github.com/zonegate/zonegate/gitsync/internal/forgehttp"
@@ -22,15 +24,19 @@ const (
 	jobFailed   jobState = "failed"
 	jobCanceled jobState = "canceled"
 	jobSkipped  jobState = "skipped"
+	jobManual   jobState = "manual"
 )
+
+// statusPrefix begins the name of every installation's status.
+const statusPrefix = "zonegate/"
 
 var jobStates = map[gitsync.Verdict]jobState{gitsync.Success: jobSuccess, gitsync.Failure: jobFailed, gitsync.Pending: jobPending}
 
-// maxLockTries is how often a status is tried while someone else is posting one for the same commit. GitLab itself waits about
-// two seconds for that each time, so we do not.
+// maxLockTries is how often a status is tried while someone else is posting one for the same commit. GitLab itself waits some
+// seconds for that each time, so we do not.
 const maxLockTries = 3
 
-// job is a status as GitLab lists it.
+// job is a status as GitLab lists it, or a job of CI.
 type job struct {
 	ID          int64
 	Pipeline    int64 `json:"pipeline_id"`
@@ -40,6 +46,16 @@ type job struct {
 }
 
 func (j *job) id() int64 { return j.ID }
+
+// is reports whether the job shows a status. It is false for nil.
+func (j *job) is(status jobPost) bool {
+	return j != nil && j.State == status.State && j.Description == status.Description
+}
+
+// isRunByCI reports whether the job is not Zonegate's, and has run or is going to.
+func (j *job) isRunByCI() bool {
+	return !strings.HasPrefix(j.Name, statusPrefix) && j.State != jobSkipped && j.State != jobManual
+}
 
 // jobPost is a status as it is posted.
 type jobPost struct {
@@ -53,7 +69,7 @@ type jobPost struct {
 // SetStatus posts the installation's status in the commit's pipeline, and writes nothing if it is the same there. The commit must
 // be the head of an open merge request, or be on the branch. The description is cut to one short line.
 //
-// A pipeline that was skipped, or that failed before it ran a job, gets no status, which would make it pass.
+// A pipeline in which CI has run no job gets no green status, which would make it pass.
 func (f *Forge) SetStatus(ctx context.Context, commit gitsync.Hash, status gitsync.Status) error {
 	return f.failed("setting the status of "+commit.Short(), f.setStatus(ctx, commit, status))
 }
@@ -66,7 +82,7 @@ func (f *Forge) setStatus(ctx context.Context, commit gitsync.Hash, status gitsy
 	if !ok {
 		return fmt.Errorf("%q is not a verdict", status.Verdict)
 	}
-	want := jobPost{Name: "zonegate/" + f.owner, State: state, Description: forgetext.Description(status.Description)}
+	want := jobPost{Name: statusPrefix + f.owner, State: state, Description: forgetext.Description(status.Description)}
 	if err := f.writing.Acquire(ctx); err != nil {
 		return err
 	}
@@ -97,17 +113,14 @@ func (f *Forge) showEverywhere(ctx context.Context, commit gitsync.Hash, want jo
 
 func (f *Forge) show(ctx context.Context, at place, want jobPost) error {
 	shown, err := f.shownJob(ctx, at, want.Name)
-	switch {
-	case err != nil:
+	if err != nil || shown.is(want) {
 		return err
-	case shown == nil:
-		neverRan, err := f.neverRan(ctx, at.pipeline)
-		if neverRan || err != nil {
-			return err
-		}
-	case shown.State == want.State && shown.Description == want.Description:
-		return nil
-	case want.State == jobPending && (shown.State == jobPending || shown.State == jobRunning):
+	}
+	want.State, err = f.harmlessState(ctx, at, shown, want.State)
+	if err != nil || want.State == "" || shown.is(want) {
+		return err
+	}
+	if shown != nil && want.State == jobPending && (shown.State == jobPending || shown.State == jobRunning) {
 		// GitLab refuses to make an unfinished job pending, so the job is ended first. A canceled job never lets a merge through.
 		ended := jobPost{Name: want.Name, State: jobCanceled, Description: shown.Description}
 		if err := f.post(ctx, at, ended); err != nil {
@@ -117,21 +130,52 @@ func (f *Forge) show(ctx context.Context, at place, want jobPost) error {
 	return f.post(ctx, at, want)
 }
 
+// harmlessState returns the state to post in the place of the wanted one, or "" if nothing is to be posted. GitLab works out a
+// pipeline's state from its jobs. Where CI has run none, as after "[skip ci]" or an error in .gitlab-ci.yml, a green status alone
+// would make the pipeline pass.
+func (f *Forge) harmlessState(ctx context.Context, at place, shown *job, want jobState) (jobState, error) {
+	p := at.pipeline
+	if p == nil || p.Source == externalSource || shown == nil && p.Status != jobFailed && p.Status != jobSkipped {
+		return want, nil
+	}
+	jobs, err := f.jobs(ctx, at, url.Values{})
+	switch {
+	case err != nil:
+		return "", err
+	case slices.ContainsFunc(jobs, (*job).isRunByCI):
+		return want, nil
+	case len(jobs) == 0 && p.Status == jobFailed:
+		return "", nil // It blocks the merge for good, since it has no job to retry.
+	case want != jobSuccess:
+		return want, nil // A project can choose to let a skipped pipeline through.
+	case shown == nil:
+		return "", nil
+	}
+	return jobSkipped, nil
+}
+
 // shownJob returns the newest job of that name in the place's pipeline, or nil.
 func (f *Forge) shownJob(ctx context.Context, at place, name string) (*job, error) {
 	if at.pipeline == nil {
 		return nil, nil
 	}
-	query := url.Values{"name": {name}, "ref": {at.ref}, "pipeline_id": {strconv.FormatInt(at.pipeline.ID, 10)}}
-	jobs, err := list(ctx, f, f.commitPath(at.commit)+"/statuses", query, (*job).id)
+	jobs, err := f.jobs(ctx, at, url.Values{"name": {name}})
 	var newest *job
 	for _, each := range jobs {
-		// Older servers do not filter by pipeline.
-		if each.Name == name && each.Pipeline == at.pipeline.ID && (newest == nil || each.ID > newest.ID) {
+		if each.Name == name && (newest == nil || each.ID > newest.ID) {
 			newest = each
 		}
 	}
 	return newest, err
+}
+
+// jobs lists the jobs in the place's pipeline that pass a filter, without those that have been replaced.
+func (f *Forge) jobs(ctx context.Context, at place, filter url.Values) ([]*job, error) {
+	filter.Set("ref", at.ref)
+	filter.Set("pipeline_id", strconv.FormatInt(at.pipeline.ID, 10))
+	jobs, err := list(ctx, f, f.commitPath(at.commit)+"/statuses", filter, (*job).id)
+	// Older servers do not filter by pipeline.
+	return slices.DeleteFunc(jobs, func(j *job) bool { return j.Pipeline != at.pipeline.ID }), err
 }
 
 // post always names the ref. With a pipeline's id alone, some versions of GitLab start a new pipeline.

@@ -99,6 +99,35 @@ func TestAStatusDoesNotMakeAPipelineWithNoJobsPass(t *testing.T) {
 	}
 }
 
+func TestARetryDoesNotPassWithoutTheStatus(t *testing.T) {
+	r := newRig(t, gitlabtest.Options{})
+	number := r.open()
+	r.ok(r.server.RunPipeline(number, gitlabtest.Pipeline{Kind: gitlabtest.BranchPipeline, State: gitlabtest.Failed, NoRunner: true}))
+	r.setStatus(number, red)
+	r.ok(r.server.RetryJob(number))
+	r.wantShown("once the job has passed", number, red, gitlabtest.Failed)
+}
+
+// A project can choose to let a skipped pipeline through, and any author can ask for one with "[skip ci]".
+func TestASkippedPipelineIsBlockedButNeverPassed(t *testing.T) {
+	pending := gitsync.Status{Verdict: gitsync.Pending, Description: "waiting"}
+	skipped := gitsync.Status{Verdict: gitsync.Verdict(gitlabtest.Skipped), Description: green.Description}
+	for _, noJobs := range []bool{true, false} {
+		r := newRig(t, gitlabtest.Options{})
+		number := r.open()
+		r.ok(r.server.RunPipeline(number, gitlabtest.Pipeline{Kind: gitlabtest.BranchPipeline, State: gitlabtest.Skipped, NoJobs: noJobs}))
+		for status, state := range map[gitsync.Status]gitlabtest.State{red: gitlabtest.Failed, pending: gitlabtest.Pending} {
+			r.setStatus(number, status)
+			r.wantShown("while it blocks", number, status, state)
+			r.setStatus(number, green)
+			r.wantShown("once it is green", number, skipped, gitlabtest.Skipped)
+		}
+		r.server.ResetCounts()
+		r.setStatus(number, green)
+		equal(t, "writes for the same status", r.server.Counts().Writes, 0)
+	}
+}
+
 // The fork's branch is called main, like ours.
 func TestTheStatusOfAForkStaysOffOurBranch(t *testing.T) {
 	r := newRig(t, gitlabtest.Options{})

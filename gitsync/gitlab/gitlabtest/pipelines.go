@@ -42,6 +42,8 @@ type Pipeline struct {
 	State State
 	// NoJobs is for one that was skipped, or whose configuration is invalid. It has its State only until a status is added.
 	NoJobs bool
+	// NoRunner is for one whose job no runner has taken, so that it has no time of its start.
+	NoRunner bool
 }
 
 // The sources of pipelines.
@@ -52,6 +54,9 @@ const (
 	// A scan by a security policy says nothing about its ref, and takes no status.
 	scanSource = "security_orchestration_policy"
 )
+
+// ciJob names the one job of the project's own CI.
+const ciJob = "test"
 
 type pipeline struct {
 	id        int64
@@ -66,6 +71,7 @@ type pipeline struct {
 	// jobs holds the latest job of each name. withoutJobs is its state while there is none.
 	jobs        []*job
 	withoutJobs State
+	noRunner    bool
 }
 
 // state is that of its worst job.
@@ -90,9 +96,9 @@ func (s *Server) RunPipeline(number int, run Pipeline) error {
 		if err != nil {
 			return err
 		}
-		p.withoutJobs = run.State
+		p.withoutJobs, p.noRunner = run.State, run.NoRunner
 		if !run.NoJobs {
-			p.jobs = []*job{{id: s.newID(), name: "test", state: run.State}}
+			p.jobs = []*job{{id: s.newID(), name: ciJob, state: run.State}}
 		}
 		s.pipelines = append(s.pipelines, p)
 		return s.inBackground(func() error {
@@ -102,6 +108,17 @@ func (s *Server) RunPipeline(number int, run Pipeline) error {
 			}
 			return nil
 		})
+	})
+}
+
+// RetryJob runs the job of CI in a merge request's head pipeline again, and it passes. That starts no new pipeline.
+func (s *Server) RetryJob(number int) error {
+	return s.change(number, func(r *request) error {
+		if r.headPipeline == nil || r.headPipeline.job(ciJob) == nil {
+			return fmt.Errorf("!%d has no job to retry", number)
+		}
+		r.headPipeline.job(ciJob).state, r.headPipeline.noRunner = Success, false
+		return nil
 	})
 }
 
@@ -119,7 +136,7 @@ func (s *Server) addPassed(p *pipeline) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	p.id, p.project, p.createdAt = s.newID(), projectID, s.tick()
-	p.jobs = []*job{{id: s.newID(), name: "test", state: Success}}
+	p.jobs = []*job{{id: s.newID(), name: ciJob, state: Success}}
 	s.pipelines = append(s.pipelines, p)
 }
 
@@ -203,7 +220,7 @@ func (p *pipeline) json() object {
 func (p *pipeline) detailsJSON() object {
 	answer := p.json()
 	answer["started_at"], answer["yaml_errors"] = nil, nil
-	if len(p.jobs) > 0 {
+	if p.job(ciJob) != nil && !p.noRunner {
 		answer["started_at"] = timestamp(p.createdAt)
 	}
 	return answer
@@ -217,15 +234,6 @@ func (s *Server) listPipelines(c call) (int, any) {
 		}
 	}
 	return http.StatusOK, s.page(c, c.sorted(items))
-}
-
-func (s *Server) getPipeline(c call) (int, any) {
-	for _, p := range s.pipelines {
-		if p.project == projectID && p.id == c.id() {
-			return http.StatusOK, p.detailsJSON()
-		}
-	}
-	return notFound("Pipeline")
 }
 
 func (s *Server) listRequestPipelines(c call, r *request) (int, any) {

@@ -260,7 +260,6 @@ func (s *Server) routes() http.Handler {
 		"GET " + project + "/repository/merge_base":                   s.getMergeBase,
 
 		"GET " + project + "/pipelines":       s.listPipelines,
-		"GET " + project + "/pipelines/{id}":  s.getPipeline,
 		"POST " + project + "/statuses/{sha}": s.ofCommit(s.createStatus),
 	} {
 		mux.Handle(pattern, s.serve(h))
