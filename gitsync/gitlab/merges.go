@@ -176,6 +176,9 @@ func (f *Forge) endOfRebase(ctx context.Context, request *mergeRequest) (gitsync
 		return "", err
 	}
 	for _, candidate := range commits[:min(len(commits), maxRebaseSearch)] {
+		if candidate.ID == request.Head {
+			return request.Head, nil // There was no rebase, and isOnBranch was misled by a look-up that GitLab failed.
+		}
 		related, err := f.relatedRequests(ctx, candidate.ID)
 		if err != nil {
 			return "", err

@@ -1,6 +1,9 @@
 package gitlab_test
 
 import (
+	"net/http"
+	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -10,6 +13,7 @@ import (
 	"github.com/zonegate/zonegate/gitsync"
 	"github.com/zonegate/zonegate/gitsync/gitlab"
 	"github.com/zonegate/zonegate/gitsync/gitlab/gitlabtest"
+	"github.com/zonegate/zonegate/gitsync/internal/forgehttp"
 )
 
 // wantMerges asks in both ways, and about every commit that is given. It wants exactly these to be the ends of merges.
@@ -105,6 +109,25 @@ func TestTheEndOfAFastForwardIsFoundOnce(t *testing.T) {
 	equal(t, "the same merges", must(r.forge.RecentMerges(r.Context(), time.Time{})), first)
 	equal(t, "requests", r.server.Counts().Requests, 1)
 	equal(t, "merges since a later time", must(r.forge.RecentMerges(r.Context(), time.Now().Add(time.Minute))), nil)
+}
+
+// GitLab answers for a commit that it has failed to look up as for one that does not exist.
+func TestAFailedLookUpDoesNotHideAFastForward(t *testing.T) {
+	for _, status := range []int{http.StatusBadRequest, http.StatusNotFound} {
+		r := newRig(t, gitlabtest.Options{})
+		number := r.open()
+		tip := r.merge(number, gitlabtest.FastForward)
+		var failed atomic.Bool
+		r.connectThrough(forgehttp.TransportFunc(func(request *http.Request) (*http.Response, error) {
+			if strings.HasSuffix(request.URL.Path, "/merge_base") && !failed.Swap(true) {
+				r.server.FailWith(status)
+				defer r.server.FailWith(0)
+			}
+			return http.DefaultTransport.RoundTrip(request)
+		}))
+		r.forge.SetClockAhead(time.Hour)
+		r.wantMerges(map[gitsync.Hash]int{tip: number})
+	}
 }
 
 func TestAMissingProjectIsNoMissingCommit(t *testing.T) {
