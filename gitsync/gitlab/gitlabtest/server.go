@@ -36,8 +36,10 @@ type Options struct {
 const (
 	// DefaultToken is accepted unless Options.Token is set.
 	DefaultToken = "glpat-stand-in-token"
-	// Bot is the token's user, and Author the user who opens every merge request.
-	Bot, Author = "project_1001_bot", "author"
+	// Bot is the token's user.
+	Bot = "project_1001_bot"
+	// Author opens every merge request.
+	Author = "author"
 
 	projectID, forkID = 1001, 2002
 	maxPageSize       = 100

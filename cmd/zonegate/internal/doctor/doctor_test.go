@@ -132,7 +132,7 @@ cluster: {kubeconfig: %[3]q}
 
 	var topics []string
 	for _, line := range got.Report {
-		topics = append(topics, line.Topic.String())
+		topics = append(topics, line.String())
 	}
 	want := []string{"configuration", "credentials", "git", "policy", "files", "forge", "forge-writes", "provider a", "provider p", "cluster local", "rights local"}
 	if !slices.Equal(topics, want) {

@@ -132,7 +132,7 @@ func check(t *testing.T, settings string, files map[string]string) outcome {
 }
 
 func (o outcome) about(topic string) []Line {
-	return slices.DeleteFunc(slices.Clone(o.Report), func(line Line) bool { return line.Topic.String() != topic })
+	return slices.DeleteFunc(slices.Clone(o.Report), func(line Line) bool { return line.String() != topic })
 }
 
 // has wants a line about the topic with that status, and with each part in its detail or its fix.
