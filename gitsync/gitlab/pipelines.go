@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/zonegate/zonegate/gitsync"
+	"github.com/zonegate/zonegate/gitsync/internal/forgehttp"
 	"github.com/zonegate/zonegate/gitsync/internal/forgetext"
 )
 
@@ -53,7 +55,7 @@ var sideSources = []string{
 type place struct {
 	commit gitsync.Hash
 	ref    string
-	// pipeline is nil if there is none yet. GitLab then starts one.
+	// pipeline is nil if none is known. GitLab then takes the newest of the commit and ref, or starts one.
 	pipeline *pipeline
 }
 
@@ -98,8 +100,7 @@ func (f *Forge) placeOnBranch(ctx context.Context, commit gitsync.Hash) (place, 
 
 // placeAt returns the place in the newest pipeline of a commit and ref.
 func (f *Forge) placeAt(ctx context.Context, commit gitsync.Hash, ref string) (place, error) {
-	query := url.Values{"sha": {string(commit)}, "ref": {ref}, "order_by": {"id"}, "sort": {"desc"}}
-	newestFirst, err := listUntil(ctx, f, f.projectPath+"/pipelines", query, (*pipeline).id, func([]*pipeline) bool { return true })
+	newestFirst, err := f.pipelines(ctx, url.Values{"sha": {string(commit)}, "ref": {ref}}, func([]*pipeline) bool { return true })
 	// The list for a branch also has the pipelines of the merge requests that come from it.
 	takesStatus := func(p *pipeline) bool { return p.Ref == ref && !slices.Contains(sideSources, p.Source) }
 	at := place{commit: commit, ref: ref}
@@ -107,6 +108,24 @@ func (f *Forge) placeAt(ctx context.Context, commit gitsync.Hash, ref string) (p
 		at.pipeline = newestFirst[i]
 	}
 	return at, err
+}
+
+// pipelines lists the project's pipelines that pass a filter, newest first, until it has enough. It lists none if the project has
+// turned CI/CD off. GitLab then refuses the list, but still takes statuses, and keeps them in one pipeline for each commit and ref.
+func (f *Forge) pipelines(ctx context.Context, filter url.Values, enough func([]*pipeline) bool) ([]*pipeline, error) {
+	filter.Set("order_by", "id")
+	filter.Set("sort", "desc")
+	listed, err := listUntil(ctx, f, f.projectPath+"/pipelines", filter, (*pipeline).id, enough)
+	if forgehttp.StatusCode(err) != http.StatusForbidden {
+		return listed, err
+	}
+	var project struct {
+		CI string `json:"builds_access_level"`
+	}
+	if f.api.Get(ctx, f.projectPath, &project) == nil && project.CI == "disabled" {
+		return nil, nil
+	}
+	return nil, err
 }
 
 func (f *Forge) placeOfHead(ctx context.Context, number int, head gitsync.Hash) (place, error) {
@@ -186,8 +205,7 @@ func (f *Forge) DisplacedStatuses(ctx context.Context, since time.Time) ([]int, 
 
 func (f *Forge) withNewPipelines(ctx context.Context, since time.Time) ([]int, error) {
 	isOld := func(p *pipeline) bool { return p.CreatedAt.Before(since) }
-	query := url.Values{"order_by": {"id"}, "sort": {"desc"}}
-	listed, err := listUntil(ctx, f, f.projectPath+"/pipelines", query, (*pipeline).id, func(read []*pipeline) bool {
+	listed, err := f.pipelines(ctx, url.Values{}, func(read []*pipeline) bool {
 		return len(read) >= maxPipelines || isOld(read[len(read)-1])
 	})
 	recent := slices.DeleteFunc(listed, isOld)

@@ -154,11 +154,8 @@ func (f *Forge) harmlessState(ctx context.Context, at place, shown *job, want jo
 	return jobSkipped, nil
 }
 
-// shownJob returns the newest job of that name in the place's pipeline, or nil.
+// shownJob returns the newest job of that name in the place, or nil.
 func (f *Forge) shownJob(ctx context.Context, at place, name string) (*job, error) {
-	if at.pipeline == nil {
-		return nil, nil
-	}
 	jobs, err := f.jobs(ctx, at, url.Values{"name": {name}})
 	var newest *job
 	for _, each := range jobs {
@@ -169,11 +166,15 @@ func (f *Forge) shownJob(ctx context.Context, at place, name string) (*job, erro
 	return newest, err
 }
 
-// jobs lists the jobs in the place's pipeline that pass a filter, without those that have been replaced.
+// jobs lists the jobs in a place that pass a filter, without those that have been replaced.
 func (f *Forge) jobs(ctx context.Context, at place, filter url.Values) ([]*job, error) {
 	filter.Set("ref", at.ref)
+	path := f.commitPath(at.commit) + "/statuses"
+	if at.pipeline == nil {
+		return list(ctx, f, path, filter, (*job).id)
+	}
 	filter.Set("pipeline_id", strconv.FormatInt(at.pipeline.ID, 10))
-	jobs, err := list(ctx, f, f.commitPath(at.commit)+"/statuses", filter, (*job).id)
+	jobs, err := list(ctx, f, path, filter, (*job).id)
 	// Older servers do not filter by pipeline.
 	return slices.DeleteFunc(jobs, func(j *job) bool { return j.Pipeline != at.pipeline.ID }), err
 }

@@ -1,11 +1,14 @@
 package gitlab_test
 
 import (
+	"net/http"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/zonegate/zonegate/gitsync"
 	"github.com/zonegate/zonegate/gitsync/gitlab/gitlabtest"
+	"github.com/zonegate/zonegate/gitsync/internal/forgehttp"
 )
 
 const statusName = "zonegate/prod"
@@ -176,6 +179,36 @@ func TestAProtectedBranchRefusesTheStatusOfAMerge(t *testing.T) {
 	number := r.open()
 	r.setStatus(number, green)
 	wantError(t, r.forge.SetStatus(t.Context(), r.merge(number, gitlabtest.MergeCommit), green), "the right to merge into a protected branch")
+}
+
+func TestStatusesWorkWithCITurnedOff(t *testing.T) {
+	r := newRig(t, gitlabtest.Options{NoCI: true})
+	number := r.open()
+	r.setStatus(number, red)
+	r.wantShown("of a merge request", number, red, gitlabtest.Failed)
+	equal(t, "displaced", must(r.forge.DisplacedStatuses(t.Context(), time.Now())), nil)
+
+	tip := r.merge(number, gitlabtest.MergeCommit)
+	for _, status := range []gitsync.Status{{Verdict: gitsync.Pending, Description: "2 held"}, {Verdict: gitsync.Pending, Description: "1 held"}, green} {
+		r.ok(r.forge.SetStatus(t.Context(), tip, status))
+		r.server.ResetCounts()
+		r.ok(r.forge.SetStatus(t.Context(), tip, status))
+		equal(t, "the status of the merge", r.server.CommitStatus(tip, statusName), status)
+		equal(t, "writes for the same status", r.server.Counts().Writes, 0)
+	}
+}
+
+func TestRefusedPipelinesAreNotTakenForNone(t *testing.T) {
+	r := newRig(t, gitlabtest.Options{})
+	r.connectThrough(forgehttp.TransportFunc(func(request *http.Request) (*http.Response, error) {
+		if strings.HasSuffix(request.URL.Path, "/pipelines") {
+			r.server.FailWith(http.StatusForbidden)
+			defer r.server.FailWith(0)
+		}
+		return http.DefaultTransport.RoundTrip(request)
+	}))
+	_, err := r.forge.DisplacedStatuses(t.Context(), time.Now())
+	wantError(t, err, "HTTP 403")
 }
 
 func TestABusyCommitIsTriedAFewTimes(t *testing.T) {

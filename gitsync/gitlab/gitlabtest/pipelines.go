@@ -227,6 +227,9 @@ func (p *pipeline) detailsJSON() object {
 }
 
 func (s *Server) listPipelines(c call) (int, any) {
+	if s.opts.NoCI {
+		return refuse(http.StatusForbidden, "403 Forbidden")
+	}
 	var items []object
 	for _, p := range s.pipelines {
 		if p.project == projectID && c.passes("sha", string(p.commit)) && (c.passes("ref", p.ref) || c.passes("ref", p.branch)) {

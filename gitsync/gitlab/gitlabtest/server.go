@@ -31,6 +31,8 @@ type Options struct {
 	NoApprovalTimes bool
 	// BotCannotMerge protects Branch from Bot, which then cannot add a status to that branch's pipelines.
 	BotCannotMerge bool
+	// NoCI turns the project's feature CI/CD off. Statuses still work, but the project's pipelines cannot be listed.
+	NoCI bool
 }
 
 const (
@@ -370,8 +372,13 @@ func (c call) id() int64 {
 }
 
 func (s *Server) getProject(call) (int, any) {
+	builds := "enabled"
+	if s.opts.NoCI {
+		builds = "disabled"
+	}
 	return http.StatusOK, object{
 		"id": projectID, "path_with_namespace": s.opts.Repository, "web_url": s.homeURL, "default_branch": s.opts.Branch, "archived": s.access.Archived,
+		"builds_access_level": builds,
 	}
 }
 
