@@ -60,6 +60,10 @@ type Forge struct {
 	comments *comments.Keeper
 	// fastForwards remembers, by number, the commits in which fast-forward merges ended.
 	fastForwards *lru.Cache[int, gitsync.Hash]
+	// lastOpen is the latest list of the open merge requests. It is never changed.
+	lastOpen atomic.Pointer[[]*mergeRequest]
+	// joined holds the ids of the pipelines that have been given the status, or that must not have it.
+	joined *lru.Cache[int64, struct{}]
 }
 
 var _ interface {
@@ -93,6 +97,7 @@ func New(o Options) (*Forge, error) {
 		now:          time.Now,
 		writing:      forgehttp.NewLock(),
 		fastForwards: lru.New[int, gitsync.Hash](rememberedMerges),
+		joined:       lru.New[int64, struct{}](rememberedPipelines),
 	}
 	limited := &rateLimit{next: o.Transport, now: func() time.Time { return f.now() }}
 	f.api = forgehttp.NewREST(forgehttp.RESTOptions{

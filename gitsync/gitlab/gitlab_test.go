@@ -52,6 +52,29 @@ func TestOpenPullsWaitsForAHead(t *testing.T) {
 	equal(t, "the commit at its ref", must(r.repo.Resolve(gitsync.HeadRefOf(r.forge, number))), want.Head)
 }
 
+// These are the figures that the manual gives.
+func TestTheCostOfAnIdlePoll(t *testing.T) {
+	r := newRig(t, gitlabtest.Options{})
+	requests := func() (withoutReviews, withReviews int) {
+		r.server.ResetCounts()
+		must(r.forge.OpenPulls(t.Context()))
+		must(r.forge.DisplacedStatuses(t.Context(), time.Now()))
+		withoutReviews = r.server.Counts().Requests
+		must(r.forge.PullUpdates(t.Context()))
+		return withoutReviews, r.server.Counts().Requests
+	}
+	for range 99 {
+		r.open()
+	}
+	must(r.forge.OpenPulls(t.Context()))
+	r.setStatus(1, green)
+	without, with := requests()
+	equal(t, "requests with 99 merge requests", []int{without, with}, []int{2, 3})
+	r.open()
+	without, with = requests()
+	equal(t, "requests with 100 merge requests", []int{without, with}, []int{5, 9})
+}
+
 func TestLinksLeadToTheExternalURL(t *testing.T) {
 	r := newRig(t, gitlabtest.Options{})
 	server, o := must(url.Parse(r.server.URL)), r.options()

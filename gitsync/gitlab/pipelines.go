@@ -25,6 +25,8 @@ import (
 const (
 	// maxPipelines bounds how many of a list of pipelines are read.
 	maxPipelines = 100
+	// rememberedPipelines bounds the pipelines that are known to have been given their status.
+	rememberedPipelines = 1024
 	// displacementOverlap is how far DisplacedStatuses reaches back before the time that it is given. It allows for clocks that
 	// differ, and for a pipeline that becomes the head pipeline a while after it was created.
 	displacementOverlap = 5 * time.Minute
@@ -62,28 +64,45 @@ type place struct {
 func placeIn(p *pipeline) place { return place{commit: p.SHA, ref: p.Ref, pipeline: p} }
 
 // placesOf returns a place for each open merge request whose head is the commit. For any other commit, it returns the one on
-// the branch.
+// the branch. The merge requests are listed anew only if the last list has none with that head.
 func (f *Forge) placesOf(ctx context.Context, commit gitsync.Hash) ([]place, error) {
+	if open := f.lastOpen.Load(); open != nil {
+		if places, err := f.placesAmong(ctx, *open, commit); len(places) > 0 || err != nil {
+			return places, err
+		}
+	}
 	open, err := f.openRequests(ctx)
 	if err != nil {
 		return nil, err
 	}
+	if places, err := f.placesAmong(ctx, open, commit); len(places) > 0 || err != nil {
+		return places, err
+	}
+	at, err := f.placeOnBranch(ctx, commit)
+	return []place{at}, err
+}
+
+// placesAmong returns a place for each of the listed merge requests that is still open, with the commit as its head.
+func (f *Forge) placesAmong(ctx context.Context, listed []*mergeRequest, commit gitsync.Hash) ([]place, error) {
 	var places []place
-	for _, request := range open {
-		if request.Head != commit {
+	for _, each := range listed {
+		if each.Head != commit {
 			continue
 		}
-		at, err := f.placeOfHead(ctx, request.Number, commit)
+		request, err := f.mergeRequest(ctx, each.Number)
+		if err != nil {
+			return nil, err
+		}
+		if !f.isOpen(request) || request.Head != commit {
+			continue
+		}
+		at, err := f.placeOfHead(ctx, request)
 		if err != nil {
 			return nil, err
 		}
 		places = append(places, at)
 	}
-	if len(places) > 0 {
-		return places, nil
-	}
-	at, err := f.placeOnBranch(ctx, commit)
-	return []place{at}, err
+	return places, nil
 }
 
 // placeOnBranch refuses a commit that is not on the branch, since a pipeline for it would pass for the branch's latest.
@@ -128,12 +147,8 @@ func (f *Forge) pipelines(ctx context.Context, filter url.Values, enough func([]
 	return nil, err
 }
 
-func (f *Forge) placeOfHead(ctx context.Context, number int, head gitsync.Hash) (place, error) {
-	request, err := f.mergeRequest(ctx, number)
-	if err != nil {
-		return place{}, err
-	}
-	current, err := f.currentPipeline(ctx, request, head)
+func (f *Forge) placeOfHead(ctx context.Context, request *mergeRequest) (place, error) {
+	current, err := f.currentPipeline(ctx, request)
 	switch {
 	case err != nil:
 		return place{}, err
@@ -142,16 +157,16 @@ func (f *Forge) placeOfHead(ctx context.Context, number int, head gitsync.Hash) 
 	case request.isFork():
 		// The source branch is the fork's, and may have the name of one of ours. A pipeline at this ref never becomes the head
 		// pipeline, so it hides nothing, and blocks nothing either.
-		return f.placeAt(ctx, head, f.HeadRef(number))
+		return f.placeAt(ctx, request.Head, f.HeadRef(request.Number))
 	}
-	return f.placeAt(ctx, head, request.SourceBranch)
+	return f.placeAt(ctx, request.Head, request.SourceBranch)
 }
 
 // currentPipeline returns the head pipeline, or the one that is about to become it. It returns nil if our project has none for this
 // head. GitLab goes on naming the pipeline of an earlier head until a moment after there is a new one.
-func (f *Forge) currentPipeline(ctx context.Context, request *mergeRequest, head gitsync.Hash) (*pipeline, error) {
+func (f *Forge) currentPipeline(ctx context.Context, request *mergeRequest) (*pipeline, error) {
 	if request.HeadPipeline != nil {
-		isCurrent, err := f.testsHead(ctx, request, request.HeadPipeline, head)
+		isCurrent, err := f.testsHead(ctx, request, request.HeadPipeline)
 		if isCurrent || err != nil {
 			return request.HeadPipeline, err
 		}
@@ -169,7 +184,7 @@ func (f *Forge) currentPipeline(ctx context.Context, request *mergeRequest, head
 			continue // Only the newest pipeline of a ref can be for the newest head.
 		}
 		seenRefs[candidate.Ref] = true
-		isCurrent, err := f.testsHead(ctx, request, candidate, head)
+		isCurrent, err := f.testsHead(ctx, request, candidate)
 		if isCurrent || err != nil {
 			return candidate, err
 		}
@@ -177,27 +192,27 @@ func (f *Forge) currentPipeline(ctx context.Context, request *mergeRequest, head
 	return nil, nil
 }
 
-// testsHead reports whether a pipeline is in our project, and is for this head. That of a merged result or a merge train runs on
+// testsHead reports whether a pipeline is in our project, and is for the request's head. That of a merged result or a merge train runs on
 // a commit that GitLab has made from the head.
-func (f *Forge) testsHead(ctx context.Context, request *mergeRequest, p *pipeline, head gitsync.Hash) (bool, error) {
+func (f *Forge) testsHead(ctx context.Context, request *mergeRequest, p *pipeline) (bool, error) {
 	if p.ID <= 0 || p.Ref == "" || forgetext.CheckHash(p.SHA) != nil {
 		return false, fmt.Errorf("pipeline %d comes without an id, a ref or a commit", p.ID)
 	}
 	switch {
 	case p.Project != request.TargetProject:
 		return false, nil
-	case p.SHA == head:
+	case p.SHA == request.Head:
 		return true, nil
 	case p.Ref != refPrefix(request.Number)+"merge" && p.Ref != refPrefix(request.Number)+"train":
 		return false, nil
 	}
 	var tested commit
 	err := f.api.Get(ctx, f.commitPath(p.SHA), &tested)
-	return slices.Contains(tested.Parents, head), unlessNotFound(err)
+	return slices.Contains(tested.Parents, request.Head), unlessNotFound(err)
 }
 
-// DisplacedStatuses lists the open merge requests that have had a new pipeline since about the given time. If the project has had
-// too many pipelines to read, it lists them all.
+// DisplacedStatuses lists the open merge requests that have had a new pipeline since about the given time, which SetStatus has not
+// dealt with. If the project has had too many pipelines to read, it lists them all.
 func (f *Forge) DisplacedStatuses(ctx context.Context, since time.Time) ([]int, error) {
 	numbers, err := f.withNewPipelines(ctx, since.Add(-displacementOverlap))
 	return numbers, f.failed("looking for new pipelines", err)
@@ -209,7 +224,12 @@ func (f *Forge) withNewPipelines(ctx context.Context, since time.Time) ([]int, e
 		return len(read) >= maxPipelines || isOld(read[len(read)-1])
 	})
 	recent := slices.DeleteFunc(listed, isOld)
-	if err != nil || len(recent) == 0 {
+	tooMany := len(recent) >= maxPipelines
+	recent = slices.DeleteFunc(recent, func(p *pipeline) bool {
+		_, joined := f.joined.Get(p.ID)
+		return joined
+	})
+	if err != nil || len(recent) == 0 && !tooMany {
 		return nil, err
 	}
 	open, err := f.openRequests(ctx)
@@ -218,7 +238,7 @@ func (f *Forge) withNewPipelines(ctx context.Context, since time.Time) ([]int, e
 		isOfRequest := func(p *pipeline) bool {
 			return p.Ref == request.SourceBranch && !request.isFork() || strings.HasPrefix(p.Ref, refPrefix(request.Number))
 		}
-		if len(recent) >= maxPipelines || slices.ContainsFunc(recent, isOfRequest) {
+		if tooMany || slices.ContainsFunc(recent, isOfRequest) {
 			numbers = append(numbers, request.Number)
 		}
 	}

@@ -109,9 +109,13 @@ func (f *Forge) openRequests(ctx context.Context) ([]*mergeRequest, error) {
 			return nil, err
 		}
 	}
-	return slices.DeleteFunc(listed, func(r *mergeRequest) bool {
-		return r.State != stateOpened || r.TargetBranch != f.branch || r.Head == ""
-	}), nil
+	open := slices.DeleteFunc(listed, func(r *mergeRequest) bool { return !f.isOpen(r) })
+	f.lastOpen.Store(&open)
+	return open, nil
+}
+
+func (f *Forge) isOpen(request *mergeRequest) bool {
+	return request.State == stateOpened && request.TargetBranch == f.branch && request.Head != ""
 }
 
 // Queued lists nothing. A merge train waits only for its own pipelines, and not for a status.

@@ -107,6 +107,9 @@ func (f *Forge) showEverywhere(ctx context.Context, commit gitsync.Hash, want jo
 		if err := f.show(ctx, at, want); err != nil {
 			return err
 		}
+		if at.pipeline != nil {
+			f.joined.Put(at.pipeline.ID, struct{}{}, 1)
+		}
 	}
 	return nil
 }
@@ -185,6 +188,10 @@ func (f *Forge) post(ctx context.Context, at place, status jobPost) error {
 	if at.pipeline != nil {
 		status.Pipeline = at.pipeline.ID
 	}
-	_, err := f.api.Call(ctx, http.MethodPost, f.projectPath+"/statuses/"+string(at.commit), status, new(job))
-	return err
+	var posted job
+	if _, err := f.api.Call(ctx, http.MethodPost, f.projectPath+"/statuses/"+string(at.commit), status, &posted); err != nil {
+		return err
+	}
+	f.joined.Put(posted.Pipeline, struct{}{}, 1) // GitLab may have just started it.
+	return nil
 }

@@ -77,9 +77,41 @@ func TestALaterPipelineDisplacesTheStatus(t *testing.T) {
 			equal(t, "displaced", must(r.forge.DisplacedStatuses(t.Context(), began)), []int{number})
 			r.setStatus(number, red)
 			r.wantShown("once it is posted again", number, red, gitlabtest.Failed)
+			equal(t, "displaced once it is posted again", must(r.forge.DisplacedStatuses(t.Context(), began)), nil)
+			r.restart()
 			equal(t, "displaced much later", must(r.forge.DisplacedStatuses(t.Context(), began.Add(time.Hour))), nil)
 		})
 	}
+}
+
+func TestAStatusStaysDisplacedUntilItIsInTheNewPipeline(t *testing.T) {
+	r := newRig(t, gitlabtest.Options{})
+	number, began := r.open(), time.Now()
+	r.setStatus(number, red)
+	equal(t, "displaced by its own pipeline", must(r.forge.DisplacedStatuses(t.Context(), began)), nil)
+
+	r.server.FallBehind()
+	r.runCI(number, gitlabtest.RequestPipeline, gitlabtest.Success)
+	r.setStatus(number, red)
+	r.ok(r.server.CatchUp())
+	equal(t, "displaced", must(r.forge.DisplacedStatuses(t.Context(), began)), []int{number})
+}
+
+// With pages of 2, the list takes 3 pages, and is read twice.
+func TestAStatusDoesNotListTheMergeRequestsAgain(t *testing.T) {
+	r := newRig(t, gitlabtest.Options{PageSize: 2})
+	for range 5 {
+		r.open()
+	}
+	must(r.forge.OpenPulls(t.Context()))
+	r.setStatus(1, red)
+	r.server.ResetCounts()
+	r.setStatus(1, red)
+	equal(t, "requests for a status that is shown", r.server.Counts().Requests, 2)
+
+	r.push(1)
+	r.setStatus(1, green)
+	r.wantShown("of a head that was not listed", 1, green, gitlabtest.Success)
 }
 
 func TestTooManyPipelinesDisplaceEveryStatus(t *testing.T) {
