@@ -120,6 +120,22 @@ func TestAMergeIsAppliedAndToldWithoutTheRightToPostItsStatus(t *testing.T) {
 	r.until("a warning that names the right", func() bool { return warning.MatchString(fileText(controller.stderr)) })
 }
 
+// Whoever can make a merge request's note fail must not be rid of its red status too.
+func TestADisplacedStatusReturnsWhileTheNoteIsRefused(t *testing.T) {
+	r := onGitLab(t, "200ms", "")
+	r.merge(r.open(map[string]string{"zones/_policy.yaml": rigPolicy, "zones/team-a.yaml": addressFile("www", 1)}), gitlabtest.MergeCommit)
+	number := r.open(map[string]string{"zones/team-a.yaml": teamFile("{name: www, type: A, value: wrong}")})
+	r.check(r.gitlab.RefuseNotes(number))
+	defer r.start("one", "run").end(syscall.SIGTERM)
+	r.untilStatus(number, gitsync.Failure)
+
+	r.check(r.gitlab.RunPipeline(number, gitlabtest.Pipeline{Kind: gitlabtest.RequestPipeline, State: gitlabtest.Success}))
+	r.until("the new pipeline to be red", func() bool { return r.gitlab.PipelineState(number) == gitlabtest.Failed })
+	if notes := r.gitlab.Comments(number); len(notes) > 0 {
+		t.Errorf("the notes were not refused: %+v", notes)
+	}
+}
+
 // TestRequiredReviewsOnGitLab gives each merge request two commits, of which only the first changes team-a's file.
 func TestRequiredReviewsOnGitLab(t *testing.T) {
 	r := onGitLab(t, "200ms", "requireReview: true")

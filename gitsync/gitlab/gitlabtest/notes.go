@@ -60,6 +60,14 @@ func (s *Server) AddHiddenNote(number int) error {
 	})
 }
 
+// RefuseNotes has a merge request take no new note through the API, as one does that has reached GitLab's limit of notes.
+func (s *Server) RefuseNotes(number int) error {
+	return s.change(number, func(r *request) error {
+		r.refusesNotes = true
+		return nil
+	})
+}
+
 // DeleteComment deletes a note, as a maintainer may.
 func (s *Server) DeleteComment(id int64) {
 	s.mu.Lock()
@@ -117,6 +125,9 @@ func badNote() (int, any) {
 }
 
 func (s *Server) createNote(c call, r *request) (int, any) {
+	if r.refusesNotes {
+		return badNote()
+	}
 	body, ok := s.readNote(c, r)
 	if !ok {
 		return badNote()

@@ -40,6 +40,7 @@ type request struct {
 	versions     []version
 	approvals    []approval
 	headPipeline *pipeline
+	refusesNotes bool
 
 	createdAt, updatedAt, mergedAt time.Time
 	mergeResult

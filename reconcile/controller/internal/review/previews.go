@@ -238,6 +238,9 @@ func (p *Previews) startOutdated(ctx context.Context, work *sync.WaitGroup) (nex
 		switch {
 		case r.running() || p.merged[r.subject.number]:
 		case r.seenAt.IsZero() && r.inputs == nil && starting():
+		case r.displaced && r.failures > 0: // it may go on failing, and a retry does not post the same status again
+			r.displaced = false
+			start(r, (*job).restoreStatus)
 		case now.Before(r.retryAt):
 			if r.retryAt.Before(next) {
 				next = r.retryAt
@@ -291,7 +294,10 @@ func (p *Previews) newestBase(job *job) base {
 // finish records how a job ended, and schedules its retry if it failed.
 func (p *Previews) finish(ctx context.Context, job *job, err error) {
 	s, r := job.subject, job.review
+	// A job that only restored the status of a failing review has made no plan. The fault and the time of the retry stand.
+	stillFailing := err == nil && job.inputs == nil
 	switch {
+	case stillFailing:
 	case err == nil:
 		p.options.Faults.Set(pullFault(s.Name), nil)
 	case !errors.Is(err, gitsync.ErrNotFetched): // a ref may lag behind the head that the forge gave, which is no fault
@@ -303,6 +309,7 @@ func (p *Previews) finish(ctx context.Context, job *job, err error) {
 	switch {
 	case r.closed:
 		p.drop(r)
+	case stillFailing:
 	case err == nil:
 		r.inputs, r.failures = job.inputs, 0
 	case r.subject == s:
