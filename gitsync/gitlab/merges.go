@@ -30,7 +30,7 @@ const (
 	maxMerged        = 300
 	rememberedMerges = 4096
 
-	// rebaseSlack allows for a Git server whose clock is ahead of GitLab's, and maxRebaseSearch bounds the commits that are asked about.
+	// rebaseSlack allows for a Git server whose clock differs from GitLab's, and maxRebaseSearch bounds the commits that are asked about.
 	rebaseSlack     = time.Minute
 	maxRebaseSearch = 50
 	// settleTime is how long after a merge GitLab may still be recording the facts about it.
@@ -41,6 +41,7 @@ type commit struct {
 	ID      gitsync.Hash
 	Message string
 	Parents []gitsync.Hash `json:"parent_ids"`
+	Time    time.Time      `json:"committed_date"`
 }
 
 func (c *commit) id() gitsync.Hash { return c.ID }
@@ -178,6 +179,9 @@ func (f *Forge) endOfRebase(ctx context.Context, request *mergeRequest) (gitsync
 	for _, candidate := range commits[:min(len(commits), maxRebaseSearch)] {
 		if candidate.ID == request.Head {
 			return request.Head, nil // There was no rebase, and isOnBranch was misled by a look-up that GitLab failed.
+		}
+		if candidate.Time.Before(request.CreatedAt.Add(-rebaseSlack)) {
+			continue // GitLab cannot have made it from the request.
 		}
 		related, err := f.relatedRequests(ctx, candidate.ID)
 		if err != nil {

@@ -111,6 +111,23 @@ func TestTheEndOfAFastForwardIsFoundOnce(t *testing.T) {
 	equal(t, "merges since a later time", must(r.forge.RecentMerges(r.Context(), time.Now().Add(time.Minute))), nil)
 }
 
+// A project that was imported can have hundreds of merged requests whose end is not on the branch.
+func TestAMergeIsNotSoughtAmongOlderCommits(t *testing.T) {
+	r := newRig(t, gitlabtest.Options{})
+	var before gitsync.Hash
+	for range 20 {
+		before = r.pushDirect()
+	}
+	r.server.Advance(time.Hour)
+	r.merge(r.open(), gitlabtest.AutoRebase)
+	r.ok(r.repo.SetRef("main", before))
+	r.server.ResetCounts()
+	r.wantMerges(nil)
+	if requests := r.server.Counts().Requests; requests > 4 {
+		t.Errorf("the search made %d requests", requests)
+	}
+}
+
 // GitLab answers for a commit that it has failed to look up as for one that does not exist.
 func TestAFailedLookUpDoesNotHideAFastForward(t *testing.T) {
 	for _, status := range []int{http.StatusBadRequest, http.StatusNotFound} {

@@ -41,6 +41,7 @@ type mergeRequest struct {
 	TargetProject int64        `json:"target_project_id"`
 	MergeCommit   gitsync.Hash `json:"merge_commit_sha"`
 	SquashCommit  gitsync.Hash `json:"squash_commit_sha"`
+	CreatedAt     time.Time    `json:"created_at"`
 	MergedAt      time.Time    `json:"merged_at"`
 	UpdatedAt     time.Time    `json:"updated_at"`
 	// HeadPipeline is given only for a single merge request, and not in a list.

@@ -109,7 +109,9 @@ func (s *Server) listCommits(c call) (int, any) {
 	var items []object
 	for _, commit := range line {
 		if !s.madeAt[hashOf(commit)].After(until) {
-			items = append(items, commitJSON(commit))
+			item := commitJSON(commit)
+			item["committed_date"] = timestamp(s.madeAt[hashOf(commit)])
+			items = append(items, item)
 		}
 	}
 	return http.StatusOK, s.page(c, items)
