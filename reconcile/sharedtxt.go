@@ -297,7 +297,9 @@ func (s *sharedSet) mustWait(team string, value record.Value, mayWantIt []string
 		return false
 	}
 	unreadable := s.teamsWith(func(team string) bool { return s.zone.Members[team].Partial })
-	unsure := s.teamsWith(func(team string) bool { return slices.Contains(mayWantIt, team) && s.isUnsure(team) })
+	unsure := s.teamsWith(func(team string) bool {
+		return slices.Contains(mayWantIt, team) && s.isUnsure(team) || s.mayHaveMisfiled(team, value)
+	})
 	waitsFor := slices.Concat(unreadable, unsure)
 	if len(waitsFor) > 0 {
 		s.report(&render.Record{Set: s.current.Set, Team: team}, record.Warnf(record.CodeSourceUnknown, record.Position{},
@@ -316,6 +318,12 @@ func (s *sharedSet) isUnsure(team string) bool {
 		return s.own.Partial
 	}
 	return s.desired.Keeps(team, s.key) || s.zone.Disputes(s.key)
+}
+
+// mayHaveMisfiled reports whether a value that a team gave now stands in a refused record, as after one of the team's files was
+// renamed. A holder has only one record here, so one that is in place says all that the holder wants.
+func (s *sharedSet) mayHaveMisfiled(team string, value record.Value) bool {
+	return (team != s.holder() || s.own == nil) && slices.Contains(s.formerGiversOf(value), team) && s.zone.RefusesText(s.key.Name, value)
 }
 
 // addChanges gives each change the sets that people are shown. Those that need no approval follow one another, and a

@@ -153,3 +153,41 @@ func TestCompareFilesShowsContributions(t *testing.T) {
 		}
 	})
 }
+
+func TestRenamedFileLosesNothingAtASharedName(t *testing.T) {
+	for rename, want := range map[[2]string]string{
+		{"b/two", "stray"}: "300 [one two v=spf1]",
+		{"b/two", "a/two"}: "300 [one two v=spf1]",
+		// Here the error is the contributor's, which then loses no value at all.
+		{"a", "b/three"}: "300 [one two v=spf1 withdrawn]",
+	} {
+		t.Run(fmt.Sprint(rename), func(t *testing.T) {
+			s := newStepper(t)
+			s.files["_policy"] = strings.Replace(policy(""), "names: b.e.com", "names: b.e.com, addTXT: e.com", 1)
+			s.files["b/one"], s.files["b/two"] = file("@ TXT one", "@ TXT withdrawn"), file("@ TXT two")
+			s.declare(file("@ TXT v=spf1", "@ A 192.0.2.1"))
+
+			s.files[rename[1]] = s.files[rename[0]]
+			delete(s.files, rename[0])
+			s.files["b/one"] = file("@ TXT one")
+			for range 2 {
+				s.apply(s.step())
+				s.wantText(zone, want)
+			}
+			if !slices.ContainsFunc(s.Sets(zone), func(set record.Set) bool { return set.Type == record.A }) {
+				t.Error("the holder's address was deleted")
+			}
+		})
+	}
+}
+
+func TestWithdrawnGrantRemovesTheValueBesideAnotherContributor(t *testing.T) {
+	s := newStepper(t)
+	withOther := strings.Replace(policy(""), "teams: {", "teams: {c: {names: c.e.com, addTXT: e.com}, ", 1)
+	s.files["_policy"] = strings.Replace(withOther, "names: b.e.com", "names: b.e.com, addTXT: e.com", 1)
+	s.files["b"], s.files["c"] = file("@ TXT vendor"), file("@ TXT other")
+	s.declare(file("@ TXT own"))
+	s.files["_policy"] = withOther
+	s.apply(s.step())
+	s.wantText(zone, "300 [other own]")
+}

@@ -81,6 +81,16 @@ func (z *Zone) FaultyContribution(team string, name record.Name) bool {
 	return z.faultyContributions[teamAtName{team: team, name: name}]
 }
 
+// RefusesText reports whether a TXT record at the name has the value, and is not applied because it breaks the policy or
+// collides with another record.
+func (z *Zone) RefusesText(name record.Name, value record.Value) bool {
+	isRefused := func(rec *Record) bool {
+		return rec.Name == name && rec.Type == record.TXT && slices.Contains(rec.Values, value.Text) &&
+			!slices.Contains(z.RecordsAt(name), rec) && !slices.Contains(z.contributions[name], rec)
+	}
+	return slices.ContainsFunc(z.blocks, func(b *block) bool { return slices.ContainsFunc(b.records, isRefused) })
+}
+
 // addContributions is called once the holders' records are settled.
 func (z *Zone) addContributions(records []*Record) {
 	for _, rec := range records {

@@ -126,6 +126,9 @@ func (z *Zone) report(rec *Record, problem record.Problem) {
 
 func (z *Zone) reject(rec *Record, code record.Code, message string) {
 	z.keep(rec.Team, rec.Key())
+	if rec.Type != record.TXT && slices.Contains(z.Contributors(rec.Name), rec.Team) {
+		z.disputes[rec.Key()] = true // it may be the holder's record, in a file that was renamed
+	}
 	z.report(rec, record.Errorf(code, rec.At, "%s", message))
 }
 
