@@ -206,6 +206,23 @@ func (p *planner) strandedBy(want *record.Set) *record.Set {
 	return nil
 }
 
+// exposedBy returns an undeclared set in an exclusive zone that only a guess protects, if creating another set would end
+// that guess. A marker that claims some set by its exact name is no longer guessed at.
+func (p *planner) exposedBy(created record.Key) *record.Set {
+	m := p.registry.external
+	if len(m.guessed) == 0 || p.registry.ownership != zones.Exclusive {
+		return nil
+	}
+	for _, mk := range m.covering(created) {
+		for _, set := range mk.guesses {
+			if !wants(p.desired, set.Key()) && p.needsMarker(set) {
+				return set
+			}
+		}
+	}
+	return nil
+}
+
 // showTakeOvers adds an Adopt for each set that becomes ours by the loss of its marker alone, as in an
 // exclusive zone. It has no edit of its own; it makes the take-over visible, and subject to holds.
 func (p *planner) showTakeOvers() {

@@ -159,3 +159,14 @@ func TestTakeOverOfAnotherTypeGivesTheWayOut(t *testing.T) {
 	w.want(w.sync(file("x CNAME lb.net")), "adopt x CNAME")
 	w.want(w.sync(file(xA)), "create x A; delete x CNAME")
 }
+
+func TestDeclaringANameDoesNotEndAGuess(t *testing.T) {
+	// With the suffix -s, the marker is that of x. With no suffix, it would be that of x-s.
+	w := newWorld(t, joined(exclusive, listed), provider.Limits{})
+	w.Put(zone, set("x", "A", "192.0.2.1"), set("a-x-s", "TXT", heritage))
+	for range 2 {
+		w.want(w.sync(file("x-s A 192.0.2.2")), "conflict")
+	}
+	w.files["_policy"] = policy(joined(exclusive, listed, "externalDNS: {suffix: -s}"))
+	w.want(w.sync(file()), "")
+}
