@@ -80,6 +80,8 @@ type Change struct {
 
 	// mark is the edit of the ownership mark that goes with it, if any.
 	mark provider.Edit
+	// claims is true if Before is not ours, and the change makes it so.
+	claims bool
 	// counted is true for a deletion that counts for the guard, and unshown if that is for the loss of its object.
 	counted, unshown bool
 	// needsRoom is true if it fits in the zone's quota only after the plan's deletions.

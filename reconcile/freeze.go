@@ -27,7 +27,7 @@ func (p *planner) holdFrozen() {
 // FollowsSource reports whether the change only updates a set that is ours already, and that follows a source. A freeze
 // lets such a change through.
 func (c *Change) FollowsSource() bool {
-	return c.Action == Update && c.From != "" && c.mark.After == nil
+	return c.Action == Update && c.From != "" && c.mark.After == nil && !c.claims
 }
 
 // frozenByTeam counts the changes that the freeze holds.

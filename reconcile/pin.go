@@ -191,6 +191,8 @@ func stillPinned(names map[record.Name]bool, plan *Plan) map[record.Name]bool {
 	return names
 }
 
-// mayGoUnverified reports whether the change may be made while Git has not answered. It follows a source, or it restores a
-// declared set after a pin: whoever pinned the name has said that the live value is good only until then.
-func (c *Change) mayGoUnverified() bool { return c.From != "" || c.PinExpired && c.Action != Delete }
+// mayGoUnverified reports whether the change may be made while Git has not answered. It follows a source and takes no set
+// from anyone, or it restores a declared set after a pin: whoever pinned the name has said that the live value is good only until then.
+func (c *Change) mayGoUnverified() bool {
+	return c.From != "" && !c.claims || c.PinExpired && c.Action != Delete
+}

@@ -257,6 +257,7 @@ func (p *planner) planSet(want *render.Record, occupants []occupant) bool {
 	change := Change{
 		Target: p.plan.Target, Key: want.Key(), Team: want.Team, Action: action, Before: current.Set, After: want.Set,
 		At: want.At, From: want.From, Object: want.Object, mark: p.registry.acquire(want.Set, current.Set, current.claim),
+		claims: current.Set != nil && !current.ours,
 	}
 	if current.guessedFrom != "" {
 		problem := change.Errorf(record.CodeConflict, "%s is taken over, but the marker %s stays: %s", want.Key(), current.guessedFrom, endGuessing)
