@@ -19,7 +19,7 @@ import (
 
 // dropRollbacks takes out the changes that would undo what a later commit says.
 func (p *planner) dropRollbacks() {
-	if len(p.in.Later) == 0 || len(p.plan.Changes) == 0 {
+	if len(p.in.Later) == 0 || len(p.plan.Changes)+len(p.editless) == 0 {
 		return
 	}
 	var later []*render.Desired
@@ -28,12 +28,17 @@ func (p *planner) dropRollbacks() {
 			later = append(later, p.renderOther(zone))
 		}
 	}
+	for i := range p.editless {
+		if change := &p.editless[i]; p.tipGivesUp(change, later) {
+			p.refused[change.Name] = true // its marker stays
+		}
+	}
 	p.dropChanges("a commit after the one in force has them as they are, or no longer manages them", func(change *Change) bool {
 		switch {
+		case p.tipGivesUp(change, later):
+			return true
 		case change.Action == Adopt:
 			return false
-		case p.tipGivesUp(change):
-			return true
 		case change.share != nil:
 			return p.undoesLater(change, later)
 		case change.Action == Delete && slices.ContainsFunc(later, func(desired *render.Desired) bool { return wants(desired, change.Key) }):
@@ -50,17 +55,27 @@ func (p *planner) isTargetIn(zone *zones.Zone) bool {
 	return zone != nil && slices.Contains(zone.Providers, p.plan.Provider)
 }
 
-// tipGivesUp reports whether the tip's policy has handed a change's set to other writers, who may have changed it since.
-func (p *planner) tipGivesUp(change *Change) bool {
+// tipGivesUp reports whether the tip has handed a change's set to other writers, who may have changed it since. later has the
+// tip first, if that has the target.
+func (p *planner) tipGivesUp(change *Change, later []*render.Desired) bool {
 	tip := p.in.Later[0]
 	if !p.isTargetIn(tip) {
-		return change.From == "" // a source is still followed, or a push could leave a name with a stale address
+		return change.From == "" || change.claims // a source is still followed, or a push could leave a name with a stale address
 	}
 	if _, inChild := tip.Child(change.Name); inChild && p.in.Limits.ListsChildZones && change.Type != record.NS {
 		return true
 	}
-	unmarked := change.Action == Delete && change.mark.Before == nil
-	return tip.IgnoresSet(change.Key) || unmarked && (tip.OwnershipAt(p.plan.Provider) == zones.Shared || tip.Holder(change.Name) == zones.NoTeam)
+	owner := p.registry.claimOn(change.Key).owner
+	switch {
+	case tip.IgnoresSet(change.Key):
+		return true
+	case owner == p.in.Owner || p.liveSet(change.Key) == nil:
+		return false
+	case owner != "":
+		return !slices.Contains(tip.TakeOverFrom, owner) || !mayWant(later[0], change.Key)
+	}
+	needsMark := tip.OwnershipAt(p.plan.Provider) == zones.Shared || tip.Holder(change.Name) == zones.NoTeam
+	return needsMark && (change.Action == Delete || !mayWant(later[0], change.Key))
 }
 
 // agreesWith reports whether another version of the zone asks for the same change.
