@@ -256,3 +256,13 @@ func TestMovingRecordsToAChildZone(t *testing.T) {
 		step("", "e.com: {records: {name: c, type: NS, value: ns.net}}, ", "create c NS; delete x.c A")
 	}
 }
+
+func TestTemplateReplacesNothingForARecordThatWasNotRead(t *testing.T) {
+	const head = "templates: {parked: [{name: '@', type: MX, value: 0 .}]}\nzones:\n  e.com:\n    use: [parked]\n"
+	const own = "records: [{name: '@', type: MX, value: 10 mail.e.net.}]\n"
+	for _, misplaced := range []string{"", "  ", "  e.com:\n    "} {
+		w := newWorld(t, "", provider.Limits{})
+		w.sync(head + "    " + own)
+		w.want(w.sync(head+misplaced+own), string(record.CodeSourceUnknown))
+	}
+}

@@ -43,6 +43,8 @@ type block struct {
 	at      record.Position
 	records []*Record
 	rules   []*Rule
+	// templated counts the records, at the end of the list, that come from templates.
+	templated int
 	// faulty has the names of the records that have errors.
 	faulty []record.Name
 	// ephemeral lists the names at and below which discovered sets do not count for the deletion guard.
@@ -95,7 +97,7 @@ func (p teamParser) whole(step func()) bool {
 func (p teamParser) parseRoot(root *yaml.Node) {
 	var fields yamlfile.Fields
 	var entries []yamlfile.Entry
-	p.whole(func() {
+	allPlaced := p.whole(func() {
 		var ok bool
 		fields, ok = p.Fields(root, "the file", teamFileKeys...)
 		if ok {
@@ -121,21 +123,28 @@ func (p teamParser) parseRoot(root *yaml.Node) {
 			p.Duplicate(entry.Key, "the zone "+string(zone), first)
 		}
 		if !ok || seen {
-			p.file.partial = true
+			p.file.partial, allPlaced = true, false
 			continue
 		}
 		lines[zone] = entry.Key.Line
-		p.file.blocks = append(p.file.blocks, p.parseBlock(zone, entry, templates))
+		b, allKeysKnown := p.parseBlock(zone, entry, templates)
+		p.file.blocks, allPlaced = append(p.file.blocks, b), allPlaced && allKeysKnown
+	}
+	if !allPlaced {
+		// What is out of place, as after a slip of the indentation, may be the records that are meant to win over a template's.
+		for _, b := range p.file.blocks {
+			b.records, b.templated = b.records[:len(b.records)-b.templated], 0
+		}
 	}
 	p.finishTemplates(templates)
 }
 
-func (p teamParser) parseBlock(zone record.Name, entry yamlfile.Entry, templates *templates) *block {
-	b := &block{team: p.file.team, zone: zone, at: p.At(entry.Key)}
+func (p teamParser) parseBlock(zone record.Name, entry yamlfile.Entry, templates *templates) (b *block, allKeysKnown bool) {
+	b = &block{team: p.file.team, zone: zone, at: p.At(entry.Key)}
 	var fields yamlfile.Fields
 	var items iter.Seq[*yaml.Node]
 	var rules []*yaml.Node
-	allKeysKnown := p.whole(func() { fields, _ = p.Fields(entry.Value, "the zone "+string(zone), blockKeys...) })
+	allKeysKnown = p.whole(func() { fields, _ = p.Fields(entry.Value, "the zone "+string(zone), blockKeys...) })
 	inherited := p.parseDefaults(fields, allKeysKnown)
 	b.silence = inherited.silence
 	listsRead := p.whole(func() {
@@ -176,7 +185,7 @@ func (p teamParser) parseBlock(zone record.Name, entry yamlfile.Entry, templates
 			p.file.partial = true
 		}
 	}
-	return b
+	return b, allKeysKnown
 }
 
 // inheritedTTL is a block's default TTL. Records that need it are faulty while it is not known.

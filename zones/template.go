@@ -133,7 +133,8 @@ func (p teamParser) expand(b *block, used []*template, inherited defaults, all *
 			}
 		}
 	}
-	b.records = append(b.records, slices.DeleteFunc(added, func(rec *Record) bool { return inDoubt[rec.Name] })...)
+	added = slices.DeleteFunc(added, func(rec *Record) bool { return inDoubt[rec.Name] })
+	b.records, b.templated = append(b.records, added...), len(added)
 }
 
 // takesPlaceOf reports whether a block's record wins over a template's at the same name. No type stands for any address.
