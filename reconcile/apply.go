@@ -66,6 +66,9 @@ func Send(ctx context.Context, p provider.Provider, plan *Plan, options SendOpti
 	limits := p.Limits()
 	w := &writer{provider: p, zone: plan.Zone, batch: limits.Batch, quota: limits.QuotaOf(plan.Zone)}
 	pins := &lookout{writer: w, plan: plan, next: cmp.Or(options.PlannedAt, time.Now()).Add(PinLookInterval)}
+	if limits.MissesNewMarks && slices.ContainsFunc(plan.Changes, deletesUnmarked) {
+		pins.next = time.Time{}
+	}
 	w.filter = func() Filter {
 		var filter Filter
 		if options.Filter != nil {

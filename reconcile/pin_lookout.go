@@ -13,7 +13,8 @@ import (
 // the listing's own time, so that a long apply spends most of its time on writing.
 const PinLookInterval = 5 * time.Second
 
-// lookout keeps a long or late apply off the names that were pinned after it was planned.
+// lookout keeps a long or late apply off the names that were pinned after it was planned, and off the sets that it would
+// delete for having no mark and that turn out to have one.
 type lookout struct {
 	writer *writer
 	plan   *Plan
@@ -22,6 +23,8 @@ type lookout struct {
 	// pins are those of the last look, and interferes is true if one of them concerns the plan.
 	pins       pinSets
 	interferes bool
+	// owners has the owner of each of the plan's unmarked deletions for which the last look found one.
+	owners map[record.Key]string
 }
 
 // guard returns a filter that also refuses what is pinned now. If the zone cannot be read, that is not known, and the write stops.
@@ -33,16 +36,35 @@ func (l *lookout) guard(ctx context.Context, filter Filter) Filter {
 			return func([]*Change) bool { return false }
 		}
 		l.next = time.Now().Add(max(PinLookInterval, 10*time.Since(start)))
-		l.pins = findPins(l.plan.Zone, live)
-		l.interferes = l.concernsPlan(time.Now())
+		l.pins, l.owners = findPins(l.plan.Zone, live), l.ownersOfDeletions(live)
+		l.interferes = len(l.owners) > 0 || l.concernsPlan(time.Now())
 	}
 	if !l.interferes {
 		return filter
 	}
 	// Under any filter, no mark, marker or expired pin is removed.
 	return func(changes []*Change) bool {
-		return !l.pins.holds(changes[0].Name, time.Now()) && (filter == nil || filter(changes))
+		return !l.pins.holds(changes[0].Name, time.Now()) && !slices.ContainsFunc(changes, l.hasOwner) && (filter == nil || filter(changes))
 	}
+}
+
+func deletesUnmarked(c Change) bool { return c.Due() && c.Action == Delete && c.mark.Before == nil }
+
+func (l *lookout) hasOwner(c *Change) bool { return l.owners[c.Key] != "" }
+
+// ownersOfDeletions finds the marks and markers in a newer listing that claim a set which the plan deletes as unmarked.
+func (l *lookout) ownersOfDeletions(live []record.Set) map[record.Key]string {
+	zone := l.plan.inventory.zone
+	if zone == nil || !slices.ContainsFunc(l.plan.Changes, deletesUnmarked) {
+		return nil
+	}
+	all, owners := Owners("", zone.Setting, live), map[record.Key]string{}
+	for _, change := range l.plan.Changes {
+		if deletesUnmarked(change) && all[change.Key] != "" {
+			owners[change.Key] = all[change.Key]
+		}
+	}
+	return owners
 }
 
 // concernsPlan reports whether the plan would write anything for a name that is pinned.
@@ -52,9 +74,15 @@ func (l *lookout) concernsPlan(now time.Time) bool {
 		slices.ContainsFunc(l.plan.markerRemovals, func(r markerRemoval) bool { return l.pins.holds(cmp.Or(r.pinOf, r.edit.Key().Name), now) })
 }
 
-// warn says which changes were left out for a pin.
+// warn says which changes were left out for a pin or for another owner.
 func (l *lookout) warn(units []*unit) {
 	for _, u := range units {
+		if i := slices.IndexFunc(u.changes, l.hasOwner); u.skipped && i >= 0 {
+			change := u.changes[i]
+			problem := change.Errorf(record.CodeConflict, "%s is not deleted at %s, as it turns out to be managed by %.80s", change.Key, change.Provider, l.owners[change.Key])
+			problem.Severity = record.Warning
+			l.plan.Problems = append(l.plan.Problems, problem)
+		}
 		if !u.skipped || len(u.changes) == 0 || !l.pins.holds(u.changes[0].Name, time.Now()) {
 			continue
 		}

@@ -44,6 +44,9 @@ type Limits struct {
 	// ListsChildZones is true if Read cannot tell a zone's sets from those of a zone below it at the same host, where
 	// an edit would land too. Of the sets within a child zone of the policy, only the delegation can then be ours.
 	ListsChildZones bool
+	// MissesNewMarks is true if Read may list a set that is created meanwhile, and not the mark that is created with it or
+	// before it. The zone is then read again before a set is deleted for having no mark.
+	MissesNewMarks bool
 	// Overlay is true for a resolver that answers from its own sets first, and from public DNS otherwise. A set that it
 	// would refuse is left to public DNS, with no problem, unless its record names the provider.
 	Overlay bool

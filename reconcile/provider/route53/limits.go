@@ -46,6 +46,7 @@ func (p *Provider) Limits() provider.Limits {
 		NeedsMark:       needsMark,
 		AliasedName:     aliasedName,
 		KeepsBoundaries: true,
+		MissesNewMarks:  true, // pages are read once, in the order of their names
 	}
 }
 

@@ -2,10 +2,15 @@ package route53_test
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/zonegate/zonegate/reconcile"
+	"github.com/zonegate/zonegate/reconcile/provider/route53"
+	"github.com/zonegate/zonegate/reconcile/provider/route53/route53test"
 	"github.com/zonegate/zonegate/render"
 	"github.com/zonegate/zonegate/zones"
 )
@@ -47,5 +52,35 @@ func expectPlan(t *testing.T, plan *reconcile.Plan, want string) {
 	}
 	if got := strings.Join(got, "; "); got != want {
 		t.Errorf("got %q, want %q: %v", got, want, plan.Problems)
+	}
+}
+
+func TestASetThatComesBetweenTwoPagesIsNotDeleted(t *testing.T) {
+	f := start(t, route53test.NewSet("old."+zone+".", "A", 300, "192.0.2.1"), route53test.NewSet("www."+zone+".", "A", 300, "192.0.2.1"))
+	f.SetPageSize(3)
+	// The marker sorts before the second page begins, as every mark does, and the set after that.
+	create := sync.OnceFunc(func() {
+		f.Put(f.id, route53test.NewSet("x."+zone+".", "A", 300, "192.0.2.2"),
+			route53test.NewSet("a-x."+zone+".", "TXT", 300, `"heritage=external-dns,external-dns/owner=default"`))
+	})
+	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Query().Has("name") {
+			create()
+		}
+		f.ServeHTTP(w, r)
+	}))
+	defer front.Close()
+	f.URL = front.URL
+	f.p = f.connect(t, route53.Options{})
+
+	plan := f.plan(t, "exclusive", "www A 192.0.2.1")
+	expectPlan(t, plan, "delete old A; delete x A")
+	expectPlan(t, reconcile.Apply(t.Context(), f.p, plan, nil).Plan, "delete old A; delete x A; warning conflict")
+	var names []string
+	for _, set := range f.read(t) {
+		names = append(names, set.Name.Relative(zone))
+	}
+	if got := strings.Join(names, " "); got != "a-x www x" {
+		t.Errorf("the zone has %s", got)
 	}
 }
