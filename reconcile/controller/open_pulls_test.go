@@ -286,3 +286,22 @@ func (unfetchable) FetchRefs(ctx context.Context, _ []gitsync.Ref) error {
 	<-ctx.Done()
 	return ctx.Err()
 }
+
+func TestAMergeInAnotherFileCanLetAPullRequestDelete(t *testing.T) {
+	// Each of two files is enough to hold back the deletion of www.a.com.
+	for _, hindrance := range []string{"strategy: DryRun\n", "typo: []\n"} {
+		inWorld(t, func(w *world) {
+			const empty = "zones: {}\n"
+			w.land(files{"a": hindrance + zoneFile("a.com"), "a/more": hindrance + empty})
+			number := w.review(files{"a/more": empty})
+			w.land(files{"a": zoneFile("a.com")})
+			w.wantLive("www")
+			comment := last(w.written(number))
+			w.merge(number)
+			w.wantLive("")
+			if !strings.Contains(comment, "www.a.com") {
+				w.Errorf("the plan did not show the deletion:\n%s", comment)
+			}
+		})
+	}
+}

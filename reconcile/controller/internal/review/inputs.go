@@ -64,7 +64,7 @@ type planInputs struct {
 	final bool
 	// layout is the base's, if the forge said that it touches no zone file, and 0 otherwise.
 	layout int
-	// tip is the commit that it was merged onto, and content is a digest of the files that it changes there.
+	// tip is the commit that it was merged onto, and content is a digest of the files that it changes there; see digestMerge.
 	tip          gitsync.Hash
 	content      [sha256.Size]byte
 	touchesZones bool
@@ -150,11 +150,19 @@ func (in *planInputs) sameFiles(b base) bool {
 
 func (in *planInputs) expired() bool { return !in.expires.IsZero() && time.Now().After(in.expires) }
 
-func digestMerge(merge gitsync.Merge) [sha256.Size]byte {
+// digestMerge digests the files that a pull request changes, and the other files of their teams. A strategy or an error in one of
+// those can decide what the merge does in any zone, with no zone at the tip showing that it has come or gone. The policy and a
+// file of no team bear on all the files in that way.
+func digestMerge(dir string, merge gitsync.Merge, tip *zones.Estate) [sha256.Size]byte {
+	touched, bearsOnAll := map[zones.Part]bool{}, false
+	for _, path := range merge.Touched {
+		part := zones.PartOf(dir, zones.File{Path: path})
+		touched[part], bearsOnAll = true, bearsOnAll || tip.Teams[string(part)] == nil
+	}
 	digest := sha256.New()
 	fmt.Fprintf(digest, "%q %q %q %q", merge.Touched, merge.Conflicts, merge.CodeOwners.Path, merge.CodeOwners.Data)
 	for _, file := range merge.Files {
-		if _, touched := slices.BinarySearch(merge.Touched, file.Path); touched {
+		if bearsOnAll || touched[zones.PartOf(dir, zones.File(file))] {
 			fmt.Fprintf(digest, "%q %v %d:", file.Path, file.Err, len(file.Data))
 			digest.Write(file.Data)
 		}

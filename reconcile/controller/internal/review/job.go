@@ -81,7 +81,7 @@ func (j *job) run(ctx context.Context) error {
 	if !j.inputs.touchesZones {
 		j.base = j.base.withoutDirectPushes()
 	}
-	j.inputs.content, j.inputs.shared = digestMerge(merge), j.base.sharedInputs()
+	j.inputs.content, j.inputs.shared = digestMerge(options.Dir, merge, j.base.Tip.Estate), j.base.sharedInputs()
 	j.inputs.approvals = j.checkApprovals(ctx)
 	j.carryOver() // more may have moved while it waited
 	if j.postedPlanStands() {
