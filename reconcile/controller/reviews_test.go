@@ -382,3 +382,22 @@ func TestAMergeCommitWithMoreThanItsHeadIsNotApproved(t *testing.T) {
 		w.wantLive("www")
 	})
 }
+
+func TestAPlanShowsWhatADirectPushNoLongerKeeps(t *testing.T) {
+	inReviewWorld(t, func(w *reviewWorld) {
+		w.push(teamA("www", "pushed"))
+		w.wait(time.Minute)
+		pushed := record.NewSet("pushed.a.com", record.A, 300, "192.0.2.1")
+		w.p.memory.Put("a.com", pushed, markFor("prod", pushed.Key()))
+		w.wait(10 * time.Minute)
+		w.wantLive("pushed www")
+
+		// The next merge withholds the push, whichever team it is for.
+		number := w.review(files{"b": zoneFile("b.com", "www", "new")})
+		w.wantSaid(number, "delete  pushed.a.com", true)
+		w.wantSaid(number, "Comes along", false)
+		w.setApprovers(number, "bob")
+		w.merge(number)
+		w.wantLive("www")
+	})
+}

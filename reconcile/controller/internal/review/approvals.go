@@ -88,13 +88,18 @@ func (j *job) parse(merged gitsync.Snapshot) (tip, proposed *branch.Files) {
 	return tip, branch.Parse(dir, inForce.With(afterMerge, brought...).Snapshot(merged.Commit, merged.CodeOwners), tip)
 }
 
+// partsAlong lists the parts in which the merge would put in force more than the pull request's own changes.
+func (j *job) partsAlong() []zones.Part {
+	dir := j.previews.options.Dir
+	return j.base.InForce.Parts(dir).Differing(j.tip.Parts(dir))
+}
+
 // noteAlong says which unapproved changes come along. The direct pushes are not named if none of them does.
 func (j *job) noteAlong() {
 	if !j.isVetted() {
 		return
 	}
-	dir := j.previews.options.Dir
-	along := j.base.InForce.Parts(dir).Differing(j.tip.Parts(dir))
+	along := j.partsAlong()
 	if len(along) == 0 {
 		j.preview.Unreviewed = nil
 	}

@@ -93,7 +93,7 @@ func lingeringWarning(target reconcile.Target, team string, key record.Key) reco
 func (j *job) comparePlans() {
 	inForce := j.outlookOf(j.base.InForce)
 	atTip := inForce
-	if j.tip != j.base.InForce {
+	if j.tip != j.base.InForce && (!j.isVetted() || len(j.partsAlong()) > 0) {
 		atTip = j.outlookOf(j.tip)
 	}
 	merged := j.outlookOf(j.proposed)

@@ -153,7 +153,9 @@ func (j *job) chooseZones() {
 	in, inForce, merged := j.inputs, j.base.InForce.Estate, j.proposed.Estate
 	in.zones, in.teams, in.targets = map[record.Name]zoneVersions{}, map[string]bool{}, map[reconcile.Target]targetInputs{}
 	for name, zone := range merged.Zones {
-		if versions := j.base.versionsOf(name); zone != versions.inForce || zone != j.tip.Estate.Zones[name] {
+		// A direct push keeps live sets as it has them only until the next merge, even one that withholds the push.
+		endsPush := len(j.base.Unreviewed) > 0 && len(j.base.LaterZones(name)) > 0
+		if versions := j.base.versionsOf(name); zone != versions.inForce || zone != j.tip.Estate.Zones[name] || endsPush {
 			in.zones[name] = versions
 			for team := range zone.Members {
 				in.teams[team] = true
