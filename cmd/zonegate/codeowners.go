@@ -24,6 +24,7 @@ func (f *forgeFlag) Set(text string) (err error) {
 
 func (f *forgeFlag) addTo(cmd *cobra.Command, usage string) {
 	cmd.Flags().Var(f, "forge", usage+": "+strings.Join(codeowners.Forges(), ", "))
+	cmd.Flags().Lookup("forge").DefValue = "" // or the help would say that it is always GitHub
 	// This fails only for a flag that does not exist.
 	_ = cmd.RegisterFlagCompletionFunc("forge", cobra.FixedCompletions(codeowners.Forges(), cobra.ShellCompDirectiveNoFileComp))
 }
@@ -40,9 +41,7 @@ func (a *app) codeOwnersCommand() *cobra.Command {
 				if err := a.loadConfig(); err != nil {
 					return err
 				}
-				if a.config.Forge != nil {
-					forge.Dialect = a.config.Forge.CodeOwners
-				}
+				forge.Dialect = a.usualDialect()
 			}
 			estate, err := a.loadEstate()
 			if err != nil {
@@ -69,8 +68,21 @@ func (a *app) codeOwnersCommand() *cobra.Command {
 			return err
 		},
 	}
-	forge.addTo(cmd, "write for this `FORGE`, and not for the configuration's")
+	forge.addTo(cmd, "write for this `FORGE`, and not for that of the configuration or the origin remote")
 	return cmd
+}
+
+// usualDialect returns the configuration's forge, or else the one that init would choose for the zones directory.
+func (a *app) usualDialect() codeowners.Dialect {
+	if a.config.Forge != nil {
+		return a.config.Forge.CodeOwners
+	}
+	site, err := findSite(a.dir)
+	if err != nil {
+		return codeowners.GitHub // reading the directory gives the error
+	}
+	dialect, _ := a.forgeOf(site.origin)
+	return dialect
 }
 
 // dirInRepository spells dir from the root of the Git repository that holds it. Where there is none

@@ -45,6 +45,20 @@ providers: {local: {type: zonefile}}
 	wantText(t, stderr, "use gitea, github or gitlab")
 }
 
+func TestCodeOwnersWithNoConfigurationFollowsTheOrigin(t *testing.T) {
+	inRepository(t, nil)
+	runGit(t, "remote", "add", "origin", "git@gitlab.com:acme/dns.git")
+	cli(t, 0, "", "init")
+	if stdout, _ := cli(t, 0, "", "codeowners"); stdout != fileText("CODEOWNERS") {
+		t.Errorf("init wrote\n%s\nbut codeowners prints\n%s", fileText("CODEOWNERS"), stdout)
+	}
+
+	runGit(t, "remote", "set-url", "origin", "https://git.example.com/acme/dns.git")
+	stdout, stderr := cli(t, 0, "", "codeowners")
+	wantNoText(t, stdout, "[Zonegate]")
+	wantText(t, stderr, "written for GitHub", "--forge")
+}
+
 func TestCodeOwnersForGitLabTakeNestedGroups(t *testing.T) {
 	t.Chdir(t.TempDir())
 	if err := os.Mkdir("zones", 0o700); err != nil {

@@ -55,7 +55,6 @@ No file is overwritten. Where one exists, the lines to add to it are printed.`,
 		},
 	}
 	forge.addTo(cmd, "write for this `FORGE`, and not for that of the origin remote")
-	cmd.Flags().Lookup("forge").DefValue = "" // or the help would say that it is always GitHub
 	cmd.Flags().BoolVar(&solo, "solo", false, "write for one person: no reviewers, no CODEOWNERS and no requireReview")
 	return cmd
 }
@@ -67,7 +66,7 @@ func (a *app) forgeOf(origin *remote) (codeowners.Dialect, *remote) {
 	}
 	forge, known := origin.publicForge()
 	if !known {
-		a.warnf("the address of the origin remote does not tell its forge, so these files are for GitHub; --forge chooses another")
+		a.warnf("the address of the origin remote does not tell its forge, so this is written for GitHub; --forge chooses another")
 		return codeowners.GitHub, nil
 	}
 	return forge, origin
