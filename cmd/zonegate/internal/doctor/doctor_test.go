@@ -86,6 +86,15 @@ func TestGit(t *testing.T) {
 	examine(t, options).has(Failed, "git", "$TMPDIR")
 }
 
+func TestAGitDirAboveTheZoneFilesGetsOneLine(t *testing.T) {
+	files := inZones(plainFiles)
+	files["zonegate.yaml"] = "owner: test\n"
+	check(t, localProvider+following(t, files), nil).lines("policy", 1).has(Failed, "policy", "Set git.dir to zones/zones.")
+
+	files["_policy.yml"] = policy("example.com")
+	check(t, localProvider+following(t, files), nil).has(OK, "policy", "zones/_policy.yml")
+}
+
 func TestFiles(t *testing.T) {
 	check(t, localProvider, plainFiles).passes().has(Skipped, "git", "no git section").has(OK, "files").lines("forge", 0).lines("cluster local", 0)
 	check(t, localProvider, onlyPolicy("zones: [")).has(Failed, "policy", "_policy.yaml:1").has(Skipped, "files").has(Skipped, "provider p")

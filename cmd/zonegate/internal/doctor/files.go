@@ -2,8 +2,10 @@ package doctor
 
 import (
 	"maps"
+	"path"
 	"slices"
 
+	"github.com/zonegate/zonegate/gitsync"
 	"github.com/zonegate/zonegate/render"
 	"github.com/zonegate/zonegate/zones"
 	"github.com/zonegate/zonegate/zones/record"
@@ -35,6 +37,10 @@ func (e *exam) loadFiles() files {
 		if branch.line.Status != OK {
 			return files{lines: []Line{about.skipped("Git gave no zone files; to check a local copy meanwhile, give --dir")}}
 		}
+		if below, found := policyBelow(e.Config.Git.Dir, branch.tip); found {
+			return files{lines: []Line{about.failed("%s on %s has no policy, but %s has one", e.Config.Git.Dir, e.Config.Git.Branch, below).
+				fix("Set git.dir to %s.", below)}}
+		}
 		var contents []zones.File
 		for _, file := range branch.tip.Files {
 			contents = append(contents, zones.File(file))
@@ -56,6 +62,21 @@ func (e *exam) loadFiles() files {
 		result.lines = []Line{about.ok("%s %s has %s and %s", policy.Path, where, count(len(policy.Zones), "zone"), count(len(policy.Teams), "team"))}
 	}
 	return result
+}
+
+// policyBelow finds a folder below dir that has a policy, if dir itself has none. That is how it looks when git.dir names the
+// folder that was given to init, and not the zones directory in it.
+func policyBelow(dir string, tip gitsync.Snapshot) (below string, found bool) {
+	var folders []string
+	for _, file := range tip.Files {
+		if name := path.Base(file.Path); name == "_policy.yaml" || name == "_policy.yml" {
+			folders = append(folders, path.Dir(file.Path))
+		}
+	}
+	if len(folders) == 0 || slices.Contains(folders, path.Clean(dir)) {
+		return "", false
+	}
+	return slices.Min(folders), true
 }
 
 func (e *exam) checkFiles() []Line {
