@@ -58,7 +58,8 @@ func forgeFix(err error, checker gitsync.AccessChecker) string {
 	case errors.Is(err, gitsync.ErrNoBranch):
 		return "Push a first commit. Until then, the repository can have no pull requests."
 	case errors.Is(err, gitsync.ErrNoRepository):
-		return "Check forge.repository and forge.apiURL, that the credential has access to that repository, and that it has pull requests turned on."
+		return "Check forge.repository and forge.apiURL, which ends in the API's path, such as /api/v1 on Gitea. " +
+			"The credential needs access to the repository, and that needs pull requests turned on."
 	}
 	return "Check forge.apiURL, and that this machine can reach the forge. If the forge is down or limits the rate, try again later."
 }
