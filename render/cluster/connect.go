@@ -4,6 +4,8 @@ package cluster
 import (
 	"errors"
 	"fmt"
+	"io/fs"
+	"strings"
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -24,6 +26,9 @@ func Connect(kubeconfig string) (*rest.Config, error) {
 		return config, nil
 	}
 	file, err := (&clientcmd.ClientConfigLoadingRules{ExplicitPath: kubeconfig}).Load()
+	if errors.Is(err, fs.ErrNotExist) && strings.HasPrefix(kubeconfig, "~") {
+		return nil, fmt.Errorf(`kubeconfig %s: %w; "~" is not expanded, so write the full path`, kubeconfig, fs.ErrNotExist)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("kubeconfig %s: %w", kubeconfig, err)
 	}

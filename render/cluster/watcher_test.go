@@ -192,3 +192,9 @@ func TestConnectErrors(t *testing.T) {
 		}
 	}
 }
+
+func TestConnectExplainsATilde(t *testing.T) {
+	if _, err := Connect("~/.kube/config"); err == nil || !strings.Contains(err.Error(), `"~" is not expanded`) {
+		t.Errorf("got %v", err)
+	}
+}

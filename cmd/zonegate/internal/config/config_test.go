@@ -115,6 +115,13 @@ func TestMisplacedCredentialIsNotShown(t *testing.T) {
 	}
 }
 
+func TestATildeInACredentialsPathIsExplained(t *testing.T) {
+	_, err := mustParse(t, minimal+"git: {url: r, token: {file: ~/tokens/git}}").Git.Token(t.Context())
+	if !errors.Is(err, os.ErrNotExist) || !strings.Contains(err.Error(), `"~" is not expanded`) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestCredentialsRotateAndAreRedacted(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "token")
 	c := mustParse(t, minimal+fmt.Sprintf("git: {url: r, token: {file: %q}}\nlog: {format: json}", path))

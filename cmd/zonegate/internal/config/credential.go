@@ -65,6 +65,9 @@ func readEnv(_ context.Context, _ *parser, name string) (string, error) {
 
 func readFile(_ context.Context, _ *parser, path string) (string, error) {
 	data, err := readAtMost(path, 1<<20)
+	if errors.Is(err, os.ErrNotExist) && strings.HasPrefix(path, "~") {
+		return "", fmt.Errorf(`%w; "~" is not expanded, so write the full path`, err)
+	}
 	if err == nil && strings.TrimSpace(string(data)) == "" {
 		err = fmt.Errorf("the file %s is empty", path)
 	}
