@@ -25,7 +25,7 @@ func (a *app) applyCommand() *cobra.Command {
 		Use:   "apply",
 		Short: "Make the providers match the working tree",
 		Long:  "Plan the working tree, show the plan, ask, and apply exactly that plan with your own credentials.",
-		Args:  cobra.NoArgs,
+		Args:  onlyFlags,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx := cmd.Context()
 			tree, err := a.planTree(ctx, part)

@@ -26,7 +26,7 @@ func (a *app) auditCommand() *cobra.Command {
 		Short: "Find records that are unmanaged, inconsistent or dangling",
 		Long: "List what is live and not in the zone files, what differs between a zone's providers, and records whose source is gone. " +
 			"With --resolver, also list targets and delegations that lead nowhere. This writes nothing.",
-		Args: cobra.NoArgs,
+		Args: onlyFlags,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			result, err := a.audit(cmd.Context(), resolver.resolver)
 			if err != nil {

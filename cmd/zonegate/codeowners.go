@@ -35,7 +35,7 @@ func (a *app) codeOwnersCommand() *cobra.Command {
 		Use:   "codeowners",
 		Short: "Print CODEOWNERS lines from the policy",
 		Long:  "Print lines that give each team its files and the admins the policy, in the forge's syntax. Put them at the end of CODEOWNERS.",
-		Args:  cobra.NoArgs,
+		Args:  onlyFlags,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if !cmd.Flags().Changed("forge") {
 				if err := a.loadConfig(); err != nil {

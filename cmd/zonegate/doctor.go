@@ -21,7 +21,7 @@ func (a *app) doctorCommand() *cobra.Command {
 		Short: "Check the configuration and all that it names",
 		Long: "Check the configuration, Git, the forge, each provider, the WAN IP detectors and each cluster, and say how to fix what is wrong. " +
 			"The zone files are read from the branch, or from --dir if it is given or there is no git section. This writes nothing.",
-		Args: cobra.NoArgs,
+		Args: onlyFlags,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if timeout <= 0 {
 				return errors.New("--timeout must be more than zero, such as 20s")

@@ -248,6 +248,15 @@ func TestInitPrintsAWholeJobForSomeoneElsesWorkflow(t *testing.T) {
 	wantNoText(t, stdout, "Add these")
 }
 
+func TestAPathAsAnArgumentPointsToTheFlags(t *testing.T) {
+	t.Chdir(t.TempDir())
+	cli(t, 0, "", "init")
+	for _, command := range []string{"apply", "audit", "codeowners", "doctor", "plan", "run", "validate"} {
+		_, stderr := cli(t, 1, "", command, "zones")
+		wantText(t, stderr, command+` takes no argument, but got "zones"`, "--dir", "--config")
+	}
+}
+
 func TestASecondInitHasNothingToAdd(t *testing.T) {
 	for _, forge := range codeowners.Forges() {
 		t.Run(forge, func(t *testing.T) {

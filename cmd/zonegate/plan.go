@@ -31,7 +31,7 @@ func (a *app) planCommand() *cobra.Command {
 		Use:   "plan",
 		Short: "Show what would change at the providers",
 		Long:  "Compare the zone files in the working tree with what the providers hold. This writes nothing.",
-		Args:  cobra.NoArgs,
+		Args:  onlyFlags,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			defer limitHeap(cmd.Context())()
 			tree, err := a.planTree(cmd.Context(), part)

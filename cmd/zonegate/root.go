@@ -88,6 +88,14 @@ To see it work, run "zonegate demo". To start a repository, run "zonegate init".
 	return root
 }
 
+// onlyFlags refuses an argument to a command that reads files. It is most likely a path, which cobra would call an unknown command.
+func onlyFlags(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s takes no argument, but got %q; name the zones directory with --dir, and the configuration with --config", cmd.Name(), args[0])
+}
+
 func (a *app) loadConfig() error {
 	path := a.configFile()
 	if path == "" {

@@ -18,7 +18,7 @@ func (a *app) runCommand() *cobra.Command {
 		Use:   "run",
 		Short: "Run the controller",
 		Long:  "Follow the configured repository: comment on its pull requests, and keep the providers equal to what is merged.",
-		Args:  cobra.NoArgs,
+		Args:  onlyFlags,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			err := a.loadConfig()
 			if err != nil {

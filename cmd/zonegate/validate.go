@@ -17,7 +17,7 @@ func (a *app) validateCommand() *cobra.Command {
 		Use:   "validate",
 		Short: "Check the zone files, offline",
 		Long:  "Check the policy and the team files. This makes no request, and reads a configuration only if one is given, to learn which providers are public and which clusters there are.",
-		Args:  cobra.NoArgs,
+		Args:  onlyFlags,
 		RunE: func(*cobra.Command, []string) error {
 			if err := a.loadConfig(); err != nil {
 				return err
