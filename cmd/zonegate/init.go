@@ -134,10 +134,10 @@ func holdsLines(name, lines string) bool {
 	return len(missing) == 0
 }
 
-// significantLines leaves out indentation, blank lines and comments.
+// significantLines leaves out a byte order mark, indentation, blank lines and comments.
 func significantLines(text string) []string {
 	var lines []string
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
 		line = strings.TrimSpace(line)
 		if line != "" && !strings.HasPrefix(line, "#") {
 			lines = append(lines, line)

@@ -272,6 +272,7 @@ func TestASecondInitHasNothingToAdd(t *testing.T) {
 func TestInitStaysInAFolderThatTheRepositoryIgnores(t *testing.T) {
 	for ignored, owners := range map[string]string{
 		"*\n!.gitignore\n":  "work/dns/CODEOWNERS",
+		"\ufeff/work/\r\n":  "work/dns/CODEOWNERS",
 		"/work/\n":          "work/dns/CODEOWNERS",
 		"dns\n":             "work/dns/CODEOWNERS",
 		"/dns\n# work\n":    "CODEOWNERS",
