@@ -166,7 +166,8 @@ Then put the policy's providers in zonegate.yaml, and run "zonegate plan%[1]s --
 		fmt.Fprintf(&text, `  zonegate plan%[1]s     # what would change
   zonegate apply%[1]s    # write it to dns-out/, with no account
 
-Then put your own zone in %s/_policy.yaml and your provider in zonegate.yaml, and add --config zonegate.yaml.
+Then put your own zone in %[2]s/_policy.yaml and your provider in zonegate.yaml.
+Commands read that file only if you name it, as in "zonegate doctor%[1]s --config zonegate.yaml", which checks it.
 `, flag, s.dir)
 	}
 	if !s.solo {

@@ -16,8 +16,8 @@ var gitea = forgeRules{
 	locations: []string{"CODEOWNERS", "docs/CODEOWNERS", ".gitea/CODEOWNERS"},
 	header: "# From \"zonegate codeowners\", for Gitea. Every matching line counts, so let no other line match these files.\n" +
 		"# Gitea requests these reviews, but does not require them.\n",
-	caveat: "Gitea only requests these reviews, so whoever may merge can still change any team's files. Set " +
-		"forge.requireReview to true, and Zonegate applies only what the right people approved",
+	caveat: "Gitea only requests these reviews, so whoever may merge can still change any team's files. With " +
+		"forge.requireReview, Zonegate applies only what the right people approved",
 	unowned:   "nobody is asked to review",
 	empowered: "would be asked to review",
 	patterns:  giteaPatterns,

@@ -27,8 +27,8 @@ var gitlab = forgeRules{
 	section:   "[Zonegate]\n",
 	header: "# From \"zonegate codeowners\", for GitLab. The last matching line of a section wins, so add no line to this\n" +
 		"# section below these. Require approval from code owners on the protected branch.\n",
-	caveat: "GitLab enforces CODEOWNERS only on Premium and Ultimate. Set forge.requireReview to true, which works on " +
-		"every plan, and Zonegate applies only what the right people approved",
+	caveat: "GitLab enforces CODEOWNERS only on Premium and Ultimate. With forge.requireReview, which works on " +
+		"every plan, Zonegate applies only what the right people approved",
 	takesEmail:        true,
 	takesNestedGroups: true,
 	unowned:           "no owner has to approve",
