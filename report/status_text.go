@@ -47,10 +47,15 @@ func StatusMarkdown(s Status) string {
 
 func statusFacts(s Status) string {
 	const most = 300
+	noCommit := "none in force"
+	if s.Leader != "" && len(s.Problems)+s.Omitted.Problems == 0 {
+		// Nothing else says why, and this is the first status that a new installation shows.
+		noCommit += ", because no merged zone files have been seen yet"
+	}
 	text := fmt.Sprintf("Owner:   %s\nLeader:  %s\nCommit:  %s\nWAN IP:  %s",
 		clip(plain(s.Owner), most),
 		cmp.Or(clip(plain(s.Leader), most), "none, so nothing is being applied"),
-		cmp.Or(clip(plain(string(s.Commit)), most), "none in force"),
+		cmp.Or(clip(plain(string(s.Commit)), most), noCommit),
 		clip(plain(s.WAN.String()), most))
 	if !s.Freeze.Until.IsZero() {
 		text += "\nFrozen:  " + clip(plain(zones.Freeze(s.Freeze).String()), most)

@@ -28,6 +28,14 @@ func TestStatusText(t *testing.T) {
 	contains(t, StatusText(Status{Omitted: Omitted{Teams: 2, Records: 9}}, 1000), "Degraded: No leader; no commit in force", "It lacks 2 teams.")
 }
 
+func TestStatusTextSaysWhyNoCommitIsInForce(t *testing.T) {
+	contains(t, StatusText(Status{Leader: "zonegate-0"}, 1000), "none in force, because no merged zone files have been seen yet\n")
+
+	withProblems := eventfulStatus()
+	withProblems.Commit = ""
+	contains(t, StatusText(withProblems, math.MaxInt), "Commit:  none in force\n")
+}
+
 func TestStatusTextFitsEveryLimit(t *testing.T) {
 	s := eventfulStatus()
 	s.Owner = strings.Repeat("é", 40)
