@@ -137,6 +137,16 @@ func TestDiscoveredSet(t *testing.T) {
 	w.want(see(), "delete x A")
 }
 
+func TestRenamedHomeClusterDeletesNothing(t *testing.T) {
+	w := newWorld(t, "", provider.Limits{})
+	w.files["_policy"] = strings.Replace(policy(""), "namespaces: a", `namespaces: "eu:a"`, 1)
+	ready := &render.Object{Hosts: []string{"x.e.com"}, IPs: []netip.Addr{netip.MustParseAddr("192.0.2.1")}}
+	w.sources = render.Sources{HomeName: "eu", Cluster: render.Cluster{zones.Ingress: {Namespaces: map[string][]*render.Object{"a": {ready}}}}}
+	w.want(w.sync("zones: {e.com: {discover: {kind: Ingress}}}"), "create x A")
+	w.sources.HomeName = "europe"
+	w.want(w.plan(), "not-granted; source-unknown")
+}
+
 func TestProviderLimits(t *testing.T) {
 	w := newWorld(t, "", provider.Limits{Types: provider.TypesExcept(record.ALIAS), MinTTL: 300, MaxTTL: 900})
 	plan := w.sync(file("@ ALIAS lb.net", xA+" ttl: 60", "y TXT t"))

@@ -9,12 +9,9 @@ import (
 )
 
 // mayRead reports whether the origin's team may read all that refs name, and gives an error if not. Only the name of a
-// cluster can be at fault here, as the files' own checks have covered the rest.
+// cluster can be at fault here, as the files' own checks have covered the rest. That includes the home cluster's name in a grant.
 func (r *renderer) mayRead(origin Record, name record.Name, refs []zones.ObjectRef) bool {
 	for _, ref := range refs {
-		if ref.Cluster == zones.Home {
-			continue
-		}
 		if code, reason := r.Zone.CheckRead(origin.Team, ref, r.sources.Clusters()); reason != "" {
 			r.report(origin, name, record.Errorf(code, origin.At, "%s", reason))
 			return false
