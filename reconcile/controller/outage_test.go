@@ -77,6 +77,30 @@ func TestHoldsOutlast(t *testing.T) {
 			w.restart()
 			w.restart()
 		}),
+		"a provider that is renamed": func(w *world) {
+			w.land(teamA("x", "y", "z"))
+			w.land(replaced)
+			w.fronts["renamed"] = w.p
+			w.restart()
+			w.wantComment(w.land(files{"_policy": strings.Replace(policy, "providers: p", "providers: renamed", 1)}), 2)
+			delete(w.fronts, "p")
+			w.restart()
+			w.wait(10 * time.Minute)
+			w.wantLive("k l m n x y z")
+			w.land(replaced.headed(w.approval()))
+			w.wantLive("k l m n")
+		},
+		"a provider that is renamed in the configuration first": func(w *world) {
+			w.land(teamA("x", "y", "z"))
+			w.land(replaced)
+			w.fronts = map[string]provider.Provider{"renamed": w.p, "q": w.q}
+			w.restart()
+			number := w.review(files{"_policy": strings.Replace(policy, "providers: p", "providers: renamed", 1)})
+			w.wantComment(number, 1, "Held until approved")
+			w.merge(number)
+			w.wait(10 * time.Minute)
+			w.wantLive("k l m n x y z")
+		},
 		"an unknown cluster, under an ephemeral name": func(w *world) {
 			const previews = "zones: {a.com: {ephemeral: [p], discover: [{kind: Ingress}], records: [%s]}}"
 			w.sources.setIngresses(nil)

@@ -25,6 +25,7 @@ import (
 	"github.com/zonegate/zonegate/report"
 	"github.com/zonegate/zonegate/report/metrics"
 	"github.com/zonegate/zonegate/zones"
+	"github.com/zonegate/zonegate/zones/record"
 )
 
 // Options configures a Syncer. Every field is required.
@@ -177,12 +178,13 @@ func (s *Syncer) expectRemovals(revision branch.Revision) (move int, sources ren
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.expected = revision.InForce.Estate
+	holds := s.holdsByZone()
 	for name, zone := range s.expected.Zones {
 		for _, provider := range zone.Providers {
 			id := reconcile.Target{Zone: name, Provider: provider}
 			memory, known := s.memories[id]
 			if !known {
-				memory.Loss = s.loss
+				memory.Loss, memory.Guarded = s.loss, holds[name]
 			}
 			if s.targets[id] == nil && memory.Zone == nil {
 				memory.Zone = revision.Previous.Estate.Zones[name]
@@ -297,9 +299,28 @@ func (s *Syncer) SourcesChanged() {
 
 // memoryOf returns what a plan of the target starts from.
 func (s *Syncer) memoryOf(id reconcile.Target) reconcile.Memory {
-	memory := s.memories[id]
+	memory, known := s.memories[id]
+	if !known {
+		memory.Guarded = s.holdsByZone()[id.Zone]
+	}
 	memory.Incomplete = !s.restored
 	return memory
+}
+
+// holdsByZone joins the holds at all of each zone's providers. A new target starts with those, since it may be an old one
+// whose provider was renamed.
+func (s *Syncer) holdsByZone() map[record.Name]map[record.Key]reconcile.GuardRule {
+	holds := map[record.Name]map[record.Key]reconcile.GuardRule{}
+	for id, memory := range s.memories {
+		for key, rule := range memory.Guarded {
+			if holds[id.Zone] == nil {
+				holds[id.Zone] = map[record.Key]reconcile.GuardRule{}
+			}
+			// Where the providers' rules differ, any will do, as long as it is the same one each time.
+			holds[id.Zone][key] = max(holds[id.Zone][key], rule)
+		}
+	}
+	return holds
 }
 
 // remember keeps what a plan put off.
