@@ -52,6 +52,19 @@ func TestSetMadeMeanwhileIsNotClaimed(t *testing.T) {
 	})
 }
 
+func TestSetMadeDuringAChangeOfTypeIsNotClaimed(t *testing.T) {
+	w := newWorld(t, "", provider.Limits{})
+	w.sync(file(xA))
+	w.AfterWrite = func(_ record.Name, edits []provider.Edit) error {
+		if edits[0].Key().Type == record.A {
+			w.Put(zone, set("x", "CNAME", "theirs.net.")) // which also keeps the A from being put back
+		}
+		return nil
+	}
+	w.want(w.sync(file("x CNAME f.net")), "delete x A; create x CNAME failed; conflict")
+	w.want(w.sync(file()), "")
+}
+
 func TestReadBackDecides(t *testing.T) {
 	w := newWorld(t, exclusive, provider.Limits{})
 	w.AfterWrite = func(record.Name, []provider.Edit) error { return provider.ErrUnavailable }

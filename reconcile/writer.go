@@ -169,7 +169,8 @@ func (w *writer) writeSingly(ctx context.Context, u *unit) {
 		}
 		for _, made := range slices.Backward(u.edits[:i]) {
 			undoErr := w.write(ctx, provider.Edit{Before: made.After, After: made.Before})
-			if undoErr != nil {
+			// A new set that cannot be removed needs its mark. An old set that cannot be put back is no reason to keep one.
+			if undoErr != nil && made.After != nil {
 				return
 			}
 		}
