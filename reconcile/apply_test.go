@@ -65,6 +65,23 @@ func TestSetMadeDuringAChangeOfTypeIsNotClaimed(t *testing.T) {
 	w.want(w.sync(file()), "")
 }
 
+func TestUndoPutsBackASetWhoseTTLCannotBeWritten(t *testing.T) {
+	for listed, want := range map[uint32]uint32{0: 60, 7200: 3600} {
+		w := newWorld(t, exclusive, provider.Limits{MinTTL: 60, MaxTTL: 3600})
+		w.Put(zone, record.NewSet("x.e.com", record.A, listed, "192.0.2.1"))
+		w.BeforeWrite = func(_ record.Name, edits []provider.Edit) error {
+			if edits[0].Key().Type == record.CNAME {
+				return provider.ErrRefused
+			}
+			return nil
+		}
+		w.sync(file("x CNAME f.net"))
+		if live := w.Sets(zone); len(live) != 1 || !live[0].Same(new(record.NewSet("x.e.com", record.A, want, "192.0.2.1"))) {
+			t.Errorf("a set with the TTL %d has become %v", listed, live)
+		}
+	}
+}
+
 func TestReadBackDecides(t *testing.T) {
 	w := newWorld(t, exclusive, provider.Limits{})
 	w.AfterWrite = func(record.Name, []provider.Edit) error { return provider.ErrUnavailable }

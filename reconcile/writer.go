@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -168,7 +169,7 @@ func (w *writer) writeSingly(ctx context.Context, u *unit) {
 			return
 		}
 		for _, made := range slices.Backward(u.edits[:i]) {
-			undoErr := w.write(ctx, provider.Edit{Before: made.After, After: made.Before})
+			undoErr := w.undo(ctx, made)
 			// A new set that cannot be removed needs its mark. An old set that cannot be put back is no reason to keep one.
 			if undoErr != nil && made.After != nil {
 				return
@@ -176,4 +177,18 @@ func (w *writer) writeSingly(ctx context.Context, u *unit) {
 		}
 		return
 	}
+}
+
+// undo takes back one edit. A provider may list a TTL that it does not take, and the set then returns with the nearest one that it does.
+func (w *writer) undo(ctx context.Context, made provider.Edit) error {
+	err := w.write(ctx, provider.Edit{Before: made.After, After: made.Before})
+	if !errors.Is(err, provider.ErrRefused) || made.Before == nil {
+		return err
+	}
+	limits, restored := w.provider.Limits(), *made.Before
+	restored.TTL = min(max(restored.TTL, limits.MinTTL), cmp.Or(limits.MaxTTL, record.MaxTTL))
+	if restored.TTL == made.Before.TTL {
+		return err
+	}
+	return w.write(ctx, provider.Edit{Before: made.After, After: &restored})
 }
