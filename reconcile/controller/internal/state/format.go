@@ -114,6 +114,9 @@ func encode(s State) ([]byte, error) {
 	// A set that is left out of these two gets a new grace period, which is safe.
 	doc.Removed, _ = removed.fit()
 	doc.Vanished, _ = vanished.fit()
+	// Added sets that are left out can only lower the share of the removed ones. To count that as a loss would hold every
+	// deletion of a large merge that a crash has interrupted.
+	doc.Added, _ = added.fit()
 	// A value whose giver is left out counts as any team's, which is safe.
 	doc.Gifts, _ = gifts.fit()
 	// Anything else that is left out could let a deletion go.
@@ -125,8 +128,7 @@ func encode(s State) ([]byte, error) {
 		}
 		return sets
 	}
-	doc.Guarded, doc.Deleted = fitOrLose(guarded), fitOrLose(deleted)
-	doc.Added, doc.FormerGrants = fitOrLose(added), fitOrLose(formerGrants)
+	doc.Guarded, doc.Deleted, doc.FormerGrants = fitOrLose(guarded), fitOrLose(deleted), fitOrLose(formerGrants)
 
 	listed, unlisted := losses.fit()
 	loss := s.Loss

@@ -115,15 +115,3 @@ func TestFilesSurviveWholeOrNotAtAll(t *testing.T) {
 		t.Error("files over the limit were saved")
 	}
 }
-
-// Without them, the sets that a team added beside a broken file would lower the share of those that it removed.
-func TestTooManyAddedSetsAreALoss(t *testing.T) {
-	target, added := reconcile.Target{Zone: "a.com", Provider: "p"}, map[record.Key]bool{}
-	for i := range 1000 {
-		added[record.Key{Name: record.Name(fmt.Sprintf("h%d.a.com", i)), Type: record.A}] = true
-	}
-	read := roundTrip(t, State{Commit: "c", Memories: map[reconcile.Target]reconcile.Memory{target: {Added: added}}})
-	if got := read.Memories[target].Loss; got != reconcile.HoldsLost {
-		t.Errorf("the loss is %q, want %q", got, reconcile.HoldsLost)
-	}
-}
