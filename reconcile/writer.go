@@ -1,7 +1,6 @@
 package reconcile
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -186,7 +185,7 @@ func (w *writer) undo(ctx context.Context, made provider.Edit) error {
 		return err
 	}
 	limits, restored := w.provider.Limits(), *made.Before
-	restored.TTL = min(max(restored.TTL, limits.MinTTL), cmp.Or(limits.MaxTTL, record.MaxTTL))
+	restored.TTL = within(&limits, restored.TTL)
 	if restored.TTL == made.Before.TTL {
 		return err
 	}
