@@ -241,6 +241,23 @@ func TestTeamLimitCountsOtherTargets(t *testing.T) {
 	}
 }
 
+// With the memory lost, held deletions of declared sets look like objects that have just gone.
+func TestTeamLimitCountsWhatMayHaveBeenHeld(t *testing.T) {
+	limited := strings.Replace(policy(""), "namespaces: a", "namespaces: a, maxDeletes: 4", 1)
+	lost := newStepper(t)
+	lost.files["_policy"] = limited
+	lost.declare(addresses("x", "y", "z"))
+	lost.files["a"], lost.in.DeleteAfter, lost.in.Memory = discovering, time.Minute, reconcile.Memory{Loss: reconcile.AllLost}
+	leftovers := lost.discover(zone, 0, 0)
+	lost.wantDeletions(leftovers, 0, 0)
+
+	other := newStepper(t)
+	other.files["_policy"] = limited
+	other.declare(addresses("k", "l"))
+	other.files["a"], other.in.Elsewhere = addresses(), []reconcile.Tally{leftovers.Tally}
+	other.wantDeletions(other.step(), 0, 2)
+}
+
 func TestSetsOfARetiredTeam(t *testing.T) {
 	s := newStepper(t)
 	s.files["b"] = addresses("x.b", "y.b", "z.b")

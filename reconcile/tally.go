@@ -55,8 +55,14 @@ func (p *planner) tallyOf(t Tally, team string) teamTally {
 func (p *planner) tally() Tally {
 	t := p.tallyRecent()
 	for _, key := range p.plan.Lingering {
-		if team := p.teamOfUnwanted(key.Name); !p.isRoutine(team, key) {
-			p.tallyOf(t, team).vanished[key] = true
+		team := p.teamOfUnwanted(key.Name)
+		if p.isRoutine(team, key) {
+			continue
+		}
+		p.tallyOf(t, team).vanished[key] = true
+		// It may be a declared set whose deletion was held, together with those in the team's other zones.
+		if p.next.Guarded[key] == MaybeHeld {
+			p.tallyOf(t, team).planned[key] = true
 		}
 	}
 	for team, deletions := range p.plan.countedDeletions() {
