@@ -40,6 +40,7 @@ type outageRun struct {
 	// mu guards what the providers' hooks use.
 	mu          sync.Mutex
 	pinnedUntil map[string]time.Time
+	unpinnedAt  map[string]time.Time
 	frozenUntil time.Time
 	// released holds the hosts whose frozen changes the policy has approved.
 	released map[string]bool
@@ -54,7 +55,7 @@ func TestSimulationOfPinsAndTheFreeze(t *testing.T) {
 			r := &outageRun{
 				world: w, random: rand.New(rand.NewPCG(seed, 0)), trace: []string{fmt.Sprint("seed ", seed)},
 				declared:    map[string]string{"h0": "A 192.0.2.1", "home": "A 198.51.100.1"},
-				pinnedUntil: map[string]time.Time{}, released: map[string]bool{},
+				pinnedUntil: map[string]time.Time{}, unpinnedAt: map[string]time.Time{}, released: map[string]bool{},
 			}
 			w.q.memory.Put("a.com")
 			reads.offer(w, seed)
@@ -191,6 +192,7 @@ func (r *outageRun) pin(host string) {
 func (r *outageRun) unpin(host string) {
 	r.note("unpin %s", host)
 	r.update(func() { delete(r.pinnedUntil, host) })
+	r.unpinnedAt[host] = time.Now()
 	r.asOperator(func(target reconcile.Target, p provider.Provider, live []record.Set) error {
 		_, err := reconcile.Unpin(r.Context(), p, target, record.Name(host+".a.com"), live)
 		return err
@@ -279,7 +281,9 @@ func (r *outageRun) mergeChange(host string) {
 	r.note("merge %s as %q", host, answer)
 	r.declared[host] = answer
 	number := r.review(r.files())
-	mustFail := answer != "" && r.frozenFor(time.Second) && time.Now().Add(-time.Minute).After(r.pinnedUntil[host])
+	// A plan uses the last listing, which shows a removed pin until the next resync.
+	seemsPinned := time.Since(r.pinnedUntil[host]) <= time.Minute || time.Since(r.unpinnedAt[host]) <= 6*time.Minute
+	mustFail := answer != "" && r.frozenFor(time.Second) && !seemsPinned
 	if verdict := r.verdictOn(r.head(number)); mustFail && verdict != gitsync.Failure {
 		r.fail("the check of a frozen change is %q:\n%s", verdict, last(r.written(number)))
 	}

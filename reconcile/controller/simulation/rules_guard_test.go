@@ -227,6 +227,8 @@ func (w *world) overBound(now deletion, together []deletion, m *merge, since tim
 type doubts struct {
 	// oldState is true if the commit of an old state may never have had it, and forcePush if a dropped commit lacked it.
 	oldState, forcePush bool
+	// newZone is true if the commit of an old state may lack its whole zone.
+	newZone bool
 }
 
 // doubtsAbout returns none unless a rule could have published the set.
@@ -237,6 +239,7 @@ func (w *world) doubtsAbout(at place, m *merge) doubts {
 	lacksIt := func(other *merge) bool { return !other.wish(at.target.zone, at.host).declared() }
 	return doubts{
 		oldState:  w.amnesia && lacksIt(w.merges[0]),
+		newZone:   w.amnesia && at.target.zone == at.host.parent.child,
 		forcePush: slices.ContainsFunc(w.merges, func(other *merge) bool { return other.pull.end.dropped && lacksIt(other) }),
 	}
 }

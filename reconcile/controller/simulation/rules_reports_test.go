@@ -104,6 +104,9 @@ func (w *world) knowsFormerTeam(at place) bool {
 		}
 		holders = append(holders, m.holder(at.host))
 	}
+	if at.host.object != nil && !at.host.object.last().exists() && at.host.object.last().since.Before(w.resumedAt) {
+		return false // the state does not say which team's rule had published it
+	}
 	return !w.amnesia && at.target.dns.lag == 0 && len(slices.Compact(holders)) <= 2
 }
 

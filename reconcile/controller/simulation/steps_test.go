@@ -307,7 +307,7 @@ func (w *world) contest() {
 	for _, name := range z.providers {
 		w.dns[name].targets[z.name].meddle(h, live, owner)
 	}
-	w.wait(5*time.Second + w.moment()) // until every listing shows it
+	w.wait(10*time.Second + w.moment()) // until every listing shows it, also one that a pass takes from the pass before
 	w.land(declare(map[*host]declaration{h: {datum: pick(w, live, w.newAddress())}}))
 	w.afterwards(func() { w.land(func(e *estate) { e.takesOver = true }) })
 }

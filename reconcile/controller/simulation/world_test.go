@@ -65,7 +65,9 @@ type world struct {
 	amnesia bool
 	// killedAfterMerge is true once a process has been killed so soon after a merge that its memories may be older.
 	killedAfterMerge bool
-	guard            guardModel
+	// resumedAt is when the controller was last restarted.
+	resumedAt time.Time
+	guard     guardModel
 	// judgedAt is when the status was last judged.
 	judgedAt time.Time
 	// later holds the second halves of steps.
@@ -152,6 +154,7 @@ func (w *world) stop(killed bool) {
 
 func (w *world) resume(newPod bool, fate stateFate) {
 	w.record("start, with the state "+string(fate), "new pod: %v", newPod)
+	w.resumedAt = time.Now()
 	if newPod {
 		w.clone = &clone{world: w, has: map[gitsync.Hash]*commit{}}
 	}
