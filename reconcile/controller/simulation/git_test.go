@@ -28,7 +28,7 @@ type merge struct {
 	index int
 	pull  *pull
 	at    time.Time
-	// forgotten is true once the branch has no commit with its files.
+	// forgotten is true once the branch no longer shows that its files are newer than those before it.
 	forgotten bool
 	// wasInForce is true once a status has shown it so.
 	wasInForce bool

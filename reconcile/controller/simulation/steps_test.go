@@ -140,6 +140,10 @@ func (w *world) rewriteHistory() {
 		if keepTimes {
 			w.tip.Time = old.Time
 		}
+		// Only its time says that a rewritten commit is newer than the one of an old state.
+		if old.parent != nil && w.tip.Time.Equal(old.parent.Time) {
+			w.forget(old)
+		}
 	}
 	w.record("rewrite", "%d commits, up to %s; same times: %v", len(commits), w.tip.Hash.Short(), keepTimes)
 	w.wait(afterForcePush)
@@ -148,12 +152,16 @@ func (w *world) rewriteHistory() {
 // dropCommits force-pushes an older commit.
 func (w *world) dropCommits() {
 	for _, old := range w.unwind(pick(w, 1, 2), false) {
-		for _, m := range w.merges {
-			m.forgotten = m.forgotten || old.ChangesZones && m.estate == old.estate
-		}
+		w.forget(old)
 	}
 	w.record("force-push", "back to %s", w.tip.Hash.Short())
 	w.wait(afterForcePush)
+}
+
+func (w *world) forget(old *commit) {
+	for _, m := range w.merges {
+		m.forgotten = m.forgotten || old.ChangesZones && m.estate == old.estate
+	}
 }
 
 // delayForge makes the forge late with the next merges. Now and then even its list is.
