@@ -283,14 +283,11 @@ func (p *planner) rememberHolds(keys []record.Key, rule GuardRule) {
 	}
 }
 
-// holdUntilMemoryIsRead holds what may have been held before. It is not remembered, so it ends when the memory is read.
+// holdUntilMemoryIsRead holds what may have been held before. Even one deletion may have been, together with sets that only
+// the memory can give to its team. The hold is not remembered, so it ends when the memory is read.
 func (p *planner) holdUntilMemoryIsRead() {
 	for _, deletions := range p.plan.countedDeletions() {
-		for _, change := range deletions {
-			if len(deletions) >= minGuarded || !p.removedByCommit(change.Key) {
-				change.holdFor(MaybeHeld)
-			}
-		}
+		holdAll(deletions, MaybeHeld)
 	}
 }
 

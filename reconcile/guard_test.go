@@ -298,6 +298,15 @@ func TestGuardWithoutItsMemory(t *testing.T) {
 	}
 }
 
+func TestDeletionsWaitUntilTheMemoryIsRead(t *testing.T) {
+	s := newStepper(t)
+	s.declare(addresses("k", "l", "m", "x"))
+	s.in.Memory.Incomplete = true
+	s.wantDeletions(s.declare(addresses("k", "l", "m")), 0, 1)
+	s.in.Memory.Incomplete = false
+	s.wantDeletions(s.step(), 1, 0)
+}
+
 func TestNothingIsUndoneTowardsThePast(t *testing.T) {
 	s := newStepper(t)
 	later := func(text string) *zones.Zone {
