@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
-	"sync/atomic"
 
 	"github.com/zonegate/zonegate/gitsync"
 	"github.com/zonegate/zonegate/gitsync/internal/comments"
@@ -44,8 +43,7 @@ type Forge struct {
 	api      *forgehttp.REST
 	repoPath string
 
-	// home is the address of the repository's home page, once the forge has given it.
-	home atomic.Pointer[string]
+	home forgehttp.Home
 
 	// writing is locked from the read that finds a write necessary until that write has ended.
 	writing  forgehttp.Lock

@@ -44,7 +44,7 @@ func (f *Forge) ChangedPaths(ctx context.Context, asked gitsync.Pull) (paths []s
 func (f *Forge) branchHasFile(ctx context.Context, escapedPath string) (bool, error) {
 	var answer json.RawMessage
 	err := f.api.Get(ctx, f.repoPath+"/contents/"+escapedPath+"?ref="+url.QueryEscape(f.branch), &answer)
-	return forgehttp.DescribesFile(answer), unlessNotFound(err)
+	return forgehttp.DescribesFile(answer), forgehttp.UnlessNotFound(err)
 }
 
 // CommitSubjects lists the subjects of a pull request's commits. They are not known for more than 500 commits, or while
@@ -77,7 +77,7 @@ func readParts[T any, K comparable](ctx context.Context, f *Forge, number int, l
 	var p pull
 	err := f.api.Get(ctx, path, &p)
 	if err != nil || p.Base.Ref != f.branch {
-		return parts[T]{}, unlessNotFound(err)
+		return parts[T]{}, forgehttp.UnlessNotFound(err)
 	}
 	found := parts[T]{merged: p.Merged}
 	page := func(n int) (items []*T, linked bool, err error) {
@@ -88,12 +88,5 @@ func readParts[T any, K comparable](ctx context.Context, f *Forge, number int, l
 	found.items, err = forgehttp.ListUntil(key, pageSize, page, func(read []*T) bool {
 		return found.counted > maxParts || len(read) >= found.counted
 	})
-	return found, unlessNotFound(err)
-}
-
-func unlessNotFound(err error) error {
-	if forgehttp.StatusCode(err) == http.StatusNotFound {
-		return nil
-	}
-	return err
+	return found, forgehttp.UnlessNotFound(err)
 }

@@ -2,7 +2,6 @@ package gitea
 
 import (
 	"context"
-	"net/http"
 	"net/url"
 	"time"
 
@@ -30,7 +29,7 @@ func (f *Forge) mergedPull(ctx context.Context, commit gitsync.Hash) (*gitsync.P
 	var first pull
 	err := f.api.Get(ctx, f.repoPath+"/commits/"+string(commit)+"/pull", &first)
 	switch {
-	case forgehttp.StatusCode(err) == http.StatusNotFound:
+	case forgehttp.IsNotFound(err):
 		// Gitea gives the same 404 for a commit with no pull request and for a missing repository. A second
 		// request tells them apart.
 		err := f.api.Get(ctx, f.repoPath+"/pulls?state=open&limit=1", new([]pull))

@@ -98,7 +98,7 @@ func (f *Forge) IsMember(ctx context.Context, name, user string) (bool, error) {
 	var member forgehttp.Account
 	err = f.api.Get(ctx, fmt.Sprintf("teams/%d/members/%s", teams[i].ID, url.PathEscape(user)), &member)
 	switch {
-	case forgehttp.StatusCode(err) == http.StatusNotFound:
+	case forgehttp.IsNotFound(err):
 		return false, nil
 	case err != nil:
 		return false, f.membershipFailed(name, err)

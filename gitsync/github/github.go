@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"sync/atomic"
 	"time"
 
 	gh "github.com/google/go-github/v60/github"
@@ -50,8 +49,7 @@ type Forge struct {
 	auth credentials
 	now  func() time.Time
 
-	// home is the address of the repository's home page, once the forge has given it.
-	home atomic.Pointer[string]
+	home forgehttp.Home
 
 	writes *writeQueue
 	// refusing has the pull requests that refused our latest write, as a locked one does.

@@ -81,7 +81,7 @@ func (f *Forge) tokenScopes(ctx context.Context) ([]string, error) {
 	if forgehttp.StatusCode(err) == http.StatusBadRequest {
 		return nil, nil
 	}
-	return token.Scopes, unlessNotFound(err)
+	return token.Scopes, forgehttp.UnlessNotFound(err)
 }
 
 // accessLevel returns 0 for an account that is no member. It does not go by the project's own "permissions", which leave out
@@ -91,7 +91,7 @@ func (f *Forge) accessLevel(ctx context.Context, account int64) (int, error) {
 		Level int `json:"access_level"`
 	}
 	err := f.api.Get(ctx, fmt.Sprintf("%s/members/all/%d", f.projectPath, account), &membership)
-	return membership.Level, unlessNotFound(err)
+	return membership.Level, forgehttp.UnlessNotFound(err)
 }
 
 // mayMerge is true only if that is certain. GitLab says whether this account may push to a branch, but of merging only whether
@@ -103,7 +103,7 @@ func (f *Forge) mayMerge(ctx context.Context) (bool, error) {
 		DevelopersCanMerge bool `json:"developers_can_merge"`
 	}
 	if err := f.api.Get(ctx, f.projectPath+"/repository/branches/"+escapeName(f.branch), &branch); err != nil {
-		return false, unlessNotFound(err)
+		return false, forgehttp.UnlessNotFound(err)
 	}
 	return !branch.Protected || branch.CanPush || branch.DevelopersCanMerge, nil
 }

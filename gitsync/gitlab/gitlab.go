@@ -52,8 +52,7 @@ type Forge struct {
 	projectPath string
 	now         func() time.Time
 
-	// home is the address of the project's home page, once the forge has given it.
-	home atomic.Pointer[string]
+	home forgehttp.Home
 
 	// writing is locked from the read that finds a write necessary until that write has ended.
 	writing  forgehttp.Lock
@@ -140,13 +139,4 @@ func (f *Forge) failed(doing string, err error) error {
 		hint = " (it does not exist, the token has no access to it, or the API URL does not end in /api/v4)"
 	}
 	return fmt.Errorf("gitlab %s: %s: %w%s", f.repository, doing, err, hint)
-}
-
-func isNotFound(err error) bool { return forgehttp.StatusCode(err) == http.StatusNotFound }
-
-func unlessNotFound(err error) error {
-	if isNotFound(err) {
-		return nil
-	}
-	return err
 }

@@ -67,7 +67,7 @@ func (d fileDiff) changedFile() *forgehttp.ChangedFile {
 // has cut short, while GitLab has not caught up with the head, or if the branch may have moved one of the files.
 func (f *Forge) ChangedPaths(ctx context.Context, asked gitsync.Pull) (paths []string, known bool, err error) {
 	paths, err = f.changedPaths(ctx, asked)
-	return paths, paths != nil, f.failed(fmt.Sprintf("listing the files of !%d", asked.Number), unlessNotFound(err))
+	return paths, paths != nil, f.failed(fmt.Sprintf("listing the files of !%d", asked.Number), forgehttp.UnlessNotFound(err))
 }
 
 // changedPaths returns nil if the paths are not known.
@@ -127,14 +127,14 @@ func (f *Forge) branchHasFile(ctx context.Context, escapedPath string) (bool, er
 		return false, err
 	}
 	_, err = f.api.Call(ctx, http.MethodHead, f.projectPath+"/repository/files/"+escapeName(path)+"?ref="+url.QueryEscape(f.branchRef()), nil, nil)
-	return err == nil, unlessNotFound(err)
+	return err == nil, forgehttp.UnlessNotFound(err)
 }
 
 // CommitSubjects lists the subjects of a merge request's commits, oldest first. They are not known for 500 commits or more, or
 // while GitLab has not caught up with the head.
 func (f *Forge) CommitSubjects(ctx context.Context, asked gitsync.Pull) (subjects []string, known bool, err error) {
 	subjects, err = f.commitSubjects(ctx, asked)
-	return subjects, subjects != nil, f.failed(fmt.Sprintf("listing the commits of !%d", asked.Number), unlessNotFound(err))
+	return subjects, subjects != nil, f.failed(fmt.Sprintf("listing the commits of !%d", asked.Number), forgehttp.UnlessNotFound(err))
 }
 
 // commitSubjects returns nil if the subjects are not known.

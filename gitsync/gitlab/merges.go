@@ -63,7 +63,7 @@ func (f *Forge) MergedPull(ctx context.Context, commit gitsync.Hash) (*gitsync.P
 
 func (f *Forge) mergedPull(ctx context.Context, commit gitsync.Hash) (*gitsync.Pull, error) {
 	related, err := f.relatedRequests(ctx, commit)
-	if isNotFound(err) {
+	if forgehttp.IsNotFound(err) {
 		// A missing commit and a missing project are both 404. A second request tells them apart.
 		return nil, f.api.Get(ctx, f.projectPath, new(struct{}))
 	}

@@ -208,7 +208,7 @@ func (f *Forge) testsHead(ctx context.Context, request *mergeRequest, p *pipelin
 	}
 	var tested commit
 	err := f.api.Get(ctx, f.commitPath(p.SHA), &tested)
-	return slices.Contains(tested.Parents, request.Head), unlessNotFound(err)
+	return slices.Contains(tested.Parents, request.Head), forgehttp.UnlessNotFound(err)
 }
 
 // DisplacedStatuses lists the open merge requests that have had a new pipeline since about the given time, which SetStatus has not

@@ -147,7 +147,7 @@ func (m *member) id() int64 { return m.ID }
 func (f *Forge) IsMember(ctx context.Context, group, username string) (bool, error) {
 	// The query also matches parts of names.
 	found, err := list(ctx, f, "groups/"+escapeName(group)+"/members", url.Values{"query": {username}}, (*member).id)
-	if isNotFound(err) || forgehttp.StatusCode(err) == http.StatusForbidden {
+	if forgehttp.IsNotFound(err) || forgehttp.StatusCode(err) == http.StatusForbidden {
 		return false, fmt.Errorf("@%s: %w (the token's account must be able to see the group and its members)", group, gitsync.ErrTeamHidden)
 	}
 	if err != nil {

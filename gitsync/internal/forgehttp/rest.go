@@ -136,6 +136,17 @@ func StatusCode(err error) int {
 	return 0
 }
 
+// IsNotFound reports whether an error of a REST is the answer 404.
+func IsNotFound(err error) bool { return StatusCode(err) == http.StatusNotFound }
+
+// UnlessNotFound returns nil in the place of a 404, and any other error as it is.
+func UnlessNotFound(err error) error {
+	if IsNotFound(err) {
+		return nil
+	}
+	return err
+}
+
 // refusalMessage finds the explanation in an error answer. Gitea's is a string in "message". GitLab's may also be an
 // object there, which lists the faults of each field, or a string in "error".
 func refusalMessage(answer []byte) string {
