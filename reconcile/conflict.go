@@ -21,10 +21,11 @@ func (p *planner) conflict(want *render.Record, current occupant, occupants []oc
 			current.owner, current.guessedFrom, endGuessing)
 	case p.registry.foreign(current.claim):
 		return fmt.Sprintf("is managed by %.80s; remove it there, or list that owner under takeOverFrom in the policy", current.owner)
-	case current.Set == nil && p.exposedBy(want.Key()) != nil:
-		return fmt.Sprintf("would take the marker of %.80s that seems to be for %s, which would then be deleted; %s",
-			current.owner, p.exposedBy(want.Key()).Key(), endGuessing)
 	case current.Set == nil:
+		if exposed := p.exposedBy(want.Key()); exposed != nil {
+			return fmt.Sprintf("would take the marker of %.80s that seems to be for %s, which would then be deleted; %s",
+				current.owner, exposed.Key(), endGuessing)
+		}
 	case current.Opaque:
 		return "exists in a form that Zonegate cannot manage; remove it at the provider first"
 	case current.external && p.strandedBy(want.Set) != nil:

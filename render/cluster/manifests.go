@@ -114,15 +114,18 @@ func (m *manifests) read(node *yaml.Node, list *header) error {
 	}
 	element, isList := strings.CutSuffix(h.Kind, "List")
 	namesakes := slices.DeleteFunc(zones.Kinds(), func(kind zones.Kind) bool { return kind.Info().APIKind != element })
-	misspelt := slices.IndexFunc(zones.Kinds(), func(kind zones.Kind) bool { return strings.EqualFold(kind.Info().APIKind, element) })
 	switch {
 	case h.Kind == "":
 		return m.errorf(node.Line, "the object has no kind; was the file cut short?")
 	case h.Kind == "Status" || h.Kind == "Table":
 		return m.errorf(node.Line, "this is the API server's %s, not objects; use kubectl get -o yaml", h.Kind)
-	case len(namesakes) == 0 && misspelt >= 0: // to pass over it would delete its records
-		return m.errorf(node.Line, "there is no kind %s; write %s", element, zones.Kinds()[misspelt].Info().APIKind)
 	case len(namesakes) == 0 && h.Kind != "List":
+		// Other kinds are skipped. To skip one of ours that is only in the wrong case would delete its records.
+		for _, kind := range zones.Kinds() {
+			if spelling := kind.Info().APIKind; strings.EqualFold(spelling, element) {
+				return m.errorf(node.Line, "there is no kind %s; write %s", element, spelling)
+			}
+		}
 		return nil
 	case isList && list != nil:
 		return m.errorf(node.Line, "a list inside a list; separate lists with ---")
