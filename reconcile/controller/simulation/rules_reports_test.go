@@ -104,10 +104,11 @@ func (w *world) knowsFormerTeam(at place) bool {
 		}
 		holders = append(holders, m.holder(at.host))
 	}
-	if at.host.object != nil && !at.host.object.last().exists() && at.host.object.last().since.Before(w.resumedAt) {
+	moves := len(slices.Compact(holders)) - 1
+	if object := at.host.object; moves > 0 && object != nil && !object.last().exists() && object.last().since.Before(w.resumedAt) {
 		return false // the state does not say which team's rule had published it
 	}
-	return !w.amnesia && at.target.dns.lag == 0 && len(slices.Compact(holders)) <= 2
+	return !w.amnesia && at.target.dns.lag == 0 && moves <= 1
 }
 
 func (w *world) judgeLookUp(c *commit) {
