@@ -111,17 +111,33 @@ func (s *store) Save(_ context.Context, data []byte) error {
 
 // cluster has an Ingress for each discoverable name, and one more that records follow.
 type cluster struct {
-	world   *world
-	changed chan struct{}
-	edge    timeline
-	listing render.Listing
+	publishedAt time.Time
+	world       *world
+	changed     chan struct{}
+	edge        timeline
+	listing     render.Listing
 	// unknownSince is when it last became unreadable.
 	unknownSince time.Time
 }
 
 func (c *cluster) Watch([]zones.Kind)       {}
-func (c *cluster) Wait(context.Context)     {}
 func (c *cluster) Changed() <-chan struct{} { return c.changed }
+
+// Wait returns at once, unless the world has to be repeatable. A poll that comes while the controller still gathers a change of
+// the cluster hands on that change and the new commit at one instant, and the scheduler then decides whether a pass starts
+// between the two. A repeatable world keeps the poll waiting until the change has been handed on.
+func (c *cluster) Wait(ctx context.Context) {
+	const gathering = 101 * time.Millisecond
+	for c.world.repeatable && ctx.Err() == nil {
+		c.world.mu.Lock()
+		left := time.Until(c.publishedAt.Add(gathering))
+		c.world.mu.Unlock()
+		if left <= 0 {
+			return
+		}
+		_ = delay.Sleep(ctx, left) // the loop ends with ctx
+	}
+}
 
 func (c *cluster) Snapshot() render.Cluster {
 	c.world.mu.Lock()
@@ -144,6 +160,7 @@ func (c *cluster) publish() {
 		add(h.label, strings.ReplaceAll(string(h.name), ".", "-"), h.object.last().datum, string(h.name))
 	}
 	c.listing = partialtest.ListAfter(c.listing, namespaces)
+	c.publishedAt = time.Now()
 	if c.world.outages[clusterAPI] != up {
 		c.listing = render.Listing{Err: errors.New("the API server is down")}
 	}

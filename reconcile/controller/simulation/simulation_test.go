@@ -61,9 +61,10 @@ func (w *world) playSchedule() {
 	w.converge()
 }
 
-func simulate(t *testing.T, seed uint64, counts map[string]int, shared *metrics.Metrics) (w *world) {
+func simulate(t *testing.T, seed uint64, counts map[string]int, shared *metrics.Metrics, repeatable bool) (w *world) {
 	synctest.Test(t, func(*testing.T) {
 		w = randomWorld(seed, counts, shared)
+		w.repeatable = repeatable
 		w.whileRunning(w.playSchedule)
 	})
 	return w
@@ -73,7 +74,7 @@ func TestSchedules(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(800)) // the heap is small, and collecting it is much of the cost
 	counts, shared := map[string]int{}, metrics.New()
 	for i := range uint64(max(*schedules, 0)) {
-		w := simulate(t, *firstSeed+i, counts, shared)
+		w := simulate(t, *firstSeed+i, counts, shared, false)
 		switch {
 		case w.violation != "" && *keepGoing:
 			t.Errorf("-seed=%d: %.200s", w.seed, strings.ReplaceAll(w.violation, "\n", " "))
@@ -118,7 +119,7 @@ func TestSeedRepeatsItsRun(t *testing.T) {
 			continue
 		}
 		trace := func() []string {
-			lines := strings.Split(simulate(t, *firstSeed+i, map[string]int{}, shared).traceText(), "\n")
+			lines := strings.Split(simulate(t, *firstSeed+i, map[string]int{}, shared, true).traceText(), "\n")
 			return slices.DeleteFunc(lines, func(line string) bool { return strings.Contains(line, " result: ") })
 		}
 		first, second := append(trace(), "the end"), append(trace(), "the end")

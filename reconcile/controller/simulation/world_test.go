@@ -67,7 +67,9 @@ type world struct {
 	killedAfterMerge bool
 	// resumedAt is when the controller was last restarted.
 	resumedAt time.Time
-	guard     guardModel
+	// repeatable keeps two events apart whose order the scheduler would decide; see cluster.Wait.
+	repeatable bool
+	guard      guardModel
 	// judgedAt is when the status was last judged.
 	judgedAt time.Time
 	// later holds the second halves of steps.
