@@ -283,8 +283,9 @@ func (p *planner) rememberHolds(keys []record.Key, rule GuardRule) {
 	}
 }
 
-// holdUntilMemoryIsRead holds what may have been held before. Even one deletion may have been, together with sets that only
-// the memory can give to its team. The hold is not remembered, so it ends when the memory is read.
+// holdUntilMemoryIsRead holds every counted deletion, because any of them may have been held before. That is so even for a
+// single one: it may have been counted with the sets of a removed grant, and only the memory says which team had that grant.
+// The hold is not remembered, so it ends when the memory is read.
 func (p *planner) holdUntilMemoryIsRead() {
 	for _, deletions := range p.plan.countedDeletions() {
 		holdAll(deletions, MaybeHeld)

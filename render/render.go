@@ -211,7 +211,7 @@ func (r *renderer) keepAndWarn(origin Record, key record.Key, cause error) {
 	r.keepUnknown(origin, key, "is left as it is", cause)
 }
 
-// keepUnknown is given what follows for the name, in words that complete the warning.
+// keepUnknown keeps a set, and warns "NAME OUTCOME: CAUSE". An example of an outcome is "is left as it is".
 func (r *renderer) keepUnknown(origin Record, key record.Key, outcome string, cause error) {
 	r.keep(key)
 	if errors.Is(cause, errNoAddress) && origin.Object != nil {

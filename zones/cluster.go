@@ -61,7 +61,8 @@ type Clusters struct {
 	homeHasAnyName bool
 }
 
-// AssumingHome stands in for a configuration that is not known. It allows all that any configuration could allow in the cluster.
+// AssumingHome is for checks that have no configuration. It takes the cluster for the home cluster, so that a grant covers it
+// if that would be so under any configuration.
 func AssumingHome(cluster ClusterName) Clusters {
 	return Clusters{HomeName: cluster, homeHasAnyName: cluster == Home}
 }

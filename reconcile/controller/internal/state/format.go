@@ -114,8 +114,8 @@ func encode(s State) ([]byte, error) {
 	// A set that is left out of these two gets a new grace period, which is safe.
 	doc.Removed, _ = removed.fit()
 	doc.Vanished, _ = vanished.fit()
-	// Added sets that are left out can only lower the share of the removed ones. To count that as a loss would hold every
-	// deletion of a large merge that a crash has interrupted.
+	// An added set that is left out counts as one that its team already had. That weakens only the rule of "over half".
+	// It is not recorded as a loss, because a large merge that a crash interrupts would then have all its deletions held.
 	doc.Added, _ = added.fit()
 	// A value whose giver is left out counts as any team's, which is safe.
 	doc.Gifts, _ = gifts.fit()

@@ -84,8 +84,8 @@ func (p *pass) read(ctx context.Context) {
 	}
 }
 
-// restsOnSingleNames reports whether the plan needs a whole listing, and was made from one that the pass before has patched by
-// name. Such a read shows a set that another owner has just made, and not its mark.
+// restsOnSingleNames reports whether the plan needs a whole listing, but was made from an older one in which only some names
+// were read again. Such a listing can show a set that another owner has just made, and lack that set's mark.
 func (p *pass) restsOnSingleNames() bool {
 	if p.inputs.dropped || p.listing == nil || !p.listing.patched || !p.client.readsNames() {
 		return false
